@@ -1,0 +1,49 @@
+cmake_minimum_required(VERSION 3.25)
+project(Braze VERSION 0.1.0 LANGUAGES C CXX)
+
+option(BRAZE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# -ffp-contract=off: folding at compile time must round as the kernels do.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+                    -ffunction-sections -fdata-sections)
+add_link_options(-fuse-ld=lld -Wl,--gc-sections)
+
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+# One static library for a folder. What it links is what its files may include.
+function(braze_library name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  if(NOT sources)
+    add_library(${name} INTERFACE)
+    target_link_libraries(${name} INTERFACE ${ARGN})
+    return()
+  endif()
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+braze_library(braze_runtime runtime fmt::fmt Threads::Threads)
+braze_library(braze_ir ir braze_runtime)
+braze_library(braze_schedule passes/schedule braze_ir)
+braze_library(braze_emit passes/emit braze_ir)
+braze_library(braze_passes passes braze_schedule braze_emit)
+braze_library(braze_specialise passes/specialise braze_ir)
+add_subdirectory(frontend)
+add_subdirectory(codegen/llvm)
+add_subdirectory(api)
+add_subdirectory(tools)
+
+if(BRAZE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

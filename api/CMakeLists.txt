@@ -1,0 +1,1 @@
+braze_library(braze api braze_frontend braze_specialise braze_passes braze_llvm)

@@ -1,0 +1,1 @@
+braze_library(braze_llvm codegen/llvm braze_ir)

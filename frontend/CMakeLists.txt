@@ -1,0 +1,1 @@
+braze_library(braze_frontend frontend braze_ir)

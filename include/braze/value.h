@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "braze/tensor.h"
+
+namespace braze {
+
+class Value;
+class Dict;
+struct Tuple;
+struct Object;
+using List = std::vector<Value>;
+
+/// A Python value. As in Python, copies of a list, dict or object refer to the same one.
+class Value {
+ public:
+  enum class Tag : std::uint8_t {
+    None, Bool, Int, Float, Str, DType, Tensor, Tuple, List, Dict, Object, Storage
+  };
+
+  Value() = default;
+  Value(bool value) : data_(value) {}
+  Value(int value) : data_(std::int64_t{value}) {}
+  Value(std::int64_t value) : data_(value) {}
+  Value(double value) : data_(value) {}
+  Value(const char* text) : Value(std::string(text)) {}
+  Value(std::string text);  ///< UTF-8.
+  Value(DType dtype) : data_(dtype) {}
+  Value(Tensor tensor) : data_(std::move(tensor)) {}
+  Value(Tuple tuple);
+  Value(List list);
+  Value(Dict dict);
+  Value(Object object);
+  Value(std::shared_ptr<Storage> storage) : data_(std::move(storage)) {}
+  Value(const void*) = delete;  // Or any pointer would become a bool.
+
+  [[nodiscard]] Tag tag() const { return static_cast<Tag>(data_.index()); }
+  [[nodiscard]] bool is(Tag expected) const { return tag() == expected; }
+
+  // Each throws a TypeError for a value of another type. A bool is an int, and an int a float.
+  [[nodiscard]] bool as_bool() const;
+  [[nodiscard]] std::int64_t as_int() const;
+  [[nodiscard]] double as_float() const;
+  [[nodiscard]] const std::string& as_str() const;
+  [[nodiscard]] DType as_dtype() const;
+  [[nodiscard]] const Tensor& as_tensor() const;
+  [[nodiscard]] const Tuple& as_tuple() const;
+  [[nodiscard]] List& as_list() const;
+  [[nodiscard]] Dict& as_dict() const;
+  [[nodiscard]] Object& as_object() const;
+  [[nodiscard]] const std::shared_ptr<Storage>& as_storage() const;
+
+ private:
+  std::variant<std::monostate, bool, std::int64_t, double, std::shared_ptr<const std::string>,
+               DType, Tensor, std::shared_ptr<const Tuple>, std::shared_ptr<List>,
+               std::shared_ptr<Dict>, std::shared_ptr<Object>, std::shared_ptr<Storage>>
+      data_;
+};
+
+/// What the runtime knows of a class that the program defines.
+struct ClassInfo {
+  std::int64_t id = 0;  ///< Positive, and unique within a model.
+  std::string name;
+  std::vector<std::string> fields;  ///< Of a named tuple, which prints as `Name(field=...)`.
+};
+
+struct Tuple {
+  std::vector<Value> items;
+  std::shared_ptr<const ClassInfo> type;  ///< Null for a plain tuple.
+};
+
+/// Keeps its keys in the order of insertion. Keys compare as in Python: 1, 1.0 and True are one.
+class Dict {
+ public:
+  using Item = std::pair<Value, Value>;
+
+  [[nodiscard]] const Value* find(const Value& key) const;
+  void set(const Value& key, Value value);
+  /// Whether the key was there.
+  bool erase(const Value& key);
+  [[nodiscard]] const std::vector<Item>& items() const { return items_; }
+
+ private:
+  std::vector<Item> items_;
+};
+
+/// An instance of a class, or a stand-in for what only the compiler can look into, such as a
+/// function. A stand-in has a `type` of its own, and prints as that type's name.
+struct Object {
+  std::shared_ptr<const ClassInfo> type;
+  bool is_stand_in = false;
+  Dict fields;
+};
+
+std::string repr(const Value& value);  ///< As Python's `repr`; tensors as PyTorch prints them.
+std::string str(const Value& value);   ///< As Python's `str`.
+
+}  // namespace braze

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ir/expr.h"
+#include "runtime/kernel.h"
+
+namespace braze::ir {
+
+struct KernelParameter {
+  enum class Kind : std::uint8_t {
+    Buffer,  ///< A pointer to elements of `dtype`.
+    Size,    ///< The value of `symbol`.
+    Scalar,  ///< A float64 or a bool.
+  };
+
+  Kind kind = Kind::Buffer;
+  DType dtype = DType::Float32;
+  Sym symbol;
+};
+
+/// Element `offset` (plus the int64 `gathered`, if any) of buffer `slot` becomes `value`.
+struct Store {
+  int slot = 0;
+  Sym offset;
+  Expr gathered;
+  Expr value;
+};
+
+/// A matrix product or a convolution: the sum over `depth` of `left * right`, in float32 or
+/// float64. The kernel's axes are `batch`, then `rows`, then `column`.
+struct Contraction {
+  Axes batch;
+  Axes rows;
+  Axis column;
+  Axes depth;
+  Expr left;   ///< A load, maybe cast, whose offset is linear in `depth` and free of `column`.
+  Expr right;  ///< Free of `rows`, and without a Reduce.
+  /// If not 0, `right` is a plain load from a buffer that `pack_right` laid out in such panels.
+  int panel = 0;
+};
+
+/// One launch: at every point of `axes`, all the stores' values are computed, then stored.
+///
+/// Each part of an expression belongs to the outermost loop that binds all its indices. So a Reduce
+/// that mentions only a row's index runs once for the row, and a store likewise. A Reduce binds its
+/// own axes and may reuse the index of a loop that does not enclose it there: passes over one row
+/// then share their expressions.
+///
+/// A stored buffer may be read too, also through another parameter, but only at the element that
+/// the same point stores and outside any Reduce.
+struct Kernel {
+  std::vector<KernelParameter> parameters;
+  Axes axes;  ///< Outermost first.
+  std::vector<Store> stores;
+  /// What `Product` stands for in the stores, which then hold no Reduce.
+  std::optional<Contraction> contraction;
+  /// Points may store to one element, and read what earlier points stored: they run in order.
+  bool ordered = false;
+};
+
+/// Every expression that the kernel holds directly.
+std::vector<Expr> roots_of(const Kernel& kernel);
+/// Complete, so that kernels with the same text can share their code.
+std::string to_text(const Kernel& kernel);
+void verify(const Kernel& kernel);
+/// About how many scalar operations a launch takes, in terms of the kernel's size parameters.
+Sym work_of(const Kernel& kernel);
+
+/// What turns kernels into code that lives as long as it does.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  virtual std::vector<runtime::CompiledKernel> compile(std::span<const Kernel* const> kernels) = 0;
+};
+
+}  // namespace braze::ir

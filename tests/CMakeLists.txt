@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+
+# One test program for a folder of tests.
+function(braze_test name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${name} ${sources})
+  # Optimising test bodies takes longer than running them.
+  target_compile_options(${name} PRIVATE -O0)
+  target_compile_definitions(${name} PRIVATE BRAZE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock_main)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+braze_test(runtime_test runtime braze_runtime)
+braze_test(ir_test ir braze_ir)
+braze_test(frontend_test frontend braze_frontend)
+braze_test(codegen_test codegen braze_schedule braze_llvm)
+braze_test(emit_test passes/emit braze_emit)
+braze_test(passes_test passes braze)
+braze_test(specialise_test passes/specialise braze)
+braze_test(api_test api braze)
