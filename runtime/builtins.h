@@ -39,6 +39,8 @@ std::int64_t type_key(const Value& value);
 
 /// Python's `==`, for all but tensors.
 bool equal(const Value& a, const Value& b);
+/// Python's `hash`, and its TypeError for a list or a dict.
+std::int64_t hash(const Value& value);
 /// The name of a value's Python type.
 std::string_view type_name(const Value& value);
 

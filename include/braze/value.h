@@ -44,23 +44,34 @@ class Value {
   [[nodiscard]] bool is(Tag expected) const { return tag() == expected; }
 
   // Each throws a TypeError for a value of another type. A bool is an int, and an int a float.
-  [[nodiscard]] bool as_bool() const;
-  [[nodiscard]] std::int64_t as_int() const;
-  [[nodiscard]] double as_float() const;
-  [[nodiscard]] const std::string& as_str() const;
-  [[nodiscard]] DType as_dtype() const;
-  [[nodiscard]] const Tensor& as_tensor() const;
-  [[nodiscard]] const Tuple& as_tuple() const;
-  [[nodiscard]] List& as_list() const;
-  [[nodiscard]] Dict& as_dict() const;
-  [[nodiscard]] Object& as_object() const;
-  [[nodiscard]] const std::shared_ptr<Storage>& as_storage() const;
+  [[nodiscard]] bool as_bool() const { return get<Tag::Bool>(); }
+  [[nodiscard]] std::int64_t as_int() const { return is(Tag::Bool) ? as_bool() : get<Tag::Int>(); }
+  [[nodiscard]] double as_float() const {
+    return is(Tag::Int) || is(Tag::Bool) ? static_cast<double>(as_int()) : get<Tag::Float>();
+  }
+  [[nodiscard]] const std::string& as_str() const { return *get<Tag::Str>(); }
+  [[nodiscard]] DType as_dtype() const { return get<Tag::DType>(); }
+  [[nodiscard]] const Tensor& as_tensor() const { return get<Tag::Tensor>(); }
+  [[nodiscard]] const Tuple& as_tuple() const { return *get<Tag::Tuple>(); }
+  [[nodiscard]] List& as_list() const { return *get<Tag::List>(); }
+  [[nodiscard]] Dict& as_dict() const { return *get<Tag::Dict>(); }
+  [[nodiscard]] Object& as_object() const { return *get<Tag::Object>(); }
+  [[nodiscard]] const std::shared_ptr<Storage>& as_storage() const { return get<Tag::Storage>(); }
 
  private:
-  std::variant<std::monostate, bool, std::int64_t, double, std::shared_ptr<const std::string>,
-               DType, Tensor, std::shared_ptr<const Tuple>, std::shared_ptr<List>,
-               std::shared_ptr<Dict>, std::shared_ptr<Object>, std::shared_ptr<Storage>>
-      data_;
+  using Data =
+      std::variant<std::monostate, bool, std::int64_t, double, std::shared_ptr<const std::string>,
+                   DType, Tensor, std::shared_ptr<const Tuple>, std::shared_ptr<List>,
+                   std::shared_ptr<Dict>, std::shared_ptr<Object>, std::shared_ptr<Storage>>;
+
+  template <Tag kTag>
+  [[nodiscard]] const std::variant_alternative_t<std::size_t(kTag), Data>& get() const {
+    if (!is(kTag)) fail_as(kTag);
+    return *std::get_if<std::size_t(kTag)>(&data_);
+  }
+  [[noreturn]] void fail_as(Tag expected) const;
+
+  Data data_;
 };
 
 /// What the runtime knows of a class that the program defines.
@@ -87,7 +98,12 @@ class Dict {
   [[nodiscard]] const std::vector<Item>& items() const { return items_; }
 
  private:
+  [[nodiscard]] std::size_t position_of(const Value& key) const;
+  [[nodiscard]] std::size_t bucket_of(const Value& key) const;
+  void reindex();
+
   std::vector<Item> items_;
+  std::vector<std::uint32_t> buckets_;  ///< Positions plus one; a small dict has no buckets.
 };
 
 /// An instance of a class, or a stand-in for what only the compiler can look into, such as a

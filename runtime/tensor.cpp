@@ -1,0 +1,144 @@
+#include "braze/tensor.h"
+
+#include <algorithm>
+#include <cstring>
+#include <iterator>
+
+#include "runtime/elements.h"
+#include "runtime/fail.h"
+
+namespace braze {
+namespace {
+
+struct DTypeInfo {
+  std::string_view name;
+  std::string_view short_name;
+  std::size_t size;
+};
+
+constexpr DTypeInfo kDTypes[] = {
+    {"bool", "bool", 1},   {"uint8", "u8", 1},    {"int8", "i8", 1},     {"int16", "i16", 2},
+    {"int32", "i32", 4},   {"int64", "i64", 8},   {"float16", "f16", 2}, {"bfloat16", "bf16", 2},
+    {"float32", "f32", 4}, {"float64", "f64", 8},
+};
+
+/// Copies the part of `tensor` that starts at `source` and spans the dimensions from `dim` on.
+template <class T>
+T* copy_strided(const Tensor& tensor, int dim, const T* source, T* target) {
+  const std::int64_t size = tensor.sizes()[dim];
+  const std::int64_t stride = tensor.strides()[dim];
+  if (dim + 1 == tensor.rank()) {
+    for (std::int64_t i = 0; i < size; ++i) target[i] = source[i * stride];
+    return target + size;
+  }
+  for (std::int64_t i = 0; i < size; ++i) {
+    target = copy_strided(tensor, dim + 1, source + i * stride, target);
+  }
+  return target;
+}
+
+}  // namespace
+
+std::string_view name_of(DType dtype) { return kDTypes[static_cast<int>(dtype)].name; }
+std::string_view short_name_of(DType dtype) { return kDTypes[static_cast<int>(dtype)].short_name; }
+std::size_t size_of(DType dtype) { return kDTypes[static_cast<int>(dtype)].size; }
+
+std::optional<DType> dtype_named(std::string_view name) {
+  for (std::size_t i = 0; i < std::size(kDTypes); ++i) {
+    if (kDTypes[i].name == name || kDTypes[i].short_name == name) return static_cast<DType>(i);
+  }
+  return std::nullopt;
+}
+
+Tensor::Tensor(std::shared_ptr<Storage> storage, DType dtype, Shape sizes, Shape strides,
+               std::int64_t offset)
+    : view_(std::make_shared<const View>(
+          View{std::move(storage), dtype, std::move(sizes), std::move(strides), offset})) {}
+
+Tensor Tensor::empty(DType dtype, Shape sizes) {
+  Shape strides(sizes.size());
+  std::int64_t stride = 1;
+  bool is_empty = false;
+  for (std::size_t d = sizes.size(); d-- > 0;) {
+    if (sizes[d] < 0) fail("RuntimeError", "a tensor cannot have the negative size {}", sizes[d]);
+    strides[d] = stride;
+    is_empty |= sizes[d] == 0;
+    if (__builtin_mul_overflow(stride, std::max<std::int64_t>(sizes[d], 1), &stride) ||
+        stride >> 60 != 0) {
+      fail("RuntimeError", "the size of a tensor's storage overflows");
+    }
+  }
+  return {Storage::allocate(is_empty ? 0 : stride * size_of(dtype)), dtype, std::move(sizes),
+          std::move(strides)};
+}
+
+Tensor Tensor::of(DType dtype, Shape sizes, const std::vector<double>& values) {
+  Tensor result = empty(dtype, std::move(sizes));
+  if (result.numel() != std::ssize(values)) {
+    fail("ValueError", "the tensor has {} elements, but {} values were given", result.numel(),
+         values.size());
+  }
+  std::byte* data = result.data();
+  for (std::size_t i = 0; i < values.size(); ++i) runtime::store_as(data, dtype, i, values[i]);
+  return result;
+}
+
+std::int64_t Tensor::numel() const {
+  std::int64_t count = 1;
+  for (const std::int64_t size : sizes()) count *= size;
+  return count;
+}
+
+bool Tensor::is_contiguous() const {
+  std::int64_t expected = 1;
+  for (int d = rank() - 1; d >= 0; --d) {
+    if (sizes()[d] != 1 && strides()[d] != expected) return numel() == 0;
+    expected *= sizes()[d];
+  }
+  return true;
+}
+
+Tensor Tensor::contiguous() const { return is_contiguous() ? *this : copy_as(dtype()); }
+
+Tensor Tensor::copy_as(DType target) const {
+  Tensor result = empty(target, sizes());
+  std::byte* to = result.data();
+  if (target == dtype()) {
+    runtime::copy_elements(*this, to);
+    return result;
+  }
+  const Tensor source = contiguous();
+  const std::byte* from = source.data();
+  const auto convert_through = [&]<class Number>(Number) {
+    for (std::int64_t i = 0, count = numel(); i < count; ++i) {
+      runtime::store_as(to, target, i, runtime::load_as<Number>(from, dtype(), i));
+    }
+  };
+  is_floating(dtype()) ? convert_through(double{}) : convert_through(std::int64_t{});
+  return result;
+}
+
+std::vector<double> Tensor::to_doubles() const {
+  const Tensor doubles = copy_as(DType::Float64);
+  return {doubles.data<double>(), doubles.data<double>() + numel()};
+}
+
+Value runtime::element_of(const Tensor& tensor, std::int64_t offset) {
+  const DType dtype = tensor.dtype();
+  if (dtype == DType::Bool) return tensor.data<std::uint8_t>()[offset] != 0;
+  if (is_floating(dtype)) return load_as<double>(tensor.data(), dtype, offset);
+  return load_as<std::int64_t>(tensor.data(), dtype, offset);
+}
+
+void runtime::copy_elements(const Tensor& source, std::byte* target) {
+  if (source.numel() == 0) return;
+  if (source.is_contiguous()) {
+    std::memcpy(target, source.data(), source.numel() * size_of(source.dtype()));
+    return;
+  }
+  with_element_type(source.dtype(), [&]<class T>(T) {
+    copy_strided(source, 0, source.data<T>(), reinterpret_cast<T*>(target));
+  });
+}
+
+}  // namespace braze
