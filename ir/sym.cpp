@@ -314,7 +314,7 @@ Sym product(std::span<const Sym> factors) {
 }
 
 std::int64_t estimate(const Sym& value) {
-  constexpr std::int64_t kMiddlingSize = 128;
+  static constexpr std::int64_t kMiddlingSize = 128;
   return value.evaluate(
       [](const Atom& atom) { return std::clamp(kMiddlingSize, atom.range.low, atom.range.high); });
 }
