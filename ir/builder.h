@@ -20,7 +20,8 @@ struct ConvolutionOptions {
 enum class Reduction : std::uint8_t { None, Mean, Sum };
 
 /// Adds nodes to a graph. Its callers have checked, promoted and broadcast the operands.
-/// A result is contiguous, except where noted.
+/// A result is contiguous, except where noted. Each operation is defined beside its meaning, in
+/// primitives.cpp, products.cpp or composites.cpp.
 class Builder {
  public:
   /// Inserts before `position`.
@@ -69,6 +70,10 @@ class Builder {
                 Reduction reduction, const Sym& ignore_index);
 
  private:
+  /// Adds a node that makes one buffer.
+  View make(Op op, std::vector<Operand> inputs, DType dtype, Layout layout,
+            std::map<std::string, Value> attributes = {});
+
   Graph& graph_;
   Block& block_;
   std::list<Node>::iterator position_;
