@@ -1,0 +1,172 @@
+"""What the specialiser gives the prelude, as the module `_braze`. All arguments are positional.
+
+The prelude runs while a program is specialised, so its loops, lists and calls cost nothing at run
+time. An int may be symbolic. An `if` that cannot be decided stays in the program: as a cheap guard
+if one side only raises, else as a branch, which ends fusion.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from torch import Tensor, dtype
+
+type Number = bool | int | float
+type Sizes = Sequence[int]
+
+# Staging
+
+def known(condition: bool) -> bool:
+    """Whether the condition is certain to hold. Never a run-time value."""
+
+def static[T](value: T) -> T:
+    """The value as a constant. If it is not one, the operator is specialised for each value."""
+
+def is_static(value: Any) -> bool:
+    """Whether a number or a str is a constant, or a list or dict has a known structure."""
+
+def select[T: Number](condition: bool, a: T, b: T) -> T:
+    """`a if condition else b` for two numbers of one type, without a branch."""
+
+def unsupported(what: str, exception: str = "") -> NoReturn:
+    """Ends in "`what` is not supported yet". Only the prelude can catch it, as `exception`."""
+
+def as_operator[F: Callable[..., Any]](function: F) -> F:
+    """Marks a function of tensors that changes no Python state.
+
+    Its arguments always have one known type each. Parameters annotated `Tensor`, `int` or `float`
+    (also with `| None`) are checked, and a tensor of one element given for a number is read.
+    A keyword `out` that it does not declare goes to `torch._call_with_out(function, out, args,
+    kwargs)`. It sees lists of known length only: asking for the length of any other has it
+    specialised for each length.
+    """
+
+def runtime(name: str, *arguments: Any) -> Any:
+    """Calls a builtin of the runtime that only reads: now if it can, else at run time."""
+
+# Views
+
+def sizes_of(x: Tensor) -> tuple[int, ...]: ...
+def strides_of(x: Tensor) -> tuple[int, ...]: ...
+def offset_of(x: Tensor) -> int: ...
+def dtype_of(x: Tensor) -> dtype: ...
+def strided(x: Tensor, sizes: Sizes, strides: Sizes, offset: int) -> Tensor:
+    """Another view of x's storage. The caller keeps it inside."""
+
+def known_contiguous(x: Tensor) -> bool: ...
+def broadcast(*tensors: Tensor) -> tuple[Tensor, ...]:
+    """Views of one size, or PyTorch's error."""
+
+def same_storage(a: Tensor, b: Tensor) -> bool:
+    """Whether they are known to view one storage."""
+
+# Primitives. ir/builder.h describes them. The caller checks sizes; equal ones may be spelled apart.
+
+def dtype_named(name: str) -> dtype: ...
+def result_type(*operands: Tensor | Number) -> dtype:
+    """PyTorch's promotion, in which dimensions outrank 0-d tensors and those outrank numbers."""
+
+def pointwise(op: str, *operands: Tensor | Number) -> Tensor:
+    """A scalar operation of ir/expr.h, by name.
+
+    Promotes and broadcasts, takes integers to float32 for operations on floats, and computes
+    halves as float32. "div" and "rem" stay integer operations on integers.
+    """
+
+def full(kind: dtype, sizes: Sizes, value: Number) -> Tensor: ...
+def iota(size: int) -> Tensor: ...
+def constant(kind: dtype, sizes: Sizes, values: Sequence[Number]) -> Tensor:
+    """A fresh tensor of these numbers, in row-major order. They need not be static."""
+
+def copy(x: Tensor, kind: dtype, order: Sizes | None = None) -> Tensor:
+    """Dense: with `order` listing the dimensions from the outermost, else in x's own order."""
+
+def reduce(op: str, x: Tensor, count: int) -> Tensor:
+    """Over the last `count` dimensions, by "sum", "prod", "max", "min", "argmax" or "argmin".
+
+    Keeps the dtype, and computes halves as float32.
+    """
+
+def cat(parts: Sequence[Tensor], dim: int) -> Tensor: ...
+def pad(x: Tensor, before: Sizes, after: Sizes, value: Number) -> Tensor: ...
+def gather(x: Tensor, indices: Sequence[Tensor], wrap: bool) -> Tensor:
+    """Broadcasts the int64 indices."""
+
+def matmul(a: Tensor, b: Tensor) -> Tensor: ...
+def convolution(
+    x: Tensor, weight: Tensor, stride: Sizes, padding: Sizes, dilation: Sizes, groups: int
+) -> Tensor: ...
+def batch_norm(
+    x: Tensor, mean: Tensor, variance: Tensor, weight: Tensor, bias: Tensor, epsilon: float
+) -> Tensor: ...
+def log_softmax(x: Tensor, dim: int) -> Tensor: ...
+def nll_loss(
+    x: Tensor, target: Tensor, weight: Tensor | None, reduction: str, ignore_index: int
+) -> Tensor: ...
+def store(target: Tensor, source: Tensor) -> None:
+    """Converts and broadcasts the source. Refuses a target that has been expanded."""
+
+def scatter(
+    target: Tensor, indices: Sequence[Tensor], source: Tensor, wrap: bool, accumulate: bool
+) -> None:
+    """Broadcasts the int64 indices, and converts and broadcasts the source."""
+
+def item(x: Tensor) -> Number:
+    """The first element."""
+
+def random_key() -> Tensor:
+    """A fresh int64 without dimensions, for `pointwise("random_bits", key, counter)`."""
+
+def routine(name: str, kind: dtype, sizes: Sequence[int | None], *arguments: Any) -> Tensor:
+    """The contiguous result of a tensor routine of the runtime. A size of None depends on data."""
+
+def join_list(name: str, parts: list[Tensor], dim: int) -> Tensor:
+    """The routine "tensor.cat" or "tensor.stack", for a list that is not static."""
+
+# Tensors as objects
+
+def with_class(x: Tensor, cls: type) -> Tensor:
+    """The same view as a new object of a subclass of Tensor. Tensors take attributes, too."""
+
+def set_view(x: Tensor, other: Tensor) -> None:
+    """Makes the object x view what `other` does, as `x.data = other` does."""
+
+def adopt(x: Tensor, loaded: Tensor) -> None:
+    """As `store`, but x's storage takes over the loaded memory where it can."""
+
+# Objects
+
+def allocate[T](cls: type[T]) -> T:
+    """An empty instance: a list or a dict, if the class derives from one."""
+
+def make_tuple(cls: type, items: Sequence[Any]) -> tuple[Any, ...]:
+    """A tuple of the class, which is `tuple` or derives from it. `_fields` names its items."""
+
+def make_class(name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> type: ...
+def make_method(function: Any, receiver: Any) -> Any: ...
+def make_super(cls: type, receiver: Any) -> Any: ...
+def class_of(value: Any) -> type: ...
+def is_instance(value: Any, cls: type) -> bool: ...
+def identity_of(value: Any) -> int: ...
+def attributes_of(value: Any) -> dict[str, Any]: ...
+def get_attribute(value: Any, name: str) -> Any: ...
+def set_attribute(value: Any, name: str, new: Any) -> None:
+    """As `object.__setattr__`."""
+
+def delete_attribute(value: Any, name: str) -> None: ...
+def import_module(name: str) -> Any: ...
+
+# Lists, tuples, dicts and strs, whatever their class overrides
+
+def length(container: Any) -> int: ...
+def get_item(container: Any, key: Any) -> Any: ...
+def set_item(container: Any, key: Any, value: Any) -> None: ...
+def delete_item(container: Any, key: Any) -> None: ...
+def append(items: list[Any], value: Any) -> None: ...
+def insert(items: list[Any], position: int, value: Any) -> None: ...
+def has_key(table: dict[Any, Any], key: Any) -> bool: ...
+def keys_of(table: dict[Any, Any]) -> list[Any]: ...
+
+# Ints
+
+def int_min(a: int, b: int) -> int: ...
+def int_max(a: int, b: int) -> int: ...
