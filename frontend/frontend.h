@@ -22,6 +22,9 @@ class Frontend : public ir::source::Loader {
   Module load(const std::string& name) override;
 
  private:
+  Module load_from_prelude(const std::string& path);
+  Module load_from_root(const std::string& path);
+
   std::filesystem::path root_;
   std::list<ir::SourceFile> files_;
 };

@@ -1,0 +1,109 @@
+#include "frontend/frontend.h"
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "frontend/literal.h"
+#include "frontend/lowering.h"
+#include "frontend/parser.h"
+#include "frontend/prelude_files.h"
+#include "frontend/source_text.h"
+#include "runtime/fail.h"
+
+namespace braze::frontend {
+namespace {
+
+namespace fs = std::filesystem;
+
+const PreludeFile* find_in_prelude(std::string_view path) {
+  for (const PreludeFile& file : prelude_files()) {
+    if (file.path == path) return &file;
+  }
+  return nullptr;
+}
+
+bool prelude_has_folder(const std::string& path) {
+  const std::string prefix = path + '/';
+  const auto files = prelude_files();
+  return std::any_of(files.begin(), files.end(),
+                     [&](const PreludeFile& file) { return file.path.starts_with(prefix); });
+}
+
+fs::file_type type_of(const fs::path& path) {
+  std::error_code unreachable;
+  return fs::status(path, unreachable).type();
+}
+
+std::string read_file(const fs::path& path) {
+  const std::ifstream stream(path, std::ios::binary);
+  if (!stream) fail("ImportError", "cannot read {}", path.string());
+  std::ostringstream bytes;
+  bytes << stream.rdbuf();
+  return std::move(bytes).str();
+}
+
+Lowering::FunctionPtr lower(const ir::SourceFile& file) {
+  const ast::Tree tree = Parser(file).parse_file();
+  return Lowering::lower(*tree.root);
+}
+
+}  // namespace
+
+Frontend::Frontend(fs::path root) : root_(std::move(root)) {}
+
+Lowering::FunctionPtr Frontend::lower_file(std::string name, std::string text) {
+  return lower(files_.emplace_back(decode_source(std::move(name), std::move(text))));
+}
+
+Lowering::FunctionPtr Frontend::lower_expression(std::string name, std::string text) {
+  const ir::SourceFile& file = files_.emplace_back(decode_source(std::move(name), std::move(text)));
+  const ast::Tree tree = Parser(file).parse_expression();
+  return Lowering::lower(*tree.root);
+}
+
+Frontend::Module Frontend::load(const std::string& name) {
+  std::string path = name;
+  std::replace(path.begin(), path.end(), '.', '/');
+  if (path.empty() || path.starts_with('/')) return {};
+  const std::string top = path.substr(0, path.find('/'));
+  const bool is_prelude = prelude_has_folder(top) || find_in_prelude(top + ".py") != nullptr;
+  return is_prelude ? load_from_prelude(path) : load_from_root(path);
+}
+
+Frontend::Module Frontend::load_from_prelude(const std::string& path) {
+  const bool is_package = prelude_has_folder(path);
+  const std::string file = path + (is_package ? "/__init__.py" : ".py");
+  const PreludeFile* found = find_in_prelude(file);
+  if (found == nullptr && !is_package) return {};
+  files_.push_back({.name = "<prelude>/" + file,
+                    .text = std::string(found != nullptr ? found->text : "\n"),
+                    .is_prelude = true});
+  return {lower(files_.back()), is_package};
+}
+
+Frontend::Module Frontend::load_from_root(const std::string& path) {
+  if (root_.empty()) return {};
+  for (const bool is_package : {true, false}) {
+    const fs::path file =
+        (root_ / (path + (is_package ? "/__init__.py" : ".py"))).lexically_normal();
+    if (type_of(file) == fs::file_type::regular)
+      return {lower_file(file.string(), read_file(file)), is_package};
+  }
+  if (type_of(root_ / path) != fs::file_type::directory) return {};
+  return {lower_file((root_ / path).string(), ""), true};
+}
+
+std::string syntax_tree_text(const ir::SourceFile& file) {
+  const ir::SourceFile decoded = decode_source(file.name, file.text);
+  const ast::Tree tree = Parser(decoded).parse_file();
+  return ast::to_text(*tree.root);
+}
+
+Value parse_literal(const std::string& text) {
+  const ir::SourceFile file = decode_source("<argument>", text);
+  const ast::Tree tree = Parser(file).parse_expression();
+  return literal_of(*tree.root);
+}
+
+}  // namespace braze::frontend

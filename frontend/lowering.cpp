@@ -1,0 +1,234 @@
+#include "frontend/lowering.h"
+
+#include <algorithm>
+
+#include "frontend/liveness.h"
+#include "frontend/source_text.h"
+
+namespace braze::frontend {
+namespace {
+
+using ir::source::Node;
+using ir::source::Op;
+using ir::source::Temp;
+using Where = ir::source::Scope;
+
+void drop_unreachable(ir::source::Block& block) {
+  const auto exit = std::find_if(block.begin(), block.end(), [](const Node& node) {
+    return node.op == Op::Return || node.op == Op::Raise || node.op == Op::Break ||
+           node.op == Op::Continue;
+  });
+  if (exit != block.end()) block.erase(exit + 1, block.end());
+}
+
+}  // namespace
+
+Lowering::FunctionPtr Lowering::lower(const ast::Node& root) {
+  constexpr std::size_t kNodesPerByte = 8;
+  constexpr std::size_t kSpareNodes = 100'000;
+  Unit unit{Scopes(root), kSpareNodes + kNodesPerByte * root.range.file->text.size()};
+  Lowering lowering(unit, unit.scopes.module(), root, "<module>");
+  if (root.is(Kind::Group)) {
+    lowering.statement(&root);
+  } else {
+    lowering.return_value(lowering.value(root));
+  }
+  return lowering.finish();
+}
+
+Lowering::Lowering(Unit& unit, Scope& scope, const Syntax& owner, std::string_view name)
+    : unit_(unit),
+      scope_(&scope),
+      function_{.name = std::string(name),
+                .range = owner.range,
+                .locals = scope.slots,
+                .own_cells = scope.cells},
+      range_(owner.range) {}
+
+Node& Lowering::add(Op op, Temps inputs, std::string_view name) {
+  if (unit_.nodes_left-- == 0) syntax_error(range_, "too many statically nested blocks");
+  Node& node = block_->emplace_back();
+  node.op = op;
+  node.range = range_;
+  node.inputs = std::move(inputs);
+  if (!name.empty()) node.name = name;
+  return node;
+}
+
+Node& Lowering::add_value(Op op, Temps inputs, std::string_view name) {
+  Node& node = add(op, std::move(inputs), name);
+  node.result = function_.temps++;
+  return node;
+}
+
+Temp Lowering::constant(Value value) {
+  Node& node = add_value(Op::Constant);
+  node.constant = std::move(value);
+  return node.result;
+}
+
+Temp Lowering::apply(Operation operation, Temps inputs) {
+  Node& node = add_value(Op::Apply, std::move(inputs));
+  node.operation = operation;
+  return node.result;
+}
+
+Temp Lowering::helper(std::string_view name, Temps inputs) {
+  Node& node = add_value(Op::Apply, std::move(inputs), name);
+  node.operation = Operation::Helper;
+  return node.result;
+}
+
+Temp Lowering::call(Temps inputs) {
+  Node& node = add_value(Op::Call, std::move(inputs));
+  node.keywords.resize(node.inputs.size() - 1);
+  return node.result;
+}
+
+Temp Lowering::unsupported(std::string_view what) {
+  return add_value(Op::Unsupported, {}, what).result;
+}
+
+ir::source::Block Lowering::build(const Action& action) {
+  Block block;
+  const Override into(block_, &block);
+  if (action) action();
+  drop_unreachable(block);
+  return block;
+}
+
+void Lowering::branch(Temp condition, const Action& if_true, const Action& if_false) {
+  std::vector<Block> blocks(2);
+  blocks[0] = build(if_true);
+  blocks[1] = build(if_false);
+  add(Op::If, {condition}).blocks = std::move(blocks);
+}
+
+Lowering::Hidden Lowering::hidden(const char* name) { return {function_.locals++, name}; }
+
+Temp Lowering::load(Hidden variable) {
+  Node& node = add_value(Op::Load, {}, variable.name);
+  node.index = variable.slot;
+  return node.result;
+}
+
+void Lowering::store(Hidden variable, Temp value) {
+  add(Op::Store, {value}, variable.name).index = variable.slot;
+}
+
+void Lowering::refer(Node& node, const Variable* variable) {
+  if (variable == nullptr) {
+    const bool in_class =
+        scope_->kind == Scope::Kind::Class && !scope_->declarations.contains(node.name);
+    node.scope = in_class ? Where::Class : Where::Global;
+  } else if (variable->cell >= 0) {
+    node.scope = Where::Cell;
+    node.index = cell_of(*variable);
+  } else if (variable->slot >= 0) {
+    node.index = variable->slot;
+  } else {
+    node.scope = Where::Class;
+  }
+}
+
+Temp Lowering::load(std::string_view name) {
+  Node& node = add_value(Op::Load, {}, name);
+  refer(node, scope_->find(name));
+  return node.result;
+}
+
+void Lowering::store(std::string_view name, Temp value) {
+  refer(add(Op::Store, {value}, name), scope_->find(name));
+}
+
+int Lowering::cell_of(const Variable& variable) {
+  if (variable.scope->frame == scope_->frame) return variable.cell;
+  const auto position =
+      std::find(captures_.begin(), captures_.end(), &variable) - captures_.begin();
+  if (std::cmp_equal(position, captures_.size())) captures_.push_back(&variable);
+  return function_.own_cells + static_cast<int>(position);
+}
+
+Lowering::FunctionPtr Lowering::finish() {
+  return_value(constant({}));
+  drop_unreachable(function_.body);
+  compute_liveness(function_);
+  return std::make_shared<ir::source::Function>(std::move(function_));
+}
+
+void Lowering::lower_function(const Syntax& function) {
+  int defaults = 0;
+  function_.parameters.reserve(function[0].size());
+  for (const Syntax* parameter : function[0].children) {
+    const std::string_view name = (*parameter)[0].text;
+    function_.parameters.push_back(
+        {.name = std::string(name),
+         .kind = static_cast<ir::source::Parameter::Kind>(parameter->parameter_kind),
+         .default_index = parameter->optional(1) != nullptr ? defaults++ : -1,
+         .annotation = std::string(parameter->text)});
+    if (const Variable& variable = *scope_->find(name); variable.cell >= 0) {
+      store(name, load(Hidden{variable.slot, function_.parameters.back().name.c_str()}));
+    }
+  }
+  if (function.is_async) {
+    unsupported("an async function");
+    return;
+  }
+  if (scope_->is_generator) {
+    yielded_ = hidden(".yielded");
+    store(yielded_, apply(Operation::List, {}));
+  }
+  if (function.is(Kind::Lambda)) {
+    return_value(value(function[1]));
+  } else {
+    statement(&function[1]);
+  }
+}
+
+void Lowering::lower_class_body(const Syntax& body) {
+  if (scope_->has_annotations) store("__annotations__", apply(Operation::Dict, {}));
+  statement(&body);
+}
+
+Temp Lowering::close_over(Lowering& inner, Op op, Temps inputs) {
+  Node& node = add_value(op, std::move(inputs), inner.function_.name);
+  node.function = inner.finish();
+  for (const Variable* variable : inner.captures_) node.cells.push_back(cell_of(*variable));
+  return node.result;
+}
+
+Temp Lowering::function(const Syntax& function) {
+  Temps defaults;
+  for (const Syntax* parameter : function[0].children) {
+    if (const Syntax* fallback = parameter->optional(1)) defaults.push_back(value(*fallback));
+  }
+  Lowering inner(unit_, unit_.scopes.of(function), function,
+                 function.is(Kind::Lambda) ? "<lambda>" : function.text);
+  inner.lower_function(function);
+  return close_over(inner, Op::Function, std::move(defaults));
+}
+
+Temp Lowering::class_object(const Syntax& definition) {
+  Temps bases;
+  for (const Syntax* base : definition[0].children) {
+    if (base->is(Kind::Keyword) || base->is(Kind::DoubleStarred)) continue;
+    bases.push_back(base->is(Kind::Starred) ? unsupported("a starred base class") : value(*base));
+  }
+  Lowering inner(unit_, unit_.scopes.of(definition), definition, definition.text);
+  inner.lower_class_body(definition[1]);
+  return close_over(inner, Op::Class, std::move(bases));
+}
+
+void Lowering::definition(const Syntax& definition) {
+  const Syntax& decorators = definition[3];
+  Temps callees;
+  for (const Syntax* decorator : decorators.children) callees.push_back(value(*decorator));
+  Temp result = definition.is(Kind::Class) ? class_object(definition) : function(definition);
+  for (std::size_t i = callees.size(); i-- > 0;) {
+    const Override at(range_, decorators[i].range);
+    result = call({callees[i], result});
+  }
+  store(definition[2].text, result);
+}
+
+}  // namespace braze::frontend
