@@ -1,1 +1,4 @@
+find_package(nlohmann_json REQUIRED)
+
 braze_library(braze api braze_frontend braze_specialise braze_passes braze_llvm)
+target_link_libraries(braze PRIVATE nlohmann_json::nlohmann_json)
