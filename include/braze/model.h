@@ -40,6 +40,7 @@ struct Arguments {
 struct Parameter {
   std::string name;
   bool has_default = false;
+  bool is_keyword_only = false;
 };
 
 /// The compiler's stages, in order.

@@ -1,0 +1,205 @@
+#include "tools/arguments.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <map>
+#include <optional>
+#include <random>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "braze/io.h"
+
+namespace braze::tools {
+namespace {
+
+using Named = std::vector<std::pair<std::string, Value>>;
+
+constexpr std::string_view kSafetensors = ".safetensors";
+
+bool is_identifier(std::string_view text) {
+  const auto is_part = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c > 127; };
+  return !text.empty() && (text[0] < '0' || text[0] > '9') &&
+         std::all_of(text.begin(), text.end(), is_part);
+}
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+/// Removes from `text` all up to its first `separator`, and that too.
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view head = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(head.size() + 1, text.size()));
+  return head;
+}
+
+Named::iterator find_named(Named& named, std::string_view name) {
+  return std::find_if(named.begin(), named.end(), [&](const auto& n) { return n.first == name; });
+}
+
+std::int64_t read_size(std::string_view text, const std::string& type) {
+  if (is_identifier(text)) {
+    throw UsageError(
+        fmt::format("{}: only `compile` can leave the size '{}' open; give a number", type, text));
+  }
+  std::int64_t size = -1;
+  if (std::from_chars(text.begin(), text.end(), size).ptr != text.end() || size < 0) {
+    throw UsageError(fmt::format("{}: '{}' is no size", type, text));
+  }
+  return size;
+}
+
+/// Normal floats; ints below 10, which can serve as indices; fair bools.
+Tensor random_tensor(DType dtype, Shape sizes, unsigned seed) {
+  const Tensor floats = Tensor::empty(DType::Float32, std::move(sizes));
+  std::mt19937 bits(seed);
+  std::normal_distribution<float> normal;
+  const unsigned limit = dtype == DType::Bool ? 2 : 10;
+  for (float& element : std::span(floats.data<float>(), floats.numel())) {
+    element = is_floating(dtype) ? normal(bits) : static_cast<float>(bits() % limit);
+  }
+  return dtype == DType::Float32 ? floats : floats.copy_as(dtype);
+}
+
+/// `type` is such as `f32[8,128]`.
+Tensor tensor_of_type(const std::string& type, unsigned seed) {
+  std::string_view rest(type.data(), type.size() - 1);
+  const std::string_view name = take_until(rest, '[');
+  if (name == "c64" || name == "c128") refuse("a complex tensor");
+  const std::optional<DType> dtype = dtype_named(name);
+  if (!dtype) {
+    throw UsageError(
+        fmt::format("{}: the dtypes are f16 bf16 f32 f64 i8 i16 i32 i64 u8 bool", type));
+  }
+  Shape sizes;
+  while (!trimmed(rest).empty()) sizes.push_back(read_size(trimmed(take_until(rest, ',')), type));
+  return random_tensor(*dtype, std::move(sizes), seed);
+}
+
+Tensor tensor_by_key(const std::string& file, const std::string& key) {
+  const NamedTensors tensors = read_safetensors(file);
+  if (const auto found = tensors.find(key); found != tensors.end()) return found->second;
+  constexpr std::size_t kLongestList = 200;
+  std::string keys;
+  for (const auto& [name, tensor] : tensors) {
+    keys += keys.empty() ? "; it has " : ", ";
+    if (keys.size() > kLongestList) {
+      keys += "...";
+      break;
+    }
+    keys += name;
+  }
+  throw Error(Error::Kind::Program, "", fmt::format("{} has no tensor '{}'{}", file, key, keys));
+}
+
+Value literal_value(const std::string& text) {
+  try {
+    return parse_literal(text);
+  } catch (const Error& error) {
+    if (error.kind == Error::Kind::Unsupported) throw;
+    if (text.find_first_of("\"'([{-0123456789") == 0) {
+      throw UsageError(fmt::format("{} is no Python literal: {}", text, error.message));
+    }
+    throw UsageError(
+        fmt::format("'{0}' is no Python literal, tensor type or .npy file; "
+                    "for a string, keep its quotes from the shell: '\"{0}\"'",
+                    text));
+  }
+}
+
+Value read_value(const std::string& text, unsigned seed) {
+  if (text.ends_with(".npy")) return read_npy(text);
+  if (text.ends_with(kSafetensors)) {
+    throw UsageError(fmt::format("name one tensor as {0}:KEY, or all with --inputs {0}", text));
+  }
+  const std::size_t suffix = text.find(std::string(kSafetensors) + ':');
+  if (suffix != std::string::npos && text.find_first_of("\"'") > suffix) {
+    const std::size_t colon = suffix + kSafetensors.size();
+    return tensor_by_key(text.substr(0, colon), text.substr(colon + 1));
+  }
+  if (text.ends_with(']') && is_identifier(text.substr(0, text.find('[')))) {
+    return tensor_of_type(text, seed);
+  }
+  return literal_value(text);
+}
+
+/// The tensors of a file, by the parts of their dotted keys.
+struct KeyTree {
+  std::optional<Tensor> tensor;
+  std::map<std::string, KeyTree> children;
+};
+
+Value value_of(const KeyTree& tree) {
+  if (tree.tensor) return *tree.tensor;
+  List list;
+  for (auto item = tree.children.find("0"); item != tree.children.end();
+       item = tree.children.find(std::to_string(list.size()))) {
+    list.push_back(value_of(item->second));
+  }
+  if (list.size() == tree.children.size()) return list;
+  Dict dict;
+  for (const auto& [key, child] : tree.children) dict.set(key, value_of(child));
+  return dict;
+}
+
+Named read_inputs(const std::string& file) {
+  KeyTree root;
+  // A key is sorted before those that continue it.
+  for (const auto& [key, tensor] : read_safetensors(file)) {
+    KeyTree* tree = &root;
+    std::string_view rest = key;
+    do {
+      tree = &tree->children[std::string(take_until(rest, '.'))];
+      if (tree->tensor) {
+        throw Error(Error::Kind::Program, "",
+                    fmt::format("{}: the key '{}' continues that of another tensor", file, key));
+      }
+    } while (!rest.empty());
+    tree->tensor = tensor;
+  }
+  Named named;
+  for (const auto& [name, tree] : root.children) named.emplace_back(name, value_of(tree));
+  return named;
+}
+
+}  // namespace
+
+Arguments read_arguments(const Command& command) {
+  Arguments arguments;
+  if (command.inputs) arguments.named = read_inputs(*command.inputs);
+  unsigned seed = 0;
+  for (const std::string& word : command.arguments) {
+    const std::size_t equals = word.find('=');
+    const std::string name = word.substr(0, equals);
+    if (equals == std::string::npos || !is_identifier(name)) {
+      arguments.positional.push_back(read_value(word, ++seed));
+    } else if (find_named(arguments.named, name) == arguments.named.end()) {
+      arguments.named.emplace_back(name, read_value(word.substr(equals + 1), ++seed));
+    } else {
+      throw UsageError(fmt::format("the argument '{}' is given twice", name));
+    }
+  }
+  return arguments;
+}
+
+Arguments bind_arguments(Arguments arguments, const std::vector<Parameter>& parameters) {
+  auto& [positional, named] = arguments;
+  // The first `slot` parameters are passed by position, named ones among them.
+  for (std::size_t slot = 0; slot < std::min(positional.size(), parameters.size()); ++slot) {
+    if (parameters[slot].is_keyword_only) break;
+    const auto found = find_named(named, parameters[slot].name);
+    if (found == named.end()) continue;
+    positional.insert(positional.begin() + static_cast<std::ptrdiff_t>(slot), found->second);
+    named.erase(found);
+  }
+  return arguments;
+}
+
+}  // namespace braze::tools

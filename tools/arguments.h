@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "braze/model.h"
+#include "tools/command.h"
+
+namespace braze::tools {
+
+/// The values of `--inputs` and of the ARGs.
+Arguments read_arguments(const Command& command);
+
+/// Gives the positional arguments, in order, to the parameters that no named one takes.
+Arguments bind_arguments(Arguments arguments, const std::vector<Parameter>& parameters);
+
+}  // namespace braze::tools

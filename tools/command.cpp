@@ -1,0 +1,133 @@
+#include "tools/command.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <cctype>
+
+#include "tools/console.h"
+
+namespace braze::tools {
+namespace {
+
+constexpr const char* kArgumentsHelp =
+    R"(Each ARG after PROGRAM is VALUE or name=VALUE, where VALUE is one of:
+  3  -0.5  None  '"text"'  '[1, 2]'   a Python literal
+  'f32[8,128]'                        a tensor of seeded random values; also
+                                      f16 bf16 f64 i8 i16 i32 i64 u8 bool
+  x.npy  batch.safetensors:KEY        a tensor from a file
+
+Examples:
+  braze run model.py 'f32[1,3,224,224]' --entry 'resnet18()' --weights resnet18.safetensors
+  braze run decode.py tokens.npy steps=16 --json
+  braze bench model.py --inputs batch.safetensors --threads 4
+  braze inspect model.py 'f32[8,128]' --stage optimized
+  braze check model.py 'f32[8,128]'
+
+Exit status: 0 done, 1 the program or its data is at fault, 2 the command line is wrong,
+3 Braze does not support the program yet.)";
+
+/// Those that `Stage` has come first, in its order.
+std::vector<std::string> stage_names() {
+  return {"ast", "source", "ir", "optimized", "loops", "llvm", "asm", "bytecode", "cuda", "ptx"};
+}
+
+Stage stage_named(const std::string& name) {
+  const std::vector<std::string> names = stage_names();
+  const auto index = std::find(names.begin(), names.end(), name) - names.begin();
+  if (index > static_cast<int>(Stage::Bytecode)) refuse("the stage '" + name + "'");
+  return static_cast<Stage>(index);
+}
+
+/// `-3` and `-.5` are not.
+bool is_flag(const std::string& word) {
+  return word.size() > 1 && word[0] == '-' &&
+         (word[1] == '-' || std::isalpha(static_cast<unsigned char>(word[1])) != 0);
+}
+
+class Flags {
+ public:
+  Flags() {
+    app_.set_version_flag("--version", "braze " BRAZE_VERSION);
+    app_.footer(kArgumentsHelp);
+    app_.require_subcommand(0, 1);
+
+    CLI::App& run = add_verb("run", Command::Verb::Run, "Call the entry and print its result");
+    run.add_option("--output", command_.output, "Write the result's tensors instead")
+        ->type_name("FILE");
+    run.add_flag("--json", command_.json, "Print the result as one line of JSON");
+
+    CLI::App& bench = add_verb("bench", Command::Verb::Bench, "Time calls of the entry");
+    bench.add_option("--seconds", command_.seconds, "How long to measure; 1 by default")
+        ->check(CLI::Range(0.0, 3600.0));
+    bench.add_flag("--json", command_.json, "Print the figures as one line of JSON");
+
+    add_verb("inspect", Command::Verb::Inspect, "Describe the entry, or show a compiler stage")
+        .add_option("--stage", stage_, "The stage to show")
+        ->check(CLI::IsMember(stage_names()));
+    add_verb("check", Command::Verb::Check, "Compile without running; list what is unsupported");
+    app_.add_subcommand("compile", "Write a shared library (not supported yet)")->allow_extras();
+  }
+
+  std::optional<Command> parse(int argc, const char* const* argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::CallForHelp&) {
+      print(app_.help());
+      return std::nullopt;
+    } catch (const CLI::CallForVersion&) {
+      print(app_.version() + "\n");
+      return std::nullopt;
+    } catch (const CLI::ParseError& error) {
+      const bool lacks_verb = argc > 1 && app_.get_subcommands().empty();
+      throw UsageError(lacks_verb ? "'" + std::string(argv[1]) + "' is no command" : error.what());
+    }
+    if (app_.get_subcommands().empty()) throw UsageError("a command is required");
+    if (app_.got_subcommand("compile")) refuse("compiling ahead of time");
+
+    // As a positional option, CLI11 would take `[1, 2]` apart.
+    command_.arguments = app_.get_subcommands().front()->remaining();
+    for (const std::string& word : command_.arguments) {
+      if (is_flag(word)) throw UsageError("unknown option " + word);
+    }
+    if (device_ != "cpu") refuse("the device '" + device_ + "'");
+    if (!stage_.empty()) command_.stage = stage_named(stage_);
+    return command_;
+  }
+
+ private:
+  CLI::App& add_verb(const char* name, Command::Verb verb, const char* summary) {
+    CLI::App& app = *app_.add_subcommand(name, summary);
+    app.allow_extras()->callback([this, verb] { command_.verb = verb; });
+    app.add_option("PROGRAM", command_.program, "Python source")->required()->type_name("FILE");
+    app.add_option("--entry", command_.entry,
+                   "The function, module or method to call; by default model, forward or main")
+        ->type_name("EXPR");
+    app.add_option("--inputs", command_.inputs, "A .safetensors file of arguments, by name")
+        ->type_name("FILE");
+    app.add_option("--weights", command_.weights, "A .safetensors file of the module's state_dict")
+        ->type_name("FILE");
+    app.add_option("--device", device_, "Where tensors live")
+        ->check(CLI::IsMember({"cpu", "cuda"}));
+    app.add_option("--threads", command_.threads, "By default, one for each CPU")
+        ->check(CLI::Range(1, 1024));
+    app.add_flag("--reference", command_.reference,
+                 "Run each operator alone in a plain evaluator: slow, but a second opinion");
+    return app;
+  }
+
+  CLI::App app_{"Braze compiles PyTorch programs to native code, and runs them without Python.",
+                "braze"};
+  Command command_;
+  std::string device_ = "cpu";
+  std::string stage_;
+};
+
+}  // namespace
+
+std::optional<Command> parse_command(int argc, const char* const* argv) {
+  return Flags().parse(argc, argv);
+}
+
+}  // namespace braze::tools

@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include <csignal>
+#include <cstring>
+#include <exception>
+#include <functional>
+#include <new>
+#include <optional>
+
+#include "tools/command.h"
+#include "tools/console.h"
+#include "tools/verbs.h"
+
+namespace braze::tools {
+namespace {
+
+/// The compiler recurses as deeply as the program does. Only pages that it touches take memory.
+constexpr std::size_t kStackBytes = std::size_t{1} << 30;
+
+Status perform(const Command& command) {
+  switch (command.verb) {
+    case Command::Verb::Bench: return bench(command);
+    case Command::Verb::Inspect: return inspect(command);
+    case Command::Verb::Check: return check(command);
+    case Command::Verb::Run: break;
+  }
+  return run(command);
+}
+
+Status report_bug(const char* what) {
+  report(fmt::format("internal error: {}\nThis is a bug in Braze, not in your program.\n", what));
+  return Status::Bug;
+}
+
+Status execute(int argc, const char* const* argv) {
+  try {
+    const std::optional<Command> command = parse_command(argc, argv);
+    const Status status = command ? perform(*command) : Status::Done;
+    flush_output();
+    return status;
+  } catch (const UsageError& error) {
+    report(Error(Error::Kind::Program, "", error.what()));
+    report(kUsage);
+    return Status::Usage;
+  } catch (const Error& error) {
+    report(error);
+    return error.kind == Error::Kind::Unsupported ? Status::Unsupported : Status::Fault;
+  } catch (const std::bad_alloc&) {
+    report("error: MemoryError: out of memory\n");
+    return Status::Fault;
+  } catch (const std::exception& error) {
+    return report_bug(error.what());
+  } catch (...) {
+    return report_bug("an unknown exception");
+  }
+}
+
+/// Gives the error number, if the thread cannot be made.
+int call_on_large_stack(std::function<void()> work) {
+  const auto start = [](void* function) -> void* {
+    (*static_cast<std::function<void()>*>(function))();
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_t thread{};
+  const int error = pthread_create(&thread, &attributes, start, &work);
+  pthread_attr_destroy(&attributes);
+  return error != 0 ? error : pthread_join(thread, nullptr);
+}
+
+}  // namespace
+}  // namespace braze::tools
+
+int main(int argc, char** argv) {
+  using namespace braze::tools;
+  // A closed pipe or a limit on file size is then an error from the write.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  Status status = Status::Fault;
+  if (const int error = call_on_large_stack([&] { status = execute(argc, argv); })) {
+    report(fmt::format("error: cannot reserve a stack of 1 GiB: {}\n", std::strerror(error)));
+  }
+  return static_cast<int>(status);
+}

@@ -1,0 +1,52 @@
+#include "tools/program.h"
+
+#include <filesystem>
+#include <fstream>
+#include <functional>
+#include <string>
+#include <utility>
+
+#include "braze/io.h"
+#include "tools/console.h"
+
+namespace braze::tools {
+namespace {
+
+bool is_zip_file(const std::string& path) {
+  std::error_code error;
+  // Looking into a pipe would use up its text.
+  if (!std::filesystem::is_regular_file(path, error)) return false;
+  std::string magic(4, '\0');
+  std::ifstream(path, std::ios::binary).read(magic.data(), std::ssize(magic));
+  return magic == "PK\3\4";
+}
+
+Model load(const Command& command, std::function<void(std::string_view)> print) {
+  if (command.program.ends_with(".so")) refuse("loading the compiled library " + command.program);
+  if (is_zip_file(command.program)) refuse("loading the TorchScript archive " + command.program);
+  Options options{.entry = command.entry,
+                  .threads = command.threads,
+                  .print = std::move(print),
+                  .reference = command.reference};
+  if (command.weights) options.weights = read_safetensors(*command.weights);
+  return Model::from_file(command.program, std::move(options));
+}
+
+}  // namespace
+
+Program::Program(const Command& command)
+    : model_(load(command, [this](std::string_view text) { forward(text); })) {}
+
+void Program::forward(std::string_view text) {
+  if (is_muted_ || text.empty()) return;
+  print(text);
+  is_mid_line_ = !text.ends_with('\n');
+}
+
+void Program::print_lines(std::string_view text) {
+  if (std::exchange(is_mid_line_, false)) print("\n");
+  print(text);
+  if (!text.ends_with('\n')) print("\n");
+}
+
+}  // namespace braze::tools
