@@ -22,3 +22,7 @@ braze_test(emit_test passes/emit braze_emit)
 braze_test(passes_test passes braze)
 braze_test(specialise_test passes/specialise braze)
 braze_test(api_test api braze)
+
+find_package(Python3 3.11 REQUIRED)
+add_test(NAME command_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/tools/command_test.py)
+set_tests_properties(command_test PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
