@@ -132,12 +132,14 @@ class Lexer {
       for (; line.columns < indents_.back().columns; indents_.pop_back())
         emit(Kind::Dedent, position_);
       if (line.columns != indents_.back().columns) {
-        error(position_, "unindent does not match any outer indentation level", "IndentationError");
+        tokens_.push_back(
+            {Kind::BadIndent, position_, "unindent does not match any outer indentation level"});
       }
       is_consistent = line.characters == indents_.back().characters;
     }
     if (!is_consistent) {
-      error(position_, "inconsistent use of tabs and spaces in indentation", "IndentationError");
+      tokens_.push_back(
+          {Kind::BadIndent, position_, "inconsistent use of tabs and spaces in indentation"});
     }
   }
 

@@ -19,6 +19,7 @@ struct Token {
     Newline,
     Indent,
     Dedent,
+    BadIndent,  ///< The text is a message, which waits until the lines above have been parsed.
     End,
   };
 

@@ -26,8 +26,8 @@ void Lowering::for_each(Temp iterable, const Syntax& target, const Action& body,
     const Temp position = load(counter);
     branch(apply(Operation::Lt, {position, apply(Operation::Len, {items})}), {},
            [&] { add(Op::Break); });
-    assign(target, apply(Operation::ItemAt, {items, load(counter)}));
-    store(counter, apply(Operation::Add, {load(counter), constant(1)}));
+    assign(target, apply(Operation::ItemAt, {items, position}));
+    store(counter, apply(Operation::Add, {position, constant(1)}));
     body();
   };
   loop({items}, trip, otherwise);

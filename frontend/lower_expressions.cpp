@@ -22,8 +22,9 @@ ir::SourceRange blamed_range(const ast::Node& attribute, ir::SourceRange range) 
 }
 
 bool is_always_bool(const ast::Node& test) {
-  if (test.is(Kind::Compare) && test.size() == 2)
-    return test[1].text.find('i') != std::string_view::npos;
+  if (test.is(Kind::Compare) && test.size() == 2) {
+    return test[1].text.starts_with("is") || test[1].text.ends_with("in");
+  }
   return test.is(Kind::Not) || test.is(Kind::And) || test.is(Kind::Or);
 }
 

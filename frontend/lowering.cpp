@@ -47,6 +47,9 @@ Lowering::Lowering(Unit& unit, Scope& scope, const Syntax& owner, std::string_vi
 
 Node& Lowering::add(Op op, Temps inputs, std::string_view name) {
   if (unit_.nodes_left-- == 0) syntax_error(range_, "too many statically nested blocks");
+  // Nodes are costly to move, and few blocks are shorter than this.
+  constexpr std::size_t kUsualNodes = 8;
+  block_->reserve(kUsualNodes);
   Node& node = block_->emplace_back();
   node.op = op;
   node.range = range_;

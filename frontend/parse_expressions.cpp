@@ -68,9 +68,7 @@ bool Parser::at_expression() const {
 }
 
 const Node* Parser::expressions() {
-  if (peek(1).is(":="))
-    syntax_error({&file_, here(), peek(1).end()}, "':=' needs parentheses here");
-  const Node* node = one_or_many(&Parser::starred_or_named);
+  const Node* node = one_or_many(&Parser::starred_or_plain);
   reject_starred(*node);
   return node;
 }
@@ -87,6 +85,8 @@ const Node* Parser::starred_or_named() {
   const Offset begin = here();
   return accept("*") ? make(Kind::Starred, begin, {expression()}) : named_expression();
 }
+
+const Node* Parser::starred_or_plain() { return at("*") ? starred_or_named() : expression(); }
 
 const Node* Parser::named_expression() {
   if (!at(Token::Kind::Name) || !peek(1).is(":=")) return expression();
@@ -283,7 +283,7 @@ const Node* Parser::display() {
     expect(closing);
     return make(Kind::Comprehension, opening.begin, std::move(parts), opening.text);
   }
-  if (!at(closing)) expect(",");
+  end_item(*first, closing);
   if (first->is(Kind::Pair) || first->is(Kind::DoubleStarred)) {
     return make(Kind::Dict, opening.begin, list_until(closing, &Parser::dict_item, {first}));
   }

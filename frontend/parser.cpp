@@ -52,6 +52,9 @@ void Parser::expect(std::string_view symbol) {
 }
 
 void Parser::error(std::string message, const char* type) const {
+  if (at(Token::Kind::BadIndent)) {
+    syntax_error({&file_, here(), here()}, std::string(peek().text), "IndentationError");
+  }
   syntax_error({&file_, here(), peek().end()}, std::move(message), type);
 }
 
@@ -104,9 +107,15 @@ const ast::Node* Parser::name_of(std::string_view identifier, Offset begin) {
 ast::Nodes Parser::list_until(std::string_view closing, Rule item, Nodes items) {
   while (!accept(closing)) {
     items.push_back((this->*item)());
-    if (!accept(",") && !at(closing)) expected(fmt::format("',' or '{}'", closing));
+    end_item(*items.back(), closing);
   }
   return items;
+}
+
+void Parser::end_item(const Node& item, std::string_view closing) {
+  if (accept(",") || at(closing)) return;
+  if (at_expression()) syntax_error(item.range, "invalid syntax; perhaps you forgot a comma?");
+  expected(fmt::format("',' or '{}'", closing));
 }
 
 const ast::Node* Parser::one_or_many(Rule item, Kind kind) {

@@ -71,6 +71,7 @@ class Parser {
   const Node* name_of(std::string_view identifier, Offset begin);
   /// Adds items separated by commas, and takes the `closing` symbol.
   Nodes list_until(std::string_view closing, Rule item, Nodes items = {});
+  void end_item(const Node& item, std::string_view closing);
   /// One item, or several, which a comma makes a node of this kind.
   const Node* one_or_many(Rule item, Kind kind = Kind::Tuple);
 
@@ -79,6 +80,7 @@ class Parser {
   const Node* expressions();
   const Node* yield_or_expressions();
   const Node* starred_or_named();
+  const Node* starred_or_plain();
   const Node* named_expression();
   const Node* expression();
   const Node* lambda();

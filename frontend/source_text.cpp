@@ -90,8 +90,9 @@ ir::SourceFile decode_source(std::string name, std::string bytes) {
   ir::SourceFile file{std::move(name), std::move(bytes)};
 
   const llvm::UTF8* begin = as_utf8(file.text.data());
-  const llvm::UTF8* stop = begin;
   const std::size_t size = std::min(file.text.find('\0'), file.text.size());
+  const llvm::UTF8* stop =
+      std::find_if(begin, begin + size, [](llvm::UTF8 byte) { return byte >= 0x80; });
   if (llvm::isLegalUTF8String(&stop, begin + size) == 0) {
     reject_byte(file, stop - begin, "source code must be valid UTF-8");
   }

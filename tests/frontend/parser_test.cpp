@@ -96,6 +96,9 @@ TEST(Parser, NamesTheLineAndCauseOfAFault) {
       {"a\nb = “c”", "2: SyntaxError: invalid character U+201C"},
       {"a\n# \xFF", "2: SyntaxError: source code must be valid UTF-8"},
       {std::string("a\n\0", 3), "2: SyntaxError: source code cannot contain null"},
+      {"if a:\n    b c\n  d", "2: SyntaxError"},
+      {"f(a\n  b)", "1: SyntaxError: invalid syntax; perhaps you forgot a comma"},
+      {"a, b := 1", "found ':='"},
       {"012", "leading zeros"},
       {"1__0", "invalid number"},
       {"'\\x4'", "truncated escape"},
@@ -124,8 +127,9 @@ TEST(Parser, BoundsNesting) {
   for (const std::string& text :
        {repeat("(", kMany), repeat("-", kMany) + "a", repeat("not ", kMany) + "a",
         "a" + repeat(".b", kMany), "a" + repeat(" or a", kMany), "a" + repeat(" ** a", kMany),
-        repeat("lambda: ", kMany) + "a", repeat("f'{", kMany), "if a: b\n" + repeat("elif a: b\n", kMany),
-        "[a" + repeat(" for a in a", kMany) + "]", finallys + repeat(" ", 40) + "a"}) {
+        repeat("lambda: ", kMany) + "a", repeat("f'{", kMany),
+        "if a: b\n" + repeat("elif a: b\n", kMany), "[a" + repeat(" for a in a", kMany) + "]",
+        finallys + repeat(" ", 40) + "a"}) {
     EXPECT_THAT(fault_in(text), HasSubstr("nested")) << text.substr(0, 20);
   }
 }
