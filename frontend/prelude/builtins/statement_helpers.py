@@ -1,0 +1,31 @@
+"""What the frontend and the specialiser call to carry out a piece of syntax."""
+
+import _braze
+
+_annotate = _braze.set_item  # `name: annotation` in a class
+
+
+def _ellipsis() -> Any:
+    return Ellipsis
+
+
+def _extend(items: list[Any], iterable: Iterable[Any]) -> None:
+    """`[*iterable]` and `yield from`."""
+    for item in iterable:
+        _braze.append(items, item)
+
+
+def _drain(iterator: Any) -> list[Any]:
+    """All that `__next__` gives, for a `for` to walk."""
+    items = []
+    while True:
+        try:
+            item = iterator.__next__()
+        except StopIteration:
+            return items
+        _braze.append(items, item)
+
+
+def _exit_with(manager: Any, exception: BaseException) -> bool:
+    """Leaves a `with` by an exception. Gives whether the manager swallowed it."""
+    return not not manager.__exit__(type(exception), exception, None)
