@@ -49,8 +49,8 @@ bool equal_at(int depth, const Value& a, const Value& b) {
   if (is_numeric(a) && is_numeric(b)) unsupported("comparing tensors inside containers");
   if (a.tag() != b.tag()) return false;
   switch (a.tag()) {
-    case Tag::Tuple: return equal_sequences(depth, a.as_tuple().items, b.as_tuple().items);
-    case Tag::List: return equal_sequences(depth, a.as_list(), b.as_list());
+    case Tag::Tuple:
+    case Tag::List: return equal_sequences(depth, items_of(a), items_of(b));
     case Tag::Dict: return equal_dicts(depth, a.as_dict(), b.as_dict());
     default: return identical(a, b);
   }
@@ -65,8 +65,8 @@ std::partial_ordering compare_at(int depth, const Value& a, const Value& b,
     fail("TypeError", "'{}' not supported between instances of '{}' and '{}'", symbol, type_name(a),
          type_name(b));
   }
-  const List& left = a.is(Tag::List) ? a.as_list() : a.as_tuple().items;
-  const List& right = b.is(Tag::List) ? b.as_list() : b.as_tuple().items;
+  const List& left = items_of(a);
+  const List& right = items_of(b);
   for (std::size_t i = 0; i < left.size() && i < right.size(); ++i) {
     if (equal_items(depth, left[i], right[i])) continue;
     return compare_at(deeper(depth), left[i], right[i], symbol);

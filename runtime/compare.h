@@ -12,6 +12,11 @@ inline bool is_number(const Value& value) {
   return value.tag() >= Value::Tag::Bool && value.tag() <= Value::Tag::Float;
 }
 
+/// The items of a list or a tuple.
+inline const List& items_of(const Value& sequence) {
+  return sequence.is(Value::Tag::Tuple) ? sequence.as_tuple().items : sequence.as_list();
+}
+
 /// Python's order of numbers, strs, tuples and lists. `symbol` names the operator in a TypeError.
 std::partial_ordering compare(const Value& a, const Value& b, std::string_view symbol);
 

@@ -18,56 +18,56 @@ namespace braze::runtime {
 
 /// Each entry has a name and a letter for each operand: a slot, a value, a label, a dtype, a plain
 /// number, or an entry of the program's kernels, imports or views. The result comes first.
-#define BRAZE_OPCODES(X)                                                                         \
-  X(Move, "move", "ss")                                                                          \
-  X(Select, "select", "ssss")                                                                    \
-  /* Ints wrap. Division floors, and gives 0 for a divisor of 0. */                              \
-  X(Add, "add", "sss")                                                                           \
-  X(Mul, "mul", "sss")                                                                           \
-  X(MulAdd, "mul_add", "ssss")                                                                   \
-  X(FloorDiv, "floor_div", "sss")                                                                \
-  X(Mod, "mod", "sss")                                                                           \
-  X(Min, "min", "sss")                                                                           \
-  X(Max, "max", "sss")                                                                           \
-  X(And, "and", "sss")                                                                           \
-  X(Or, "or", "sss")                                                                             \
-  X(Xor, "xor", "sss")                                                                           \
-  X(Equal, "equal", "sss")                                                                       \
-  X(NotEqual, "not_equal", "sss")                                                                \
-  X(Less, "less", "sss")                                                                         \
-  X(LessEqual, "less_equal", "sss")                                                              \
-  X(ToFloat, "to_float", "ss")                                                                   \
-  X(AddFloat, "add_float", "sss")                                                                \
-  X(SubFloat, "sub_float", "sss")                                                                \
-  X(MulFloat, "mul_float", "sss")                                                                \
-  X(EqualFloat, "equal_float", "sss")                                                            \
-  X(NotEqualFloat, "not_equal_float", "sss")                                                     \
-  X(LessFloat, "less_float", "sss")                                                              \
-  X(LessEqualFloat, "less_equal_float", "sss")                                                   \
-  /* An element of a buffer, at an offset. */                                                    \
-  X(LoadBool, "load_bool", "sssd")                                                               \
-  X(LoadInt, "load_int", "sssd")                                                                 \
-  X(LoadFloat, "load_float", "sssd")                                                             \
-  X(Copy, "copy", "vv")                                                                          \
-  X(Release, "release", "v")                                                                     \
-  X(BoxBool, "box_bool", "vs")                                                                   \
-  X(BoxInt, "box_int", "vs")                                                                     \
-  X(BoxFloat, "box_float", "vs")                                                                 \
-  X(BoxTensor, "box_tensor", "vvw") /* a view of a storage */                                    \
-  X(UnboxBool, "unbox_bool", "sv")                                                               \
-  X(UnboxInt, "unbox_int", "sv")                                                                 \
-  X(UnboxFloat, "unbox_float", "sv")                                                             \
-  X(UnboxBuffer, "unbox_buffer", "sv")                                                           \
-  X(MulSize, "mul_size", "sss")  /* raises if a factor is negative or the product overflows */   \
-  X(Allocate, "allocate", "vss") /* a storage, and a pointer to it, of so many bytes */          \
-  X(Launch, "launch", "ks")      /* with the arguments that start at a slot */                   \
+#define BRAZE_OPCODES(X)                                                                           \
+  X(Move, "move", "ss")                                                                            \
+  X(Select, "select", "ssss")                                                                      \
+  /* Ints wrap. Division floors, and gives 0 for a divisor of 0. */                                \
+  X(Add, "add", "sss")                                                                             \
+  X(Mul, "mul", "sss")                                                                             \
+  X(MulAdd, "mul_add", "ssss")                                                                     \
+  X(FloorDiv, "floor_div", "sss")                                                                  \
+  X(Mod, "mod", "sss")                                                                             \
+  X(Min, "min", "sss")                                                                             \
+  X(Max, "max", "sss")                                                                             \
+  X(And, "and", "sss")                                                                             \
+  X(Or, "or", "sss")                                                                               \
+  X(Xor, "xor", "sss")                                                                             \
+  X(Equal, "equal", "sss")                                                                         \
+  X(NotEqual, "not_equal", "sss")                                                                  \
+  X(Less, "less", "sss")                                                                           \
+  X(LessEqual, "less_equal", "sss")                                                                \
+  X(ToFloat, "to_float", "ss")                                                                     \
+  X(AddFloat, "add_float", "sss")                                                                  \
+  X(SubFloat, "sub_float", "sss")                                                                  \
+  X(MulFloat, "mul_float", "sss")                                                                  \
+  X(EqualFloat, "equal_float", "sss")                                                              \
+  X(NotEqualFloat, "not_equal_float", "sss")                                                       \
+  X(LessFloat, "less_float", "sss")                                                                \
+  X(LessEqualFloat, "less_equal_float", "sss")                                                     \
+  /* An element of a buffer, at an offset. */                                                      \
+  X(LoadBool, "load_bool", "sssd")                                                                 \
+  X(LoadInt, "load_int", "sssd")                                                                   \
+  X(LoadFloat, "load_float", "sssd")                                                               \
+  X(Copy, "copy", "vv")                                                                            \
+  X(Release, "release", "v")                                                                       \
+  X(BoxBool, "box_bool", "vs")                                                                     \
+  X(BoxInt, "box_int", "vs")                                                                       \
+  X(BoxFloat, "box_float", "vs")                                                                   \
+  X(BoxTensor, "box_tensor", "vvw") /* a view of a storage */                                      \
+  X(UnboxBool, "unbox_bool", "sv")                                                                 \
+  X(UnboxInt, "unbox_int", "sv")                                                                   \
+  X(UnboxFloat, "unbox_float", "sv")                                                               \
+  X(UnboxBuffer, "unbox_buffer", "sv")                                                             \
+  X(MulSize, "mul_size", "sss")  /* raises if a factor is negative or the product overflows */     \
+  X(Allocate, "allocate", "vss") /* a storage, and a pointer to it, of so many bytes */            \
+  X(Launch, "launch", "ks")      /* with the arguments that start at a slot */                     \
   X(LaunchParts, "launch_parts", "kss") /* on all threads, if the last slot says it is worth it */ \
-  X(Call, "call", "vivn")               /* with so many arguments, starting at a value */        \
-  X(Dispatch, "dispatch", "vnvn")       /* likewise, a site */                                   \
-  X(Jump, "jump", "l")                                                                           \
-  X(JumpIf, "jump_if", "ls")                                                                     \
-  X(JumpUnless, "jump_unless", "ls")                                                             \
-  X(Return, "return", "v")                                                                       \
+  X(Call, "call", "vivn")               /* with so many arguments, starting at a value */          \
+  X(Dispatch, "dispatch", "vnvn")       /* likewise, a site */                                     \
+  X(Jump, "jump", "l")                                                                             \
+  X(JumpIf, "jump_if", "ls")                                                                       \
+  X(JumpUnless, "jump_unless", "ls")                                                               \
+  X(Return, "return", "v")                                                                         \
   X(Raise, "raise", "vvn") /* a type, a message and an `Error::Kind` */
 
 enum class Opcode : std::uint8_t {
@@ -102,6 +102,7 @@ struct Program {
   struct Kernel {
     CompiledKernel code;
     std::string name;
+    Index argument_count = 0;
     std::vector<Check> checks;
   };
 

@@ -48,7 +48,7 @@ class ThreadPool {
   void work(int part);
   std::uint32_t await_round_after(std::uint32_t round);
   /// Runs `part` unless someone else has taken it.
-  bool try_part(int part, std::uint32_t round);
+  void try_part(int part, std::uint32_t round);
 
   const int threads_;
   std::unique_ptr<Claim[]> claims_;

@@ -1,0 +1,245 @@
+// Tensors as values, and the routines that no kernel expresses. Each routine gives a fresh
+// contiguous tensor.
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/bind.h"
+#include "runtime/compare.h"
+#include "runtime/elements.h"
+#include "runtime/fail.h"
+
+namespace braze::runtime {
+namespace {
+
+using Tag = Value::Tag;
+
+int dimension(std::int64_t dim, int rank) {
+  if (rank == 0) fail("IndexError", "Dimension specified as {} but tensor has no dimensions", dim);
+  if (dim < -rank || dim >= rank) {
+    fail("IndexError", "Dimension out of range (expected to be in range of [{}, {}], but got {})",
+         -rank, rank - 1, dim);
+  }
+  return static_cast<int>(dim < 0 ? dim + rank : dim);
+}
+
+std::shared_ptr<Storage> storage_of(const Tensor& x) { return x.storage(); }
+std::int64_t size_at(const Tensor& x, std::int64_t d) { return x.sizes()[dimension(d, x.rank())]; }
+std::int64_t stride_at(const Tensor& x, std::int64_t d) {
+  return x.strides()[dimension(d, x.rank())];
+}
+std::int64_t offset_in_storage(const Tensor& x) { return x.offset(); }
+Tensor copy(const Tensor& x) { return x.copy_as(x.dtype()); }
+
+// Nested lists.
+
+bool is_nested(const Value& value) { return value.is(Tag::List) || value.is(Tag::Tuple); }
+
+/// Writes `data` from element `next` on, and gives the position after it.
+std::int64_t fill_from(const Value& data, const Tensor& result, int dim, std::int64_t next) {
+  if (dim == result.rank()) {
+    const bool is_element = data.is(Tag::Tensor) && data.as_tensor().numel() == 1;
+    const Value number = is_element ? element_of(data.as_tensor(), 0) : data;
+    if (number.is(Tag::Int)) {
+      store_as(result.data(), result.dtype(), next, number.as_int());
+    } else {
+      store_as(result.data(), result.dtype(), next, number.as_float());
+    }
+    return next + 1;
+  }
+  if (!is_nested(data)) fail("TypeError", "not a sequence");
+  if (std::ssize(items_of(data)) != result.sizes()[dim]) {
+    fail("ValueError", "expected sequence of length {} at dim {} (got {})", result.sizes()[dim],
+         dim, items_of(data).size());
+  }
+  for (const Value& item : items_of(data)) next = fill_from(item, result, dim + 1, next);
+  return next;
+}
+
+Tensor from_list(const Value& data, const Value& dtype) {
+  Shape sizes;
+  for (const Value* level = &data; is_nested(*level); level = items_of(*level).data()) {
+    if (sizes.size() == 128) fail("ValueError", "too many dimensions '{}'", type_name(*level));
+    sizes.push_back(std::ssize(items_of(*level)));
+    if (sizes.back() == 0) break;
+  }
+  Tensor result = Tensor::empty(dtype.as_dtype(), std::move(sizes));
+  fill_from(data, result, 0, 0);
+  return result;
+}
+
+Value nested_from(const Tensor& x, int dim, std::int64_t offset) {
+  if (dim == x.rank()) return element_of(x, offset);
+  List items(checked_length(x.sizes()[dim]));
+  for (std::int64_t i = 0; i < std::ssize(items); ++i) {
+    items[i] = nested_from(x, dim + 1, offset + i * x.strides()[dim]);
+  }
+  return items;
+}
+
+Value to_list(const Tensor& x) { return nested_from(x, 0, 0); }
+
+// Routines.
+
+template <class T>
+Tensor nonzero_in(const T* elements, const Tensor& x) {
+  const std::int64_t numel = x.numel();
+  const int rank = x.rank();
+  std::int64_t count = 0;
+  for (std::int64_t i = 0; i < numel; ++i) count += widen(elements[i]) != 0;
+  Tensor result = Tensor::empty(DType::Int64, {count, rank});
+  if (rank == 0) return result;
+
+  // Without a branch on the data: every position is written, and only a hit moves on.
+  std::int64_t* rows = result.data<std::int64_t>();
+  for (std::int64_t i = 0, found = 0; found < count; ++i) {
+    rows[found * rank] = i;
+    found += widen(elements[i]) != 0;
+  }
+  for (std::int64_t* row = rows; rank > 1 && row != rows + count * rank; row += rank) {
+    for (int d = rank - 1; d > 0; --d) {
+      row[d] = row[0] % x.sizes()[d];
+      row[0] /= x.sizes()[d];
+    }
+  }
+  return result;
+}
+
+Tensor nonzero(Context& context, const Tensor& x) {
+  ++context.launched;
+  const Tensor source = x.contiguous();
+  return with_element_type(x.dtype(), [&]<class T>(T) { return nonzero_in(source.data<T>(), x); });
+}
+
+template <class T>
+void scan_row(const T* source, T* target, std::int64_t length, bool is_sum) {
+  using Total = std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>;
+  Total total = is_sum ? 0 : 1;
+  for (std::int64_t i = 0; i < length; ++i) {
+    const auto element = static_cast<Total>(widen(source[i]));
+    total = is_sum ? total + element : total * element;
+    target[i] = narrow<T>(total);
+  }
+}
+
+Tensor scan(Context& context, const Tensor& x, std::string_view operation) {
+  if (operation != "sum" && operation != "prod")
+    fail("ValueError", "no scan is named '{}'", operation);
+  ++context.launched;
+  const Tensor source = x.contiguous();
+  Tensor result = Tensor::empty(x.dtype(), x.sizes());
+  const std::int64_t length = x.rank() == 0 ? 1 : x.sizes().back();
+  with_element_type(x.dtype(), [&]<class T>(T) {
+    for (std::int64_t row = 0, end = x.numel(); row < end; row += length) {
+      scan_row(source.data<T>() + row, result.data<T>() + row, length, operation == "sum");
+    }
+  });
+  return result;
+}
+
+/// A tensor of `sizes` that has, at each position before `dim`, the elements of each part in turn.
+Tensor interleave(const List& parts, Shape sizes, int dim) {
+  const DType dtype = parts.front().as_tensor().dtype();
+  for (const Value& part : parts) {
+    if (part.as_tensor().dtype() != dtype)
+      unsupported("joining a list of tensors of several dtypes");
+  }
+  Tensor result = Tensor::empty(dtype, std::move(sizes));
+  if (result.numel() == 0) return result;
+  std::int64_t rows = 1;
+  for (int d = 0; d < dim; ++d) rows *= result.sizes()[d];
+  const std::size_t row_bytes = result.numel() / rows * size_of(dtype);
+  std::byte* target = result.data();
+  for (const Value& item : parts) {
+    const Tensor& part = item.as_tensor();
+    const std::size_t bytes = part.numel() / rows * size_of(dtype);
+    if (rows == 1) {
+      copy_elements(part, target);
+    } else if (bytes > 0) {
+      const Tensor dense = part.contiguous();
+      const std::byte* source = dense.data();
+      for (std::int64_t i = 0; i < rows; ++i)
+        std::memcpy(target + i * row_bytes, source + i * bytes, bytes);
+    }
+    target += bytes;
+  }
+  return result;
+}
+
+/// PyTorch lets a tensor of the sizes [0] join tensors of any sizes.
+bool is_neutral(const Value& part) {
+  return part.as_tensor().rank() == 1 && part.as_tensor().numel() == 0;
+}
+
+void require_joinable(const Tensor& first, const Tensor& part, std::size_t position, int dim) {
+  if (part.rank() != first.rank()) {
+    fail("RuntimeError", "Tensors must have same number of dimensions: got {} and {}", first.rank(),
+         part.rank());
+  }
+  for (int d = 0; d < part.rank(); ++d) {
+    if (d == dim || part.sizes()[d] == first.sizes()[d]) continue;
+    fail("RuntimeError",
+         "Sizes of tensors must match except in dimension {}. Expected size {} but got size {} for "
+         "tensor number {} in the list.",
+         dim, first.sizes()[d], part.sizes()[d], position);
+  }
+}
+
+Tensor cat(Context& context, const Value& sequence, std::int64_t given_dim) {
+  const List& parts = items_of(sequence);
+  if (parts.empty()) fail("ValueError", "torch.cat(): expected a non-empty list of Tensors");
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (parts[i].as_tensor().rank() > 0) continue;
+    fail("RuntimeError", "zero-dimensional tensor (at position {}) cannot be concatenated", i);
+  }
+  ++context.launched;
+  const auto model = std::find_if_not(parts.begin(), parts.end(), is_neutral);
+  if (model == parts.end()) return interleave(parts, {0}, 0);
+  const Tensor& first = model->as_tensor();
+  const int dim = dimension(given_dim, first.rank());
+  Shape sizes = first.sizes();
+  sizes[dim] = 0;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (is_neutral(parts[i])) continue;
+    require_joinable(first, parts[i].as_tensor(), i, dim);
+    sizes[dim] += parts[i].as_tensor().sizes()[dim];
+  }
+  return interleave(parts, std::move(sizes), dim);
+}
+
+Tensor stack(Context& context, const Value& sequence, std::int64_t given_dim) {
+  const List& parts = items_of(sequence);
+  if (parts.empty()) fail("RuntimeError", "stack expects a non-empty TensorList");
+  Shape sizes = parts.front().as_tensor().sizes();
+  const int dim = dimension(given_dim, static_cast<int>(sizes.size()) + 1);
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    const Shape& other = parts[i].as_tensor().sizes();
+    if (other == sizes) continue;
+    fail("RuntimeError",
+         "stack expects each tensor to be equal size, but got {} at entry 0 and {} at entry {}",
+         repr(List(sizes.begin(), sizes.end())), repr(List(other.begin(), other.end())), i);
+  }
+  ++context.launched;
+  sizes.insert(sizes.begin() + dim, std::ssize(parts));
+  return interleave(parts, std::move(sizes), dim);
+}
+
+constexpr Builtin kTable[] = {
+    builtin<storage_of>("tensor.storage", Effect::None, kKeeps),
+    builtin<size_at>("tensor.size", Effect::None),
+    builtin<stride_at>("tensor.stride", Effect::None),
+    builtin<offset_in_storage>("tensor.offset", Effect::None),
+    builtin<copy>("tensor.copy", Effect::Reads),
+    builtin<from_list>("tensor.from_list", Effect::Reads),
+    builtin<to_list>("tensor.to_list", Effect::Reads),
+    builtin<nonzero>("tensor.nonzero", Effect::Reads),
+    builtin<scan>("tensor.scan", Effect::Reads),
+    builtin<cat>("tensor.cat", Effect::Reads),
+    builtin<stack>("tensor.stack", Effect::Reads),
+};
+
+}  // namespace
+
+std::span<const Builtin> tensor_builtins() { return kTable; }
+
+}  // namespace braze::runtime

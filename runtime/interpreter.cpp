@@ -1,0 +1,216 @@
+#include <algorithm>
+#include <new>
+
+#include "runtime/arithmetic.h"
+#include "runtime/elements.h"
+#include "runtime/fail.h"
+#include "runtime/program.h"
+#include "runtime/thread_pool.h"
+
+namespace braze::runtime {
+namespace {
+
+bool holds(const Shape& numbers, const std::vector<Index>& indices, const Slot* slots) {
+  return std::equal(numbers.begin(), numbers.end(), indices.begin(), indices.end(),
+                    [&](std::int64_t number, Index i) { return number == slots[i].integer; });
+}
+
+Shape gather(const std::vector<Index>& indices, const Slot* slots) {
+  Shape numbers(indices.size());
+  for (std::size_t i = 0; i < indices.size(); ++i) numbers[i] = slots[indices[i]].integer;
+  return numbers;
+}
+
+/// A view of the arena stays in its register, and mostly serves the next time too.
+void box_tensor(Value& result, const std::shared_ptr<Storage>& storage, const Program::View& view,
+                const Slot* slots) {
+  const std::int64_t offset = slots[view.offset].integer;
+  if (result.is(Value::Tag::Tensor)) {
+    const Tensor& last = result.as_tensor();
+    if (last.storage() == storage && last.dtype() == view.dtype && last.offset() == offset &&
+        holds(last.sizes(), view.sizes, slots) && holds(last.strides(), view.strides, slots)) {
+      return;
+    }
+  }
+  result =
+      Tensor(storage, view.dtype, gather(view.sizes, slots), gather(view.strides, slots), offset);
+}
+
+std::int64_t multiply_sizes(std::int64_t a, std::int64_t b) {
+  if (a < 0 || b < 0)
+    fail("RuntimeError", "a tensor cannot have the negative size {}", std::min(a, b));
+  std::int64_t product = 0;
+  if (__builtin_mul_overflow(a, b, &product))
+    fail("RuntimeError", "the size of a tensor's storage overflows");
+  return product;
+}
+
+void* allocate(Value& result, std::int64_t bytes) {
+  result = {};  // First, so that the pool can give the same memory again.
+  result = Storage::allocate(bytes);
+  return result.as_storage()->data();
+}
+
+[[noreturn]] void raise_fault(const Program& program, const Program::Kernel& kernel,
+                              const Fault& fault) {
+  const Program::Check& check = kernel.checks.at(fault.check);
+  throw Error(Error::Kind::Program, check.type,
+              fmt::format(fmt::runtime(check.message), fault.value, fault.limit),
+              program.traces[check.trace]);
+}
+
+void launch(const Program& program, const Program::Kernel& kernel, const Slot* arguments,
+            ThreadPool* pool) {
+  Fault fault;
+  const CompiledKernel code = kernel.code;
+  if (pool) {
+    pool->run([=, fault = &fault](std::int64_t part, std::int64_t parts) {
+      code.entry(arguments, fault, part, parts, code.closure);
+    });
+  } else {
+    code.entry(arguments, &fault, 0, 1, code.closure);
+  }
+  if (fault.check.load(std::memory_order_relaxed) >= 0) raise_fault(program, kernel, fault);
+}
+
+/// Rethrows the current exception, which `instruction` ended in, with its place.
+[[noreturn]] void rethrow_from(const Program& program, const Instruction& instruction) {
+  const std::vector<Place>& places =
+      program.traces[program.trace_of[&instruction - program.code.data()]];
+  try {
+    throw;
+  } catch (Error& error) {
+    if (error.places.empty() || instruction.opcode == Opcode::Dispatch) {
+      error.places.insert(error.places.end(), places.begin(), places.end());
+    }
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw Error(Error::Kind::Program, "MemoryError", "out of memory", places);
+  }
+}
+
+}  // namespace
+
+Frame::Frame(const Program& program)
+    : program_(program), arena_(Storage::allocate(program.arena_bytes)), slots_(program.slots) {
+  for (const Program::ArenaBinding& pointer : program.arena_pointers) {
+    slots_[pointer.index].buffer = arena_->data() + pointer.offset;
+  }
+  reset_values();
+}
+
+void Frame::reset_values() {
+  values_ = program_.values;
+  for (const Program::ArenaBinding& storage : program_.arena_storages) {
+    values_[storage.index] = Storage::wrap(arena_->data() + storage.offset, storage.bytes, arena_);
+  }
+}
+
+Value Frame::run(Context& context, std::span<const Value> arguments) {
+  BRAZE_ASSERT(arguments.size() == program_.parameter_count);
+  std::copy(arguments.begin(), arguments.end(), values_.begin());
+  try {
+    Value result = execute(context);
+    for (const Index temporary : program_.temporaries) values_[temporary] = {};
+    return result;
+  } catch (...) {
+    reset_values();
+    throw;
+  }
+}
+
+Value Frame::execute(Context& context) {
+  const Instruction* const code = program_.code.data();
+  Slot* const slots = slots_.data();
+  Value* const values = values_.data();
+  const auto integer = [slots](Index i) -> std::int64_t& { return slots[i].integer; };
+  const auto real = [slots](Index i) -> double& { return slots[i].real; };
+
+  const Instruction* next = code;
+  try {
+    for (;;) {
+      const auto& [opcode, a, b, c, d] = *next++;
+      switch (opcode) {
+        case Opcode::Move: slots[a] = slots[b]; break;
+        case Opcode::Select: slots[a] = slots[integer(b) != 0 ? c : d]; break;
+
+        case Opcode::Add: integer(a) = wrapping_add(integer(b), integer(c)); break;
+        case Opcode::Mul: integer(a) = wrapping_mul(integer(b), integer(c)); break;
+        case Opcode::MulAdd:
+          integer(a) = wrapping_add(wrapping_mul(integer(b), integer(c)), integer(d));
+          break;
+        case Opcode::FloorDiv: integer(a) = floor_quotient(integer(b), integer(c)); break;
+        case Opcode::Mod: integer(a) = floor_remainder(integer(b), integer(c)); break;
+        case Opcode::Min: integer(a) = std::min(integer(b), integer(c)); break;
+        case Opcode::Max: integer(a) = std::max(integer(b), integer(c)); break;
+        case Opcode::And: integer(a) = integer(b) & integer(c); break;
+        case Opcode::Or: integer(a) = integer(b) | integer(c); break;
+        case Opcode::Xor: integer(a) = integer(b) ^ integer(c); break;
+        case Opcode::Equal: integer(a) = integer(b) == integer(c); break;
+        case Opcode::NotEqual: integer(a) = integer(b) != integer(c); break;
+        case Opcode::Less: integer(a) = integer(b) < integer(c); break;
+        case Opcode::LessEqual: integer(a) = integer(b) <= integer(c); break;
+
+        case Opcode::ToFloat: real(a) = static_cast<double>(integer(b)); break;
+        case Opcode::AddFloat: real(a) = real(b) + real(c); break;
+        case Opcode::SubFloat: real(a) = real(b) - real(c); break;
+        case Opcode::MulFloat: real(a) = real(b) * real(c); break;
+        case Opcode::EqualFloat: integer(a) = real(b) == real(c); break;
+        case Opcode::NotEqualFloat: integer(a) = real(b) != real(c); break;
+        case Opcode::LessFloat: integer(a) = real(b) < real(c); break;
+        case Opcode::LessEqualFloat: integer(a) = real(b) <= real(c); break;
+
+        case Opcode::LoadBool:
+          integer(a) = load_as<bool>(slots[b].buffer, DType(d), integer(c));
+          break;
+        case Opcode::LoadInt:
+          integer(a) = load_as<std::int64_t>(slots[b].buffer, DType(d), integer(c));
+          break;
+        case Opcode::LoadFloat:
+          real(a) = load_as<double>(slots[b].buffer, DType(d), integer(c));
+          break;
+
+        case Opcode::Copy: values[a] = values[b]; break;
+        case Opcode::Release: values[a] = {}; break;
+        case Opcode::BoxBool: values[a] = integer(b) != 0; break;
+        case Opcode::BoxInt: values[a] = integer(b); break;
+        case Opcode::BoxFloat: values[a] = real(b); break;
+        case Opcode::BoxTensor:
+          box_tensor(values[a], values[b].as_storage(), program_.views[c], slots);
+          break;
+        case Opcode::UnboxBool: integer(a) = values[b].as_bool(); break;
+        case Opcode::UnboxInt: integer(a) = values[b].as_int(); break;
+        case Opcode::UnboxFloat: real(a) = values[b].as_float(); break;
+        case Opcode::UnboxBuffer: slots[a].buffer = values[b].as_storage()->data(); break;
+
+        case Opcode::MulSize: integer(a) = multiply_sizes(integer(b), integer(c)); break;
+        case Opcode::Allocate: slots[b].buffer = allocate(values[a], integer(c)); break;
+        case Opcode::Launch:
+          ++context.launched;
+          launch(program_, program_.kernels[a], slots + b, nullptr);
+          break;
+        case Opcode::LaunchParts:
+          ++context.launched;
+          launch(program_, program_.kernels[a], slots + b,
+                 integer(c) >= kParallelWork ? context.pool : nullptr);
+          break;
+        case Opcode::Call: values[a] = program_.imports[b]->call(context, {values + c, d}); break;
+        case Opcode::Dispatch: values[a] = context.dispatch(b, {values + c, d}); break;
+
+        case Opcode::Jump: next = code + a; break;
+        case Opcode::JumpIf:
+          if (integer(b) != 0) next = code + a;
+          break;
+        case Opcode::JumpUnless:
+          if (integer(b) == 0) next = code + a;
+          break;
+        case Opcode::Return: return values[a];
+        case Opcode::Raise: throw Error(Error::Kind(c), values[a].as_str(), str(values[b]));
+      }
+    }
+  } catch (...) {
+    rethrow_from(program_, next[-1]);
+  }
+}
+
+}  // namespace braze::runtime
