@@ -1,0 +1,98 @@
+#include "passes/analysis.h"
+
+#include <algorithm>
+
+#include "ir/composites.h"
+#include "ir/primitives.h"
+
+namespace braze::passes {
+
+using namespace ir;
+
+Uses::Uses(const Graph& graph) : uses_(graph.var_count()) {
+  for (const auto& block : graph.blocks) {
+    for (Node& node : block->nodes) {
+      graph.for_each_use(node, [&](const Var* var) {
+        std::vector<Use>& uses = uses_[var->id];
+        if (uses.empty() || uses.back().node != &node) uses.push_back({&node, block.get()});
+      });
+    }
+  }
+}
+
+std::span<const Uses::Use> Uses::of(const Var* var) const {
+  return var->id < std::ssize(uses_) ? uses_[var->id] : std::span<const Use>();
+}
+
+Node* Uses::sole_source(const Var* var, const Block& block) const {
+  return var->block == &block && of(var).size() == 1 ? var->producer : nullptr;
+}
+
+Timeline::Timeline(const Block& block, const Effects& effects) : effects_(effects) {
+  positions_.reserve(block.nodes.size());
+  for (const Node& node : block.nodes) {
+    const int position = static_cast<int>(positions_.size());
+    positions_.emplace(&node, position);
+    if (node.op != Op::Guard && ir::has_effect(node)) effect_positions_.push_back(position);
+    if (is_write(node.op) || node.op == Op::Dispatch || !node.launch.written.empty()) {
+      writers_.emplace_back(position, &node);
+    }
+  }
+}
+
+bool Timeline::may_change(const Var* buffer, int from, int to) const {
+  // Past this many writers the answer is yes, which keeps the passes linear.
+  constexpr int kMostWriters = 64;
+  if (!effects_.is_mutable(buffer)) return false;
+  auto writer = std::ranges::upper_bound(writers_, from, {}, &std::pair<int, const Node*>::first);
+  for (int seen = 0; writer != writers_.end() && writer->first < to; ++writer) {
+    if (++seen > kMostWriters || effects_.may_write(*writer->second, buffer)) return true;
+  }
+  return false;
+}
+
+bool Timeline::inputs_may_change(const Node& node, int to) const {
+  return std::ranges::any_of(node.inputs, [&](const Operand& input) {
+    const Var* buffer = buffer_of(input);
+    return buffer != nullptr && may_change(buffer, position(node), to);
+  });
+}
+
+bool Timeline::has_effect(int from, int to) const {
+  const auto next = std::ranges::upper_bound(effect_positions_, from);
+  return next != effect_positions_.end() && *next < to;
+}
+
+Constants::Constants(const Graph& graph, const Effects& effects)
+    : graph_(graph), known_(graph.var_count()) {
+  for (int id = 0; id < graph.var_count(); ++id) known_[id] = effects.is_frozen(graph.var(id));
+  for (const auto& block : graph.blocks) {
+    for (const Node& node : block->nodes) {
+      if (!is_primitive(node.op) && !is_composite(node.op) && node.op != Op::Launch) continue;
+      const auto is_seen = [&](const Var* output) {
+        return effects.escapes(output) || effects.is_mutable(output);
+      };
+      if (ir::has_effect(node) || std::ranges::any_of(node.outputs, is_seen)) continue;
+      if (!suffice_for(node)) continue;
+      for (const Var* output : node.outputs) known_[output->id] = true;
+    }
+  }
+}
+
+bool Constants::contains(const Var* var) const {
+  return var->id < std::ssize(known_) && known_[var->id];
+}
+
+bool Constants::suffice_for(const Node& node) const {
+  bool all = true;
+  graph_.for_each_use(node, [&](const Var* var) { all = all && contains(var); });
+  return all;
+}
+
+Var* buffer_of(const Operand& operand) {
+  if (const auto* view = std::get_if<View>(&operand)) return view->buffer;
+  const auto* var = std::get_if<Var*>(&operand);
+  return var != nullptr && (*var)->type == Type::Buffer ? *var : nullptr;
+}
+
+}  // namespace braze::passes

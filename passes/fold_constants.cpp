@@ -1,0 +1,173 @@
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "passes/analysis.h"
+#include "passes/editing.h"
+#include "passes/launch.h"
+#include "passes/passes.h"
+#include "runtime/thread_pool.h"
+
+namespace braze::passes {
+namespace {
+
+using namespace ir;
+
+/// A result this long is not worth keeping if it is cheap and made of much less, as a fill is.
+constexpr std::int64_t kHugeElements = 1 << 22;
+constexpr std::int64_t kMostGrowth = 4;
+constexpr std::int64_t kCheapWorkPerElement = 16;
+constexpr std::int64_t kThreadedWork = 1 << 16;
+
+std::int64_t elements_of(const Var* buffer) {
+  if (!buffer->constant) return buffer->layout.numel().constant();
+  return static_cast<std::int64_t>(buffer->constant->bytes() / size_of(buffer->dtype));
+}
+
+bool is_huge_fill(const Node& node) {
+  std::int64_t made = 0;
+  std::int64_t read = 0;
+  for (const Var* output : node.outputs) made += elements_of(output);
+  for (const Operand& input : node.inputs) {
+    if (const Var* buffer = buffer_of(input)) read += elements_of(buffer);
+  }
+  return made > kHugeElements && made / kMostGrowth > read &&
+         estimate(work_of(*node.launch.kernel)) / kCheapWorkPerElement < made;
+}
+
+/// In program order.
+std::vector<const Node*> find_foldable(const Graph& graph, const Effects& effects) {
+  const Constants constants(graph, effects);
+  std::unordered_set<const Var*> made;
+  const auto is_available = [&](const Operand& input) {
+    const Var* buffer = buffer_of(input);
+    return buffer == nullptr || buffer->constant || made.contains(buffer);
+  };
+  std::vector<const Node*> launches;
+  for (const auto& block : graph.blocks) {
+    for (const Node& node : block->nodes) {
+      if (node.op != Op::Launch || has_effect(node) || !constants.contains(node.output())) continue;
+      if (!std::ranges::all_of(node.inputs, is_available) || is_huge_fill(node)) continue;
+      launches.push_back(&node);
+      made.insert(node.outputs.begin(), node.outputs.end());
+    }
+  }
+  return launches;
+}
+
+/// The code for each launch. Equal kernels are compiled once.
+std::vector<runtime::CompiledKernel> compile(const std::vector<const Node*>& launches,
+                                             Backend& backend) {
+  std::unordered_map<std::string, std::size_t> places;
+  std::vector<const Kernel*> kernels;
+  std::vector<std::size_t> chosen;
+  for (const Node* node : launches) {
+    const auto [place, is_new] = places.try_emplace(to_text(*node->launch.kernel), kernels.size());
+    if (is_new) kernels.push_back(node->launch.kernel.get());
+    chosen.push_back(place->second);
+  }
+  const std::vector<runtime::CompiledKernel> compiled = backend.compile(kernels);
+  std::vector<runtime::CompiledKernel> code;
+  code.reserve(chosen.size());
+  for (const std::size_t place : chosen) code.push_back(compiled[place]);
+  return code;
+}
+
+class Folder {
+ public:
+  Folder(const Graph& graph, Environment& environment) : uses_(graph), environment_(environment) {}
+
+  /// Fails if the kernel faults, or one before it did: that is for the call to report.
+  bool fold(const Node& node, const runtime::CompiledKernel& code) {
+    for (const Operand& input : node.inputs) {
+      const Var* buffer = buffer_of(input);
+      if (buffer != nullptr && !buffer->constant && !results_.contains(buffer->id)) return false;
+    }
+    for (const Var* output : node.outputs) {
+      results_[output->id] = {Storage::allocate(elements_of(output) * size_of(output->dtype)),
+                              uses_.of(output).size()};
+    }
+    if (!launch(node, code)) {
+      for (const Var* output : node.outputs) results_.erase(output->id);
+      return false;
+    }
+    std::unordered_set<const Var*> released;
+    for (const Operand& input : node.inputs) {
+      const Var* buffer = buffer_of(input);
+      if (buffer != nullptr && released.insert(buffer).second) release(buffer);
+    }
+    return true;
+  }
+
+  /// Makes constants of the results that the rest of the graph reads.
+  Substitution keep_results(Graph& graph) const {
+    Substitution substitution;
+    for (const auto& [id, result] : results_) {
+      const Var* buffer = graph.var(id);
+      substitution.add(buffer, graph.constant(result.storage, buffer->dtype));
+    }
+    return substitution;
+  }
+
+ private:
+  struct Result {
+    std::shared_ptr<Storage> storage;
+    std::size_t readers = 0;
+  };
+
+  [[nodiscard]] runtime::Slot slot_of(const Operand& operand) const {
+    if (const Var* buffer = buffer_of(operand)) {
+      return {.buffer =
+                  (buffer->constant ? buffer->constant : results_.at(buffer->id).storage)->data()};
+    }
+    return {.integer = std::get<Sym>(operand).constant()};
+  }
+
+  [[nodiscard]] bool launch(const Node& node, const runtime::CompiledKernel& code) const {
+    std::vector<runtime::Slot> slots;
+    for (const Operand& operand : operands_of(node)) slots.push_back(slot_of(operand));
+    runtime::Fault fault;
+    const auto run_part = [&](std::int64_t part, std::int64_t parts) {
+      code.entry(slots.data(), &fault, part, parts, code.closure);
+    };
+    runtime::ThreadPool* pool = environment_.context.pool;
+    if (pool != nullptr && estimate(work_of(*node.launch.kernel)) > kThreadedWork) {
+      pool->run(run_part);
+    } else {
+      run_part(0, 1);
+    }
+    return fault.check < 0;
+  }
+
+  void release(const Var* buffer) {
+    if (buffer->constant) {
+      environment_.folded.insert(buffer->constant.get());
+    } else if (--results_.at(buffer->id).readers == 0) {
+      results_.erase(buffer->id);
+    }
+  }
+
+  const Uses uses_;
+  Environment& environment_;
+  std::map<int, Result> results_;
+};
+
+}  // namespace
+
+void fold_constants(Graph& graph, const Effects& effects, Environment& environment) {
+  const std::vector<const Node*> launches = find_foldable(graph, effects);
+  if (launches.empty()) return;
+  const std::vector<runtime::CompiledKernel> code = compile(launches, environment.backend);
+  Folder folder(graph, environment);
+  std::unordered_set<const Node*> folded;
+  for (std::size_t i = 0; i < launches.size(); ++i) {
+    if (folder.fold(*launches[i], code[i])) folded.insert(launches[i]);
+  }
+  const Substitution substitution = folder.keep_results(graph);
+  for (const auto& block : graph.blocks) {
+    erase_nodes(*block, [&](const Node& node) { return folded.contains(&node); });
+    for (Node& node : block->nodes) substitution.apply(node);
+  }
+}
+
+}  // namespace braze::passes

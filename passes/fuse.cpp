@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <numeric>
+
+#include "ir/views.h"
+#include "passes/editing.h"
+#include "passes/fusion_plan.h"
+#include "passes/passes.h"
+
+namespace braze::passes {
+namespace {
+
+using namespace ir;
+
+bool needs_launch(const Node& node) { return is_primitive(node.op) || is_write(node.op); }
+
+void replace_with_launches(Graph& graph, Block& block, std::vector<Group> groups,
+                           const FusionFacts* facts) {
+  // All are written before any is inserted, which takes variables from their producers.
+  std::unordered_map<const Node*, Node> launches;
+  for (Group& group : groups) {
+    const Node* root = group.root.node;
+    launches.emplace(root, launch_of(std::move(group), facts));
+  }
+  for (auto node = block.nodes.begin(); node != block.nodes.end(); ++node) {
+    const auto launch = launches.find(&*node);
+    if (launch != launches.end()) graph.insert(block, node, std::move(launch->second));
+  }
+  erase_nodes(block, needs_launch);
+}
+
+}  // namespace
+
+double count_of(std::span<const Sym> sizes) {
+  double count = 1;
+  for (const Sym& size : sizes) count *= std::max(1.0, static_cast<double>(estimate(size)));
+  return count;
+}
+
+bool is_tangled(const Syms& at) {
+  constexpr int kMostMentions = 48;
+  int mentions = 0;
+  for (const Sym& index : at) index.for_each_variable([&](const Sym&) { ++mentions; });
+  return mentions > kMostMentions;
+}
+
+Axes Group::reduction_axes(const Syms& extents, const Syms& at) {
+  Axes chosen;
+  for (const Sym& extent : extents) {
+    const auto free = std::ranges::find_if(all_axes, [&](const Axis& axis) {
+      return axis.extent == extent && std::ranges::find(chosen, axis) == chosen.end() &&
+             std::ranges::none_of(at, [&](const Sym& index) { return index.uses(axis.index); });
+    });
+    chosen.push_back(free != all_axes.end()
+                         ? *free
+                         : all_axes.emplace_back(static_cast<int>(all_axes.size()), extent));
+  }
+  return chosen;
+}
+
+bool is_ordered(const Node& root) {
+  return root.op == Op::Scatter || (root.op == Op::Store && overlaps_itself(root.view(0)));
+}
+
+Group group_of(const Node& root) {
+  const bool scatters = root.op == Op::Scatter;
+  const View points = is_write(root.op) ? root.view(scatters ? 1 : 0) : View::of(root.output());
+  // The loops follow the stored elements through memory, unless their order is prescribed.
+  std::vector<int> order = points.order();
+  if (scatters) std::iota(order.begin(), order.end(), 0);
+  Group group{.root = {&root, Syms(order.size())}, .members = {&root}};
+  for (const int dim : order) {
+    if (points.sizes[dim] == 1) continue;
+    const int id = static_cast<int>(group.axes.size());
+    group.root.at[dim] = group.axes.emplace_back(id, points.sizes[dim]).index;
+  }
+  group.all_axes = group.axes;
+  return group;
+}
+
+FusionFacts::FusionFacts(const Graph& graph, const Effects& effects)
+    : effects(effects), uses(graph), constants(graph, effects) {
+  std::vector<const Block*> pending;
+  for (const auto& block : graph.blocks) {
+    for (const Node& node : block->nodes) {
+      note_if_generated(node);
+      if (node.op == Op::Guard) pending.push_back(node.targets.front().block);
+    }
+  }
+  while (!pending.empty()) {
+    const Block* block = pending.back();
+    pending.pop_back();
+    if (!cold_.insert(block).second) continue;
+    for (const Edge& edge : block->nodes.back().targets) pending.push_back(edge.block);
+  }
+}
+
+bool FusionFacts::is_leaf(const Var* buffer) const {
+  const Node* node = buffer->producer;
+  return node != nullptr && (node->op == Op::Full || node->op == Op::Iota) &&
+         !effects.is_mutable(buffer);
+}
+
+void FusionFacts::note_if_generated(const Node& node) {
+  constexpr int kMostCost = 16;
+  if (!is_primitive(node.op) || effects.is_mutable(node.output())) return;
+  if (is_leaf(node.output())) generated_.emplace(node.output(), 0);
+  if (node.op != Op::Map) return;
+  // One element is computed outside all loops, if not by the compiler.
+  int cost = node.output()->layout.numel() == 1 ? 1 : cost_of(scalar_op_of(node));
+  for (const Operand& input : node.inputs) {
+    const auto found = generated_.find(buffer_of(input));
+    if (found == generated_.end()) return;
+    cost += found->second;
+  }
+  if (cost <= kMostCost) generated_.emplace(node.output(), cost);
+}
+
+void fuse(Graph& graph, const Effects& effects) {
+  const FusionFacts facts(graph, effects);
+  // Backwards, so that a block still finds the leaves of those before it.
+  for (auto block = graph.blocks.rbegin(); block != graph.blocks.rend(); ++block) {
+    if (std::ranges::none_of((*block)->nodes, needs_launch)) continue;
+    replace_with_launches(graph, **block, plan_groups(**block, facts), &facts);
+  }
+}
+
+void launch_one_by_one(Graph& graph) {
+  for (const auto& block : graph.blocks) {
+    std::vector<Group> groups;
+    for (const Node& node : block->nodes) {
+      if (needs_launch(node)) groups.push_back(group_of(node));
+    }
+    replace_with_launches(graph, *block, std::move(groups), nullptr);
+  }
+}
+
+}  // namespace braze::passes

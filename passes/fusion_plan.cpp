@@ -1,0 +1,465 @@
+// Decides which nodes share a kernel. Walking backwards, each node finds out which of its elements
+// the kernels after it read, and in which loops. That tells how often it would be computed there.
+#include "passes/fusion_plan.h"
+
+#include <algorithm>
+#include <deque>
+#include <limits>
+#include <map>
+
+#include "ir/views.h"
+
+namespace braze::passes {
+namespace {
+
+using namespace ir;
+
+/// The most operands in a kernel, which bounds the size and the depth of its expressions.
+constexpr std::size_t kMostOperands = 512;
+/// A concatenation of more parts is not worth bisecting within other work.
+constexpr std::size_t kMostInlinedParts = 8;
+/// A kernel may repeat this many operations in all, which cost less than a launch...
+constexpr double kFreeWaste = 1024;
+/// ...and this many for each element, which cost less than storing and loading it...
+constexpr double kWastePerElement = 10;
+/// ...if no element is computed more often than this. Padding saves no load by being stored.
+constexpr double kMostRepeats = 4;
+constexpr double kMostPadRepeats = 9;
+
+constexpr int kNever = std::numeric_limits<int>::max();
+
+/// The loops around a part of a kernel.
+struct Scope {
+  Axes loops;                    ///< Outermost first, and none of extent 1.
+  std::size_t parallel = 0;      ///< How many of them are the kernel's.
+  const Scope* outer = nullptr;  ///< For a reduction's body.
+  std::size_t inherited = 0;     ///< How many of them are the outer scope's.
+  bool is_right = false;         ///< A contraction's right operand.
+};
+
+/// A group, with what is needed only while it grows.
+struct Plan {
+  Group group;
+  int position = 0;
+  const Scope* scope = nullptr;
+  std::size_t operands = 0;
+  double waste = 0;
+  double waste_per_element = 0;
+};
+
+/// A kernel's read of one element of a buffer.
+struct Access {
+  Plan* plan = nullptr;
+  const Scope* scope = nullptr;
+  Syms at;
+  bool is_guarded = false;
+  bool is_reduced = false;  ///< Within a Reduce, even if it can be hoisted out.
+  double share = 1;         ///< Of the points at which the guards let it happen.
+};
+using Accesses = std::vector<Access>;
+
+/// What the nodes after a buffer's producer want of it.
+struct Demand {
+  std::map<int, Accesses> accesses;  ///< By the position of the kernel.
+  int in_memory_by = kNever;
+};
+
+bool mentions(const Syms& at, const Axis& axis) {
+  return std::ranges::any_of(at, [&](const Sym& index) { return index.uses(axis.index); });
+}
+
+/// The loops that a part at these indices cannot be hoisted out of.
+std::span<const Axis> loops_around(const Access& access) {
+  std::span<const Axis> loops = access.scope->loops;
+  while (!loops.empty() && !mentions(access.at, loops.back()))
+    loops = loops.first(loops.size() - 1);
+  return loops;
+}
+
+double points_of(std::span<const Axis> loops) {
+  double points = 1;
+  for (const Axis& axis : loops) points *= count_of({&axis.extent, 1});
+  return points;
+}
+
+void append_loops(Axes& loops, const Axes& axes) {
+  std::ranges::copy_if(axes, std::back_inserter(loops),
+                       [](const Axis& a) { return a.extent != 1; });
+}
+
+bool is_widening(const Node& node) {
+  return is_map(node, ScalarOp::Cast) &&
+         size_of(node.output()->dtype) > size_of(node.view(0).dtype());
+}
+
+/// Whether `access` names each element of `buffer` at exactly one point of the kernel's loops.
+bool covers_once(const Access& access, const Var* buffer) {
+  if (access.is_guarded || access.scope != access.plan->scope) return false;
+  const std::span<const Axis> loops = loops_around(access);
+  // What is stored outside a loop is not stored if that loop is empty.
+  for (const Axis& inner : std::span(access.scope->loops).subspan(loops.size())) {
+    if (!known_le(1, inner.extent)) return false;
+  }
+  Syms indices;
+  Syms extents;
+  for (const Axis& axis : loops) {
+    indices.push_back(axis.index);
+    extents.push_back(axis.extent);
+  }
+  const std::optional<Layout> layout =
+      as_layout(buffer->layout.offset_of(access.at), indices, extents);
+  return layout && layout->offset == 0 && layout->is_dense() &&
+         layout->numel() == buffer->layout.numel();
+}
+
+/// Whether a reduction would run once for each element, with the threads still busy.
+bool suits_reduction(const Node& node, const Access& access) {
+  const Group& group = access.plan->group;
+  if (access.is_guarded || group.epilogue || is_ordered(*group.root.node)) return false;
+  const std::span<const Axis> loops = loops_around(access);
+  if (!std::ranges::all_of(loops, [&](const Axis& axis) { return mentions(access.at, axis); })) {
+    return false;
+  }
+  const double tasks = points_of(loops.first(std::min(loops.size(), access.scope->parallel)));
+  const double results = count_of(node.output()->layout.sizes);
+  const double points = points_of(group.axes);
+  double work = std::max(points, count_of(node.view(0).sizes));
+  if (is_product(node.op)) work = std::max(work, count_of(node.view(1).sizes));
+  return tasks >= kEnoughTasks || work <= kSerialWork || tasks >= std::max(results, points);
+}
+
+/// How many elements the accesses compute. Passes over a row share all but their reductions.
+double evaluations_of(const Node& node, const Accesses& accesses) {
+  double evaluations = 0;
+  for (auto access = accesses.begin(); access != accesses.end(); ++access) {
+    const bool is_shared =
+        !is_reduction(node.op) &&
+        std::ranges::find(accesses.begin(), access, access->at, &Access::at) != access;
+    if (!is_shared) evaluations += points_of(loops_around(*access)) * access->share;
+  }
+  return evaluations;
+}
+
+class Planner {
+ public:
+  Planner(const Block& block, const FusionFacts& facts)
+      : block_(block), facts_(facts), timeline_(block, facts.effects) {}
+
+  std::vector<Group> run() {
+    for (Epilogue& epilogue : find_epilogues(block_, timeline_, facts_)) {
+      for (const Element& step : epilogue.steps) in_epilogue_.insert(step.node);
+      const Node* end = epilogue.steps.back().node;
+      epilogues_.emplace(end, std::move(epilogue));
+    }
+    for (auto node = block_.nodes.rbegin(); node != block_.nodes.rend(); ++node) {
+      if (const auto epilogue = epilogues_.find(&*node); epilogue != epilogues_.end()) {
+        start_contraction(std::move(epilogue->second));
+      } else if (is_write(node->op)) {
+        start_group(*node);
+      } else if (is_primitive(node->op) && !in_epilogue_.contains(&*node)) {
+        place(*node);
+      }
+    }
+    std::vector<Group> groups;
+    groups.reserve(plans_.size());
+    for (Plan& plan : plans_) groups.push_back(std::move(plan.group));
+    return groups;
+  }
+
+ private:
+  /// Notes what a node reads when one of its elements is computed, and builds nothing of use.
+  class Recorder : public Reader {
+   public:
+    Recorder(Planner& planner, const Node& node, Access access)
+        : planner_(planner), node_(node), access_(std::move(access)) {
+      access_.is_guarded |= guards_operands(node);
+    }
+
+    Expr read(const View& view, const Syms& at) override {
+      if (view.numel() != 0 && planner_.may_inline(view.buffer)) {
+        Access access = access_;
+        access.at = indices_in(view.buffer->layout, view, at);
+        if (node_.op == Op::Cat || node_.op == Op::Pad) {
+          access.share *= count_of(view.sizes) / count_of(node_.output()->layout.sizes);
+        }
+        planner_.note(view.buffer, std::move(access));
+      }
+      return expr::load(view.dtype(), 0, 0);
+    }
+
+    Expr load(Var* buffer, const Sym& /*offset*/, const Expr& /*gathered*/) override {
+      int& deadline = planner_.demands_[buffer].in_memory_by;
+      deadline = std::min(deadline, access_.plan->position);
+      return expr::load(buffer->dtype, 0, 0);
+    }
+
+    Expr scalar(Var* /*var*/) override { return expr::scalar(DType::Float64, 0); }
+    int fault(const std::string& /*type*/, const std::string& /*message*/) override { return 0; }
+
+    Axes reduction_axes(const Syms& extents) override {
+      Axes axes = access_.plan->group.reduction_axes(extents, access_.at);
+      const std::span<const Axis> loops = loops_around(access_);
+      Scope& body = planner_.scopes_.emplace_back(
+          Scope{.loops = {loops.begin(), loops.end()},
+                .parallel = std::min(loops.size(), access_.scope->parallel),
+                .outer = access_.scope,
+                .inherited = loops.size()});
+      append_loops(body.loops, axes);
+      access_.scope = &body;
+      access_.is_reduced = true;
+      return axes;
+    }
+
+   private:
+    Planner& planner_;
+    const Node& node_;
+    Access access_;
+  };
+
+  /// Whether there is anything to decide about `buffer`.
+  [[nodiscard]] bool may_inline(const Var* buffer) const {
+    return buffer->block == &block_ && buffer->producer != nullptr &&
+           is_primitive(buffer->producer->op) && !facts_.is_leaf(buffer) &&
+           !in_epilogue_.contains(buffer->producer);
+  }
+
+  void note(const Var* buffer, Access access) {
+    while (access.scope->outer != nullptr &&
+           loops_around(access).size() <= access.scope->inherited) {
+      access.scope = access.scope->outer;
+    }
+    Accesses& accesses = demands_[buffer].accesses[access.plan->position];
+    const auto same = std::ranges::find_if(accesses, [&](const Access& other) {
+      return other.scope == access.scope && other.at == access.at;
+    });
+    if (same == accesses.end()) {
+      accesses.push_back(std::move(access));
+      return;
+    }
+    same->is_guarded |= access.is_guarded;
+    same->is_reduced |= access.is_reduced;
+    same->share = std::max(same->share, access.share);
+  }
+
+  void record(const Node& node, const Access& access) {
+    Recorder recorder(*this, node, access);
+    access.plan->operands += node.inputs.size();
+    if (is_write(node.op)) {
+      write_of(node, access.at, recorder);
+    } else {
+      element_of(node, access.at, recorder);
+    }
+  }
+
+  Plan& add_plan(Group group) {
+    Scope& scope = scopes_.emplace_back();
+    append_loops(scope.loops, group.axes);
+    scope.parallel = scope.loops.size();
+    const int position = timeline_.position(*group.root.node);
+    return plans_.emplace_back(Plan{std::move(group), position, &scope});
+  }
+
+  void start_group(const Node& root) {
+    Plan& plan = add_plan(group_of(root));
+    if (!is_write(root.op) && root.output()->layout.numel() == 0) return;
+    last_stored_ = {&root, {&plan, plan.scope, plan.group.root.at}};
+    record(root, last_stored_.second);
+  }
+
+  void start_contraction(Epilogue epilogue) {
+    const ProductLoops loops = epilogue.loops;
+    Group group{.root = epilogue.steps.back(), .axes = loops.batch};
+    group.axes.insert(group.axes.end(), loops.rows.begin(), loops.rows.end());
+    group.axes.push_back(loops.column);
+    group.epilogue = std::move(epilogue);
+    Plan& plan = add_plan(std::move(group));
+    const std::vector<Element>& steps = plan.group.epilogue->steps;
+    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+      plan.group.members.push_back(step->node);
+      if (step->node->op == Op::Map) record(*step->node, {&plan, plan.scope, step->at});
+    }
+    Scope& right = scopes_.emplace_back(Scope{.is_right = true});
+    for (const Axes& axes : {loops.batch, Axes{loops.column}, loops.depth}) {
+      append_loops(right.loops, axes);
+    }
+    const Node& product = *steps.front().node;
+    Recorder recorder(*this, product, {&plan, &right});
+    recorder.load(product.view(0).buffer, 0, {});
+    recorder.read(product.view(1), loops.right);
+  }
+
+  /// Everything that the nodes after `node` want of its result.
+  Demand take_demand(const Node& node) {
+    const Var* buffer = node.output();
+    auto entry = demands_.extract(buffer);
+    Demand demand = entry ? std::move(entry.mapped()) : Demand();
+    const auto require_by = [&](const Node& user) {
+      demand.in_memory_by = std::min(demand.in_memory_by, timeline_.position(user));
+    };
+    for (const Uses::Use& use : facts_.uses.of(buffer)) {
+      if (use.block != &block_) {
+        require_by(facts_.is_cold(use.block) ? node : block_.nodes.back());
+      } else if (!is_primitive(use.node->op) && !is_write(use.node->op)) {
+        require_by(*use.node);
+      }
+    }
+    return demand;
+  }
+
+  void place(const Node& node) {
+    Demand demand = take_demand(node);
+    if (facts_.effects.is_mutable(node.output())) return start_group(node);
+    if (demand.accesses.empty() && demand.in_memory_by == kNever) return;
+    if (node.output()->layout.numel() == 0) return start_group(node);
+    if (try_inlining_everywhere(node, demand) || try_first_reader(node, demand)) return;
+    if (!try_sibling(node, demand)) start_group(node);
+  }
+
+  /// What costs no more than a load is repeated in every kernel that reads it.
+  bool try_inlining_everywhere(const Node& node, const Demand& demand) {
+    const Var* buffer = node.output();
+    const bool is_trivial =
+        facts_.is_generated(buffer) || (is_widening(node) && !facts_.constants.contains(buffer));
+    if (!is_trivial) return false;
+    for (const auto& [position, accesses] : demand.accesses) {
+      if (!may_sink(node, accesses)) return false;
+    }
+    for (const auto& [position, accesses] : demand.accesses) join(node, accesses);
+    if (demand.in_memory_by != kNever) start_group(node);
+    return true;
+  }
+
+  /// Computes `node` in the first kernel that reads it, which also stores it if others do too.
+  bool try_first_reader(const Node& node, const Demand& demand) {
+    if (demand.accesses.empty()) return false;
+    const Accesses& accesses = demand.accesses.begin()->second;
+    Plan& plan = *accesses.front().plan;
+    auto stored = accesses.end();
+    if (demand.accesses.size() > 1 || demand.in_memory_by != kNever) {
+      stored = std::ranges::find_if(
+          accesses, [&](const Access& access) { return covers_once(access, node.output()); });
+      if (stored == accesses.end() || demand.in_memory_by <= plan.position ||
+          !may_also_store(node, plan.group)) {
+        return false;
+      }
+    }
+    if (!may_sink(node, accesses) || !fits(node, accesses) || !charge_waste(node, accesses)) {
+      return false;
+    }
+    if (stored != accesses.end()) {
+      plan.group.also_stored.push_back({&node, stored->at});
+      last_stored_ = {&node, *stored};
+    }
+    join(node, accesses);
+    return true;
+  }
+
+  /// A reduction joins the one after it that reads the same elements, such as max and argmax.
+  bool try_sibling(const Node& node, Demand& demand) {
+    const auto& [sibling, access] = last_stored_;
+    if (node.op != Op::Reduce || sibling == nullptr || sibling->op != Op::Reduce ||
+        sibling->view(0) != node.view(0) || sibling->output()->layout != node.output()->layout) {
+      return false;
+    }
+    return demand.accesses.try_emplace(access.plan->position, Accesses{access}).second &&
+           try_first_reader(node, demand);
+  }
+
+  [[nodiscard]] bool may_also_store(const Node& node, const Group& group) const {
+    const Node& root = *group.root.node;
+    // A launch is folded whole or not at all.
+    const bool is_folded = facts_.constants.contains(node.output());
+    return !group.epilogue && !is_ordered(root) &&
+           is_folded == (!is_write(root.op) && facts_.constants.contains(root.output()));
+  }
+
+  /// Whether `node` would read the same, and fail as early, where the kernel runs.
+  [[nodiscard]] bool may_sink(const Node& node, const Accesses& accesses) const {
+    const Plan& plan = *accesses.front().plan;
+    const Node& root = *plan.group.root.node;
+    if (timeline_.inputs_may_change(node, plan.position)) return false;
+    if (may_fault(node) && timeline_.has_effect(timeline_.position(node), plan.position + 1)) {
+      return false;
+    }
+    for (const Operand& input : node.inputs) {
+      const auto* view = std::get_if<View>(&input);
+      if (view == nullptr || !facts_.effects.may_write(root, view->buffer)) continue;
+      // The kernel overwrites this memory, so a point may read only the element that it stores.
+      const View& target = root.view(0);
+      if (node.op != Op::Map || is_ordered(root) || view->buffer != target.buffer) return false;
+      const Sym stored = target.offset_of(plan.group.root.at);
+      for (const Access& access : accesses) {
+        if (access.is_reduced || view->offset_of(access.at) != stored) return false;
+      }
+    }
+    return true;
+  }
+
+  /// Whether the kernel can hold `node`, and would be the better for it.
+  [[nodiscard]] bool fits(const Node& node, const Accesses& accesses) const {
+    const Plan& plan = *accesses.front().plan;
+    if (plan.operands + accesses.size() * node.inputs.size() > kMostOperands) return false;
+    if (node.op == Op::Cat && node.inputs.size() > kMostInlinedParts) return false;
+    const bool is_constant = facts_.constants.contains(node.output());
+    return std::ranges::all_of(accesses, [&](const Access& access) {
+      if (is_tangled(access.at) || (is_constant && !runs_once(access))) return false;
+      if (is_reduction(node.op)) return suits_reduction(node, access);
+      if (node.op == Op::Map && !may_fault(node)) return true;
+      return !plan.group.epilogue || (is_constant && guards_operands(node));
+    });
+  }
+
+  /// Whether the access is in work on constants alone, which is not done on every call.
+  [[nodiscard]] bool runs_once(const Access& access) const {
+    const Group& group = access.plan->group;
+    const Constants& constants = facts_.constants;
+    if (!group.epilogue) return constants.suffice_for(*group.root.node);
+    const Node& product = *group.epilogue->steps.front().node;
+    return access.scope->is_right ? constants.contains(product.view(1).buffer)
+                                  : constants.suffice_for(product);
+  }
+
+  /// Books the work that the kernel would repeat, unless that is too much.
+  static bool charge_waste(const Node& node, const Accesses& accesses) {
+    constexpr double kRounding = 1e-9;
+    Plan& plan = *accesses.front().plan;
+    const double elements = count_of(node.output()->layout.sizes);
+    const double repeats = evaluations_of(node, accesses) / elements;
+    if (repeats <= 1 + kRounding) return true;
+    if (is_reduction(node.op)) return false;
+    const double waste = (repeats - 1) * (node.op == Op::Map ? cost_of(scalar_op_of(node)) : 1);
+    if (plan.waste + waste * elements <= kFreeWaste) {
+      plan.waste += waste * elements;
+      return true;
+    }
+    if (repeats > (node.op == Op::Pad ? kMostPadRepeats : kMostRepeats) ||
+        plan.waste_per_element + waste > kWastePerElement) {
+      return false;
+    }
+    plan.waste_per_element += waste;
+    return true;
+  }
+
+  void join(const Node& node, const Accesses& accesses) {
+    accesses.front().plan->group.members.push_back(&node);
+    for (const Access& access : accesses) record(node, access);
+  }
+
+  const Block& block_;
+  const FusionFacts& facts_;
+  const Timeline timeline_;
+  std::unordered_map<const Node*, Epilogue> epilogues_;  ///< By the last step.
+  std::unordered_set<const Node*> in_epilogue_;
+  std::unordered_map<const Var*, Demand> demands_;
+  std::deque<Plan> plans_;
+  std::deque<Scope> scopes_;
+  std::pair<const Node*, Access> last_stored_;
+};
+
+}  // namespace
+
+std::vector<Group> plan_groups(const Block& block, const FusionFacts& facts) {
+  return Planner(block, facts).run();
+}
+
+}  // namespace braze::passes

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "ir/effects.h"
+#include "ir/products.h"
+#include "passes/analysis.h"
+
+/// The steps of fusion. In each block, `find_epilogues` gives every contraction the elementwise
+/// work after it; `plan_groups` walks backwards, and puts each other node into the kernel of its
+/// readers or starts a new one; `launch_of` writes each group's kernel.
+namespace braze::passes {
+
+/// Work on fewer elements than this may as well stay on one thread.
+constexpr double kSerialWork = 1 << 16;
+/// This many independent rows keep the threads busy.
+constexpr double kEnoughTasks = 8;
+
+/// About how many elements there are, and at least 1. For heuristics alone.
+double count_of(std::span<const ir::Sym> sizes);
+
+/// Whether indices have grown too long to follow further, as they do through many reshapes.
+bool is_tangled(const ir::Syms& at);
+
+/// One element of what a node makes.
+struct Element {
+  const ir::Node* node = nullptr;
+  ir::Syms at;
+};
+
+/// A contraction, and the maps that are applied to its result before that is stored.
+struct Epilogue {
+  ir::ProductLoops loops;
+  /// The product first and what is stored last, each at the one element that a point computes.
+  std::vector<Element> steps;
+};
+
+/// The nodes that make one kernel, which runs in the place of the last of them.
+struct Group {
+  /// Axes for a reduction at `at`. They are the kernel's own where those fit and do not enclose it,
+  /// so that passes over one row share their expressions.
+  ir::Axes reduction_axes(const ir::Syms& extents, const ir::Syms& at);
+
+  Element root;
+  ir::Axes axes;
+  std::optional<Epilogue> epilogue;
+  /// Stored besides the root, for readers in later kernels.
+  std::vector<Element> also_stored;
+  /// What is computed here rather than loaded, the latest first. Leaves need not be listed.
+  std::vector<const ir::Node*> members;
+  /// `axes`, then those that only reductions use.
+  ir::Axes all_axes;
+};
+
+/// Whether several points of a kernel for `root` may store to one element.
+bool is_ordered(const ir::Node& root);
+
+/// A group with `root` alone in it.
+Group group_of(const ir::Node& root);
+
+/// What fusion knows of the whole graph.
+class FusionFacts {
+ public:
+  FusionFacts(const ir::Graph& graph, const ir::Effects& effects);
+
+  /// A Full or an Iota that nothing writes: computed wherever it is read, in any block.
+  [[nodiscard]] bool is_leaf(const ir::Var* buffer) const;
+  /// Cheaper to compute than to load, as it takes a few operations and no load.
+  [[nodiscard]] bool is_generated(const ir::Var* buffer) const {
+    return generated_.contains(buffer);
+  }
+  /// Whether a guard leads there.
+  [[nodiscard]] bool is_cold(const ir::Block* block) const { return cold_.contains(block); }
+
+  const ir::Effects& effects;
+  const Uses uses;
+  const Constants constants;
+
+ private:
+  void note_if_generated(const ir::Node& node);
+
+  std::unordered_map<const ir::Var*, int> generated_;  ///< With the cost of each.
+  std::unordered_set<const ir::Block*> cold_;
+};
+
+std::vector<Epilogue> find_epilogues(const ir::Block& block, const Timeline& timeline,
+                                     const FusionFacts& facts);
+
+std::vector<Group> plan_groups(const ir::Block& block, const FusionFacts& facts);
+
+/// Leaves are loaded like any other buffer if there are no `facts`.
+ir::Node launch_of(Group group, const FusionFacts* facts);
+
+}  // namespace braze::passes

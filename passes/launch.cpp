@@ -1,0 +1,168 @@
+#include "passes/launch.h"
+
+#include <algorithm>
+#include <map>
+
+#include "ir/free_indices.h"
+
+namespace braze::passes {
+namespace {
+
+using namespace ir;
+using Kind = ExprNode::Kind;
+
+/// The steps of an unrolled loop differ only in where their slices start.
+void pass_offsets(Draft& draft) {
+  std::map<int, std::int64_t> starts;
+  const auto note = [&](int slot, const Sym& offset) {
+    std::int64_t& start = starts.try_emplace(slot, offset.constant()).first->second;
+    start = std::min(start, offset.constant());
+  };
+  for_each_part(roots_of(draft.kernel), [&](const Expr& part) {
+    if (part->kind == Kind::Load) note(part->slot, part->index);
+  });
+  for (const Store& store : draft.kernel.stores) note(store.slot, store.offset);
+  std::erase_if(starts, [](const auto& entry) { return entry.second <= 0; });
+  if (starts.empty()) return;
+  std::map<int, Sym> shifts;
+  for (const auto& [slot, start] : starts) {
+    // Negative, so as to be none of the graph's symbols.
+    const Sym symbol = Sym::symbol(-1 - slot, {0, kMaxSize});
+    draft.kernel.parameters.push_back({KernelParameter::Kind::Size, DType::Int64, symbol});
+    draft.operands.emplace_back(Sym(start));
+    shifts[slot] = symbol - start;
+  }
+  edit(draft.kernel, {.element = [&](const int& slot, Sym& offset) {
+         if (shifts.contains(slot)) offset += shifts[slot];
+       }});
+}
+
+class Renumberer {
+ public:
+  explicit Renumberer(const Draft& draft) : draft_(draft), slots_(draft.operands.size(), -1) {}
+
+  Node run() {
+    for (Var* output : draft_.outputs) {
+      const auto is_output = [&](const Operand& operand) {
+        return std::holds_alternative<Var*>(operand) && std::get<Var*>(operand) == output;
+      };
+      slot(static_cast<int>(std::ranges::find_if(draft_.operands, is_output) -
+                            draft_.operands.begin()));
+    }
+    Kernel kernel = draft_.kernel;
+    edit(kernel, {.axes = [&](Axes& axes) { rename(axes); },
+                  .index = [&](Sym& value) { value = renamed(value); },
+                  .element = [&](int& buffer, Sym&) { buffer = slot(buffer); },
+                  .part = [&](ExprNode& part) { renumber(part); }});
+    kernel.parameters = parameters_;
+    const int outputs = static_cast<int>(draft_.outputs.size());
+    Launch launch{.name = draft_.name, .faults = faults_};
+    for (const Store& store : kernel.stores) {
+      if (store.slot >= outputs) launch.written.push_back(store.slot - outputs);
+    }
+    launch.kernel = std::make_shared<const Kernel>(std::move(kernel));
+    return {.op = Op::Launch,
+            .inputs = {operands_.begin() + outputs, operands_.end()},
+            .outputs = draft_.outputs,
+            .launch = std::move(launch),
+            .origin = draft_.origin};
+  }
+
+ private:
+  int slot(int old) {
+    if (slots_[old] < 0) {
+      slots_[old] = static_cast<int>(parameters_.size());
+      parameters_.push_back(draft_.kernel.parameters[old]);
+      operands_.push_back(draft_.operands[old]);
+    }
+    return slots_[old];
+  }
+
+  void renumber(ExprNode& part) {
+    if (part.kind == Kind::Scalar) part.slot = slot(part.slot);
+    if (part.kind != Kind::Check) return;
+    const auto [entry, is_new] = fault_slots_.try_emplace(part.slot, faults_.size());
+    if (is_new) faults_.push_back(draft_.faults[part.slot]);
+    part.slot = entry->second;
+  }
+
+  void rename(Axes& axes) {
+    for (Axis& axis : axes) {
+      axis.extent = renamed(axis.extent);
+      axis.index = renamed(axis.index);
+    }
+  }
+
+  Sym renamed(const Sym& value) {
+    return value.substitute([&](const Sym& variable) -> std::optional<Sym> {
+      const Atom& atom = *variable.as_atom();
+      if (!is_index(variable)) return symbol(variable);
+      if (atom.left.is_constant()) return std::nullopt;
+      return Sym::index(atom.id, renamed(atom.left));
+    });
+  }
+
+  Sym symbol(const Sym& old) {
+    const auto [entry, is_new] = symbols_.try_emplace(old);
+    if (!is_new) return entry->second;
+    entry->second = Sym::symbol(static_cast<int>(symbols_.size()) - 1, old.range());
+    parameters_.push_back({KernelParameter::Kind::Size, DType::Int64, entry->second});
+    const std::vector<KernelParameter>& given = draft_.kernel.parameters;
+    const auto found = std::ranges::find(given, old, &KernelParameter::symbol);
+    operands_.push_back(found == given.end() ? old : draft_.operands[found - given.begin()]);
+    return entry->second;
+  }
+
+  const Draft& draft_;
+  std::vector<int> slots_;
+  std::map<int, int> fault_slots_;
+  std::map<Sym, Sym, Sym::Order> symbols_;
+  std::vector<KernelParameter> parameters_;
+  std::vector<Operand> operands_;
+  std::vector<FaultReport> faults_;
+};
+
+void edit_axes(Kernel& kernel, const std::function<void(Axes&)>& change) {
+  change(kernel.axes);
+  if (!kernel.contraction) return;
+  Contraction& product = *kernel.contraction;
+  Axes column{product.column};
+  for (Axes* axes : {&product.batch, &product.rows, &column, &product.depth}) change(*axes);
+  product.column = column.front();
+}
+
+}  // namespace
+
+Node make_launch(Draft draft) {
+  pass_offsets(draft);
+  return Renumberer(draft).run();
+}
+
+std::vector<Operand> operands_of(const Node& launch) {
+  std::vector<Operand> operands(launch.outputs.begin(), launch.outputs.end());
+  operands.insert(operands.end(), launch.inputs.begin(), launch.inputs.end());
+  return operands;
+}
+
+void edit(Kernel& kernel, const KernelEdit& changes) {
+  if (changes.axes) edit_axes(kernel, changes.axes);
+  const std::vector<Expr> roots = rewrite(roots_of(kernel), [&](ExprNode& part) {
+    if (changes.axes && part.kind == Kind::Reduce) changes.axes(part.axes);
+    if (changes.index && !part.index.is_constant()) changes.index(part.index);
+    if (changes.element && part.kind == Kind::Load) changes.element(part.slot, part.index);
+    if (changes.part) changes.part(part);
+  });
+  auto root = roots.begin();
+  if (kernel.contraction) {
+    kernel.contraction->left = *root++;
+    kernel.contraction->right = *root++;
+  }
+  for (Store& store : kernel.stores) {
+    if (store.gathered) store.gathered = *root++;
+    store.value = *root++;
+    if (changes.index) changes.index(store.offset);
+    if (changes.element) changes.element(store.slot, store.offset);
+  }
+}
+
+}  // namespace braze::passes

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "ir/effects.h"
+#include "ir/graph.h"
+#include "passes/optimize.h"
+
+/// The passes, each in the file of its name, in the order that optimize.cpp runs them. One that
+/// takes `effects` needs them to be fresh.
+namespace braze::passes {
+
+/// Drops the blocks that cannot be reached, jumps past those that are empty, and merges a block
+/// into its only predecessor.
+void simplify_control_flow(ir::Graph& graph);
+
+/// Drops the nodes and block parameters that no effect depends on, and writes that nothing reads.
+void remove_dead_code(ir::Graph& graph);
+
+/// Computes once what a block computes twice. Buffers are merged only where no one could tell.
+void share_common_subexpressions(ir::Graph& graph, const ir::Effects& effects);
+
+/// Rewrites nll_loss(log_softmax(x), target) as cross_entropy(x, target), which never stores the
+/// log-probabilities. Views, copies and casts may stand between the two.
+void fuse_log_softmax_nll(ir::Graph& graph, const ir::Effects& effects);
+
+/// Moves a batch norm's scale into the constant weights of the convolution or matrix product
+/// before it, and its shift into their bias.
+void fold_batch_norm(ir::Graph& graph, const ir::Effects& effects);
+
+/// Replaces each composite with its formula.
+void expand_composites(ir::Graph& graph);
+
+/// Gives a long reduction with few results a first stage with enough of them to share among
+/// threads. The stages depend on the sizes alone, so the result does not depend on the threads.
+void split_reductions(ir::Graph& graph);
+
+/// Turns a concatenation of very many parts into a tree, so that no kernel grows with them.
+void split_concatenations(ir::Graph& graph);
+
+/// Lays out convolutions, and what follows them, with channels innermost wherever no one could
+/// tell. The padding of a convolution that will be a contraction becomes a node of its own.
+void choose_layouts(ir::Graph& graph, const ir::Effects& effects);
+
+/// Copies what a Store or a Scatter reads from memory that it may also write.
+void isolate_writes(ir::Graph& graph, const ir::Effects& effects);
+
+/// Replaces the primitives and writes with as few launches as pays.
+void fuse(ir::Graph& graph, const ir::Effects& effects);
+
+/// Replaces each primitive and write with a launch of its own.
+void launch_one_by_one(ir::Graph& graph);
+
+/// Splits from each contraction a launch that lays out its right operand for the register tiles.
+void pack_weights(ir::Graph& graph, const ir::Effects& effects, const ir::Target& target);
+
+/// Runs the launches that read only constants now, and puts constants in their place.
+void fold_constants(ir::Graph& graph, const ir::Effects& effects, Environment& environment);
+
+/// Lets a ReLU, or any other elementwise kernel, overwrite an intermediate that dies in it.
+void in_place_relu(ir::Graph& graph, const ir::Effects& effects);
+
+}  // namespace braze::passes
