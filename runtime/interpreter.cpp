@@ -46,8 +46,10 @@ std::int64_t multiply_sizes(std::int64_t a, std::int64_t b) {
 }
 
 void* allocate(Value& result, std::int64_t bytes) {
-  result = {};  // First, so that the pool can give the same memory again.
-  result = Storage::allocate(bytes);
+  // In a loop, the storage from the trip before mostly has no other holder by now.
+  const bool is_spare = result.is(Value::Tag::Storage) && result.as_storage().use_count() == 1 &&
+                        result.as_storage()->bytes() == static_cast<std::size_t>(bytes);
+  if (!is_spare) result = Storage::allocate(bytes);
   return result.as_storage()->data();
 }
 

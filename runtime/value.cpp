@@ -10,13 +10,53 @@ constexpr std::string_view kTagNames[] = {"NoneType", "bool",  "int",    "float"
                                           "str",      "dtype", "Tensor", "tuple",
                                           "list",     "dict",  "object", "Storage"};
 
+/// The destruction of nested containers on one thread.
+struct Teardown {
+  static constexpr int kDeepest = 100;
+
+  int depth = 0;
+  std::vector<std::shared_ptr<void>> postponed;
+};
+thread_local Teardown* teardown = nullptr;
+
+/// Leaves what lies deep to the outermost destructor, or a long chain would overflow the stack.
+template <class Container>
+struct Holder {
+  explicit Holder(Container&& content) : content(std::move(content)) {}
+
+  ~Holder() {
+    if (!teardown) {
+      Teardown outermost;
+      teardown = &outermost;
+      content = {};
+      while (!outermost.postponed.empty()) std::exchange(outermost.postponed, {});
+      teardown = nullptr;
+    } else if (teardown->depth < Teardown::kDeepest) {
+      ++teardown->depth;
+      content = {};
+      --teardown->depth;
+    } else {
+      teardown->postponed.push_back(std::make_shared<Container>(std::move(content)));
+    }
+  }
+
+  Container content;
+};
+
+template <class Container, class Shared = Container>
+std::shared_ptr<Shared> share(Container content) {
+  auto holder = std::make_shared<Holder<Container>>(std::move(content));
+  Container* address = &holder->content;
+  return {std::move(holder), address};
+}
+
 }  // namespace
 
 Value::Value(std::string text) : data_(std::make_shared<const std::string>(std::move(text))) {}
-Value::Value(Tuple tuple) : data_(std::make_shared<const Tuple>(std::move(tuple))) {}
-Value::Value(List list) : data_(std::make_shared<List>(std::move(list))) {}
-Value::Value(Dict dict) : data_(std::make_shared<Dict>(std::move(dict))) {}
-Value::Value(Object object) : data_(std::make_shared<Object>(std::move(object))) {}
+Value::Value(Tuple tuple) : data_(share<Tuple, const Tuple>(std::move(tuple))) {}
+Value::Value(List list) : data_(share(std::move(list))) {}
+Value::Value(Dict dict) : data_(share(std::move(dict))) {}
+Value::Value(Object object) : data_(share(std::move(object))) {}
 
 void Value::fail_as(Tag expected) const {
   const std::string_view actual = runtime::type_name(*this);

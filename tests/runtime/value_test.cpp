@@ -30,6 +30,15 @@ TEST(Value, SurvivesAListThatContainsItself) {
   b.as_list().clear();
 }
 
+TEST(Value, SurvivesALongChain) {
+  Value chain = Tensor::empty(DType::Bool, {});
+  const std::weak_ptr<Storage> end = chain.as_tensor().storage();
+  for (int i = 0; i < 100000; ++i) chain = List{Tuple{{chain}}};
+  EXPECT_THROW(repr(chain), Error);
+  chain = {};
+  EXPECT_TRUE(end.expired());
+}
+
 TEST(Dict, KeepsItsOrderAsItGrowsAndShrinks) {
   Dict dict;
   for (int i = 0; i < 200; ++i) dict.set(i * 1024, i);

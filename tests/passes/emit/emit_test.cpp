@@ -131,6 +131,23 @@ TEST(Emit, CarriesABufferRoundALoop) {
   EXPECT_EQ(repr(first), "tensor([14.,  7.])");
 }
 
+TEST(Emit, NeverOverwritesWhatAnEarlierTripKept) {
+  Compiled run(R"(
+    b0(%0: boxed, %1: boxed):
+      %2: f32 buffer = builtin(%0) name="tensor.storage"
+      jump -> b1(&%2, 0)
+    b1(%3: f32 buffer, s4: int):
+      %5: f32[1] = map(&%3, 1)
+      %6: boxed = builtin(%1, %5) name="append"
+      %7: bool = builtin(s4, 2) name="lt"
+      branch(%7) -> b2, b3
+    b2:
+      jump -> b1(&%5, s4 + 1)
+    b3:
+      return(%1))");
+  EXPECT_EQ(run({floats({0}), List{}}), "[tensor([1.]), tensor([2.]), tensor([3.])]");
+}
+
 TEST(Emit, HoldsNothingOfTheCallersAfterACall) {
   Compiled run(kLoop);
   for (const Tensor& x : {floats({0, 9}), floats({-1, 9})}) {
