@@ -10,6 +10,12 @@ from .sequence_types import _items
 class _Endless:
     """An iterator that no list could hold. It computes its items by position, in `_item_at`."""
 
+    _taken = 0  # By `next`.
+
+    def __next__(self) -> Any:
+        self._taken += 1
+        return self._item_at(self._taken - 1)
+
     def __len__(self) -> int:
         return (1 << 62) - 1
 
@@ -17,7 +23,7 @@ class _Endless:
         # A generator over this runs eagerly, and would never stop.
         if position >= 1 << 24:
             _braze.unsupported("taking more than 2**24 items from an endless iterator")
-        return self._item_at(position)
+        return self._item_at(self._taken + position)
 
 
 def _indexable(iterable: Iterable[Any]) -> Sequence[Any]:
