@@ -6,6 +6,7 @@
 #include "passes/editing.h"
 #include "passes/launch.h"
 #include "passes/passes.h"
+#include "runtime/program.h"
 #include "runtime/thread_pool.h"
 
 namespace braze::passes {
@@ -17,20 +18,22 @@ using namespace ir;
 constexpr std::int64_t kHugeElements = 1 << 22;
 constexpr std::int64_t kMostGrowth = 4;
 constexpr std::int64_t kCheapWorkPerElement = 16;
-constexpr std::int64_t kThreadedWork = 1 << 16;
+/// Nor is one that may not fit in memory: no call may ever ask for it.
+constexpr std::int64_t kMostElements = 1 << 30;
 
 std::int64_t elements_of(const Var* buffer) {
   if (!buffer->constant) return buffer->layout.numel().constant();
   return static_cast<std::int64_t>(buffer->constant->bytes() / size_of(buffer->dtype));
 }
 
-bool is_huge_fill(const Node& node) {
+bool is_too_large(const Node& node) {
   std::int64_t made = 0;
   std::int64_t read = 0;
   for (const Var* output : node.outputs) made += elements_of(output);
   for (const Operand& input : node.inputs) {
     if (const Var* buffer = buffer_of(input)) read += elements_of(buffer);
   }
+  if (made > kMostElements) return true;
   return made > kHugeElements && made / kMostGrowth > read &&
          estimate(work_of(*node.launch.kernel)) / kCheapWorkPerElement < made;
 }
@@ -47,7 +50,7 @@ std::vector<const Node*> find_foldable(const Graph& graph, const Effects& effect
   for (const auto& block : graph.blocks) {
     for (const Node& node : block->nodes) {
       if (node.op != Op::Launch || has_effect(node) || !constants.contains(node.output())) continue;
-      if (!std::ranges::all_of(node.inputs, is_available) || is_huge_fill(node)) continue;
+      if (!std::ranges::all_of(node.inputs, is_available) || is_too_large(node)) continue;
       launches.push_back(&node);
       made.insert(node.outputs.begin(), node.outputs.end());
     }
@@ -131,7 +134,7 @@ class Folder {
       code.entry(slots.data(), &fault, part, parts, code.closure);
     };
     runtime::ThreadPool* pool = environment_.context.pool;
-    if (pool != nullptr && estimate(work_of(*node.launch.kernel)) > kThreadedWork) {
+    if (pool != nullptr && estimate(work_of(*node.launch.kernel)) > runtime::kParallelWork) {
       pool->run(run_part);
     } else {
       run_part(0, 1);

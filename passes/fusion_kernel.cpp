@@ -12,11 +12,13 @@ namespace {
 using namespace ir;
 
 /// Such as "convolution_add_relu".
-std::string name_of(const Group& group) {
+std::string name_of(const Group& group, const FusionFacts* facts) {
   constexpr std::size_t kMostLabels = 5;
   std::vector<std::string> labels;
   if (group.epilogue) labels.push_back(label_of(*group.epilogue->steps.front().node));
   for (auto member = group.members.rbegin(); member != group.members.rend(); ++member) {
+    // Work on the weights will leave with their packing.
+    if (group.epilogue && facts->constants.contains((*member)->output())) continue;
     std::string label = label_of(**member);
     if (label != "cast" && std::ranges::find(labels, label) == labels.end()) {
       labels.push_back(std::move(label));
@@ -52,7 +54,7 @@ class KernelWriter : public Reader {
       store(group_.root);
     }
     split_axes(kernel);
-    draft_.name = name_of(group_);
+    draft_.name = name_of(group_, facts_);
     draft_.origin = root.origin;
     return std::move(draft_);
   }

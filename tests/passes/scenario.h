@@ -1,0 +1,82 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <random>
+#include <string>
+#include <vector>
+
+#include "ir/builder.h"
+#include "ir/evaluator.h"
+#include "passes/optimize.h"
+
+namespace braze::testing {
+
+using ir::ScalarOp;
+using ir::Sym;
+using ir::Syms;
+using ir::View;
+
+/// A graph made by hand, with arguments for it.
+class Scenario {
+ public:
+  explicit Scenario(unsigned seed = 1);
+
+  /// An argument of the graph. Floats are random, in [-1, 1], unless `values` are given.
+  View input(const Syms& sizes, DType dtype = DType::Float32, std::vector<double> values = {});
+  /// A frozen constant.
+  View weight(const Syms& sizes, DType dtype = DType::Float32, std::vector<double> values = {});
+  /// An argument that is the same tensor as `other`, which the graph cannot know.
+  View alias(const View& other);
+  /// A size that is known only at run time.
+  Sym symbol(std::int64_t value);
+  [[nodiscard]] std::int64_t value_of(const Sym& size) const;
+
+  View map(ScalarOp op, std::initializer_list<View> operands) { return build.map(op, operands); }
+  View map(ScalarOp op, const View& x, double number);
+  /// Reduces the last dimension, and repeats the result along it.
+  View along_rows(ir::ReduceOp op, const View& x);
+  View softmax(const View& x);
+  View layer_norm(const View& x);
+  View linear(const View& x, int outputs);
+
+  /// Returns `results`, and optimises a copy of the graph. Expects the same results, the same
+  /// error and the same changes to the arguments from it as from the plain lowering.
+  void finish(const std::vector<View>& results,
+              const std::function<void(ir::Graph&)>& last_edit = {});
+
+  /// Of the optimised graph.
+  [[nodiscard]] std::vector<const ir::Node*> launches() const;
+  [[nodiscard]] std::vector<std::string> launch_names() const;
+
+  std::mt19937 random;
+  ir::Graph graph;
+  ir::Builder build;
+  ir::Graph optimised;
+  std::vector<Tensor> outputs;
+  std::string error;  ///< "TYPE: message", if the graph raises.
+  std::set<const Storage*> folded;
+
+ private:
+  struct Outcome {
+    std::vector<Tensor> tensors;  ///< The results, then the arguments.
+    std::string error;
+  };
+
+  Tensor make_tensor(const Syms& sizes, DType dtype, std::vector<double> values);
+  ir::Var* add_argument(const Tensor& tensor);
+  View view_of_argument(const Tensor& tensor, const ir::Layout& layout);
+  Outcome run(const ir::Graph& lowered);
+
+  ir::Evaluator evaluator_;
+  std::vector<Tensor> arguments_;
+  std::map<int, std::int64_t> symbols_;
+  std::map<const ir::Var*, Tensor> inputs_;
+};
+
+View transposed(const View& x, int a, int b);
+/// Of a contiguous view.
+View reshaped(const View& x, const Syms& sizes);
+View narrowed(const View& x, int dim, const Sym& start, const Sym& length);
+
+}  // namespace braze::testing
