@@ -175,10 +175,10 @@ int cost_of(ScalarOp op) {
     case ScalarOp::Log:
     case ScalarOp::Log1p:
     case ScalarOp::Log2:
-    case ScalarOp::Log10:
     case ScalarOp::Sin:
     case ScalarOp::Cos: return 26;
     case ScalarOp::CopySign: return 1;
+    case ScalarOp::Log10:
     case ScalarOp::Rem:
     case ScalarOp::Pow:
     case ScalarOp::RandomBits: return 100;

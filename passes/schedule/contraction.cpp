@@ -1,0 +1,188 @@
+#include "passes/schedule/contraction.h"
+
+#include <algorithm>
+
+#include "passes/schedule/cost.h"
+#include "passes/schedule/lowering.h"
+#include "passes/schedule/tile.h"
+
+namespace braze::passes::scheduling {
+namespace {
+
+namespace expr = ir::expr;
+
+/// A right operand of this size stays in the second-level cache while the rows stream by.
+constexpr std::int64_t kResidentBytes = 256 << 10;
+constexpr std::int64_t kCacheLineBytes = 64;
+
+/// Where one task's tile lies.
+struct Corner {
+  Sym batch;
+  Sym row_tile;
+  Sym panel;
+};
+
+class ContractionLowering {
+ public:
+  ContractionLowering(NestBuilder& builder, const ir::Kernel& kernel, const Tile& tile)
+      : builder_(builder),
+        kernel_(kernel),
+        product_(*kernel.contraction),
+        tile_(tile),
+        dtype_(product_.left->dtype),
+        rows_(points_of(product_.rows)),
+        depth_(points_of(product_.depth)),
+        row_tiles_(ceil_div(rows_, tile.rows)),
+        panels_(ceil_div(product_.column.extent, tile.columns())) {}
+
+  void run() {
+    const Sym tiles = row_tiles_ * panels_;
+    builder_.loop(points_of(product_.batch) * tiles, true, [&](const Sym& task) {
+      const Sym& inner = are_rows_outer() ? panels_ : row_tiles_;
+      const Sym& outer = are_rows_outer() ? row_tiles_ : panels_;
+      Corner corner{floor_div(task, tiles), mod(task, inner), mod(floor_div(task, inner), outer)};
+      if (are_rows_outer()) std::swap(corner.row_tile, corner.panel);
+      finish(corner, accumulate(corner));
+    });
+  }
+
+ private:
+  [[nodiscard]] std::int64_t element_bytes() const {
+    return static_cast<std::int64_t>(size_of(dtype_));
+  }
+
+  /// Either all panels pass by each tile of rows, or all rows by each panel.
+  [[nodiscard]] bool are_rows_outer() const {
+    const std::int64_t columns = typical(product_.column.extent);
+    const std::int64_t budget = (typical(rows_) > columns ? 2 : 1) * kResidentBytes;
+    return typical(depth_) * element_bytes() <= budget / columns;
+  }
+
+  /// The last tile is moved back to end with the last row, if there are sure to be enough rows. So
+  /// its rows lie as those of any other tile do.
+  [[nodiscard]] Sym first_row(const Corner& corner) const {
+    const Sym row = corner.row_tile * tile_.rows;
+    return known_le(tile_.rows, rows_) ? min(row, rows_ - tile_.rows) : row;
+  }
+
+  template <class T>
+  T at(const Corner& corner, const Sym& row, const Sym& column, const T& value) {
+    ir::FreeIndices& free = builder_.free();
+    return Substitution::unflatten(free, product_.batch, corner.batch)(Substitution::unflatten(
+        free, product_.rows, row)(Substitution(free, {product_.column.index}, {column})(value)));
+  }
+
+  Exprs left_operands(const Corner& corner) {
+    Exprs operands;
+    for (int i = 0; i < tile_.rows; ++i) {
+      const Sym row = first_row(corner) + i;
+      operands.push_back(
+          at(corner, known_le(tile_.rows, rows_) ? row : min(row, rows_ - 1), 0, product_.left));
+    }
+    return operands;
+  }
+
+  Exprs right_operands(const Corner& corner) {
+    Exprs operands;
+    for (int i = 0; i < tile_.vectors; ++i) {
+      const Sym column = corner.panel * tile_.columns() + i * tile_.lanes + builder_.lane().index;
+      Expr operand = at(corner, 0, column, product_.right);
+      if (product_.panel == 0) {
+        const Expr exists = expr::apply(ir::ScalarOp::Lt,
+                                        {expr::index(column), expr::index(product_.column.extent)});
+        operand = expr::guard(exists, operand, expr::real(dtype_, 0));
+      }
+      operands.push_back(operand);
+    }
+    return operands;
+  }
+
+  /// Weights mostly come from far away. The tiles that use one panel take turns to fetch the next.
+  void prefetch_next_panel(const Corner& corner, const Sym& step) {
+    if (product_.panel == 0 || are_rows_outer() || typical(row_tiles_) < 2) return;
+    const std::int64_t line = kCacheLineBytes / element_bytes();
+    const std::int64_t share = (tile_.columns() + typical(row_tiles_) - 1) / typical(row_tiles_);
+    const Expr first = at(corner, 0, corner.panel * tile_.columns(), product_.right);
+    const Sym panel = Substitution::unflatten(builder_.free(), product_.depth, 0)(first->index);
+    const Sym next = panel + depth_ * tile_.columns() + (corner.row_tile * depth_ + step) * share;
+    for (std::int64_t i = 0; i < share; i += line) builder_.prefetch(first->slot, next + i);
+  }
+
+  void for_each_step(Syms steps, const std::function<void(const Syms&)>& body) {
+    if (steps.size() == product_.depth.size()) return body(steps);
+    builder_.loop(product_.depth[steps.size()].extent, false, [&](const Sym& step) {
+      steps.push_back(step);
+      for_each_step(steps, body);
+    });
+  }
+
+  /// Returns the sums, row by row.
+  Exprs accumulate(const Corner& corner) {
+    std::vector<ir::Assignment> updates;
+    Exprs sums;
+    for (int i = 0; i < tile_.rows * tile_.vectors; ++i) {
+      sums.push_back(builder_.local(dtype_, true));
+      updates.push_back({sums.back(), expr::real(dtype_, 0)});
+    }
+    builder_.assign(updates);
+    Syms indices;
+    for (const Axis& axis : product_.depth) indices.push_back(axis.index);
+    const Exprs lefts = left_operands(corner);
+    const Exprs rights = right_operands(corner);
+    for_each_step({}, [&](const Syms& steps) {
+      Substitution at_step(builder_.free(), indices, steps);
+      prefetch_next_panel(corner, at_step(flat_position(product_.depth)));
+      for (std::size_t i = 0; i < sums.size(); ++i) {
+        updates[i].value = expr::apply(
+            ir::ScalarOp::MulAdd,
+            {at_step(lefts[i / rights.size()]), at_step(rights[i % rights.size()]), sums[i]});
+      }
+      builder_.assign(updates);
+    });
+    return sums;
+  }
+
+  /// Spills the tile and loops over it, so that the code of the stores is not repeated for each
+  /// sum.
+  void finish(const Corner& corner, const Exprs& sums) {
+    const int slot = builder_.scratch(dtype_, std::ssize(sums) * tile_.lanes);
+    Stores spills;
+    for (const Expr& sum : sums) {
+      spills.push_back({slot, std::ssize(spills) * tile_.lanes + builder_.lane().index, {}, sum});
+    }
+    builder_.store(std::move(spills));
+
+    const Sym top = corner.row_tile * tile_.rows;
+    const Sym left = corner.panel * tile_.columns();
+    const Axis row = builder_.fresh().make(min(tile_.rows, rows_ - top));
+    const Axis column = builder_.fresh().make(min(tile_.columns(), product_.column.extent - left));
+    const Sym spilled = (top - first_row(corner) + row.index) * tile_.columns() + column.index;
+    Stores stores = at(corner, top + row.index, left + column.index, kernel_.stores);
+    replace(stores, {{expr::product(dtype_), expr::load(dtype_, slot, spilled)}});
+    const int cost = cost_along(roots_of(stores), column.index, builder_.free());
+    const LoopPlans loops{{row}, {column, true, largest_divisor(tile_.vectors, copy_limit(cost))}};
+    lower(builder_, std::move(stores), loops);
+  }
+
+  NestBuilder& builder_;
+  const ir::Kernel& kernel_;
+  const ir::Contraction& product_;
+  const Tile tile_;
+  const DType dtype_;
+  const Sym rows_;
+  const Sym depth_;
+  const Sym row_tiles_;
+  const Sym panels_;
+};
+
+}  // namespace
+
+ir::LoopNest schedule_contraction(const ir::Kernel& source, const ir::Target& target) {
+  const Tile tile = choose_tile(source, target);
+  NestBuilder builder(source, tile.lanes);
+  const ir::Kernel kernel = with_merged_axes(source, builder.fresh());
+  ContractionLowering(builder, kernel, tile).run();
+  return builder.finish();
+}
+
+}  // namespace braze::passes::scheduling

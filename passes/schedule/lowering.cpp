@@ -1,0 +1,151 @@
+#include "passes/schedule/lowering.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
+#include "ir/scalar.h"
+#include "passes/schedule/reduction.h"
+#include "passes/schedule/row_buffer.h"
+
+namespace braze::passes::scheduling {
+namespace {
+
+using Kind = ExprNode::Kind;
+using ExprSet = std::unordered_set<Expr, Expr::Hash>;
+
+bool are_bound(const NestBuilder& builder, const Syms& indices) {
+  return std::ranges::all_of(indices, [&](const Sym& index) { return builder.is_bound(index); });
+}
+
+/// Reductions that are ready, wait for no other, and can share their loops.
+Exprs next_reductions(NestBuilder& builder, const Stores& stores) {
+  Exprs group;
+  ExprSet waiting;
+  for_each_part(roots_of(stores), [&](const Expr& part) {
+    const auto waits = [&](const Expr& operand) { return waiting.contains(operand); };
+    if (std::ranges::any_of(part->operands, waits)) {
+      waiting.insert(part);
+    } else if (part->kind == Kind::Reduce && is_ready(builder, part)) {
+      waiting.insert(part);
+      if (group.empty() || group[0]->axes == part->axes) group.push_back(part);
+    }
+  });
+  return group;
+}
+
+void lower_ready_reductions(NestBuilder& builder, Stores& stores, const Pass& pass) {
+  for (Exprs group = next_reductions(builder, stores); !group.empty();
+       group = next_reductions(builder, stores)) {
+    if (pass.kind != Pass::Kind::Ordered && buffer_shared_row(builder, stores, group)) continue;
+    replace(stores, lower_reductions(builder, group));
+  }
+}
+
+/// Keeps the largest parts that are ready in locals. The sides of a guard stay where they are.
+void hoist(NestBuilder& builder, Stores& stores) {
+  Exprs parts;
+  ExprSet seen;
+  const auto visit = [&](const auto& self, const Expr& part) -> void {
+    const bool is_leaf = part->operands.empty() && part->kind != Kind::Load;
+    if (is_leaf || !seen.insert(part).second) return;
+    if (is_ready(builder, part)) return parts.push_back(part);
+    const std::size_t certain = part->kind == Kind::Guard ? 1 : part->operands.size();
+    for (const Expr& operand : std::span(part->operands).first(certain)) self(self, operand);
+  };
+  for (const Expr& root : roots_of(stores)) visit(visit, root);
+  const Exprs locals = builder.keep(parts);
+  Replacements replacements;
+  for (std::size_t i = 0; i < parts.size(); ++i) replacements.emplace(parts[i], locals[i]);
+  replace(stores, std::move(replacements));
+}
+
+/// The places on the axis of a vector loop, between whole vectors, where comparisons of its index
+/// change their answer, and its two ends.
+std::set<std::int64_t> cuts_of(const NestBuilder& builder, const Stores& stores, const Axis& axis) {
+  const std::int64_t extent = axis.extent.constant();
+  std::set<std::int64_t> cuts{0, extent};
+  const auto as_sym = [](const Expr& value) -> std::optional<Sym> {
+    if (value->kind == Kind::Index) return value->index;
+    const bool is_size = value->kind == Kind::Constant && value->dtype == DType::Int64 &&
+                         value->integer >= 0 && value->integer <= ir::kMaxSize;
+    return is_size ? std::optional<Sym>(value->integer) : std::nullopt;
+  };
+  for_each_part(roots_of(stores), [&](const Expr& part) {
+    const bool is_strict = part->op == ir::ScalarOp::Lt;
+    if (part->kind != Kind::Apply || (!is_strict && part->op != ir::ScalarOp::Le)) return;
+    const std::optional<Sym> left = as_sym(part->operands[0]);
+    const std::optional<Sym> right = as_sym(part->operands[1]);
+    if (!left || !right) return;
+    const Sym margin = *right - *left + (is_strict ? 0 : 1);  // It holds where this is positive.
+    for (const Sym& cut : {axis.index + margin, axis.index - margin + 1}) {
+      const std::int64_t at = cut.constant();
+      if (cut.is_constant() && at > 0 && at < extent && at % builder.lanes() == 0) cuts.insert(at);
+    }
+  });
+  return cuts;
+}
+
+void open_loop(NestBuilder& builder, const Stores& stores, const LoopPlan& plan,
+               std::span<const LoopPlan> inner, const Pass& pass) {
+  builder.loop(plan, [&](const Syms& positions) {
+    const bool has_own_slots = plan.is_vector && pass.kind == Pass::Kind::Accumulate;
+    Stores copies;
+    for (const Sym& position : positions) {
+      const int first_slot = has_own_slots ? static_cast<int>(copies.size()) : 0;
+      for (ir::Store& copy : Substitution(builder.free(), {plan.axis.index}, {position})(stores)) {
+        copy.slot += first_slot;
+        copies.push_back(std::move(copy));
+      }
+    }
+    lower(builder, std::move(copies), inner, pass);
+  });
+}
+
+/// Gives each piece of a concatenation its own loop, in which the guards fold away.
+void open_split_loops(NestBuilder& builder, const Stores& stores, std::span<const LoopPlan> loops,
+                      const Pass& pass) {
+  constexpr std::size_t kMaxPieces = 4;
+  const LoopPlan& plan = loops[0];
+  const bool may_split = plan.is_vector && plan.axis.extent.is_constant();
+  const auto cuts = may_split ? cuts_of(builder, stores, plan.axis) : std::set<std::int64_t>();
+  if (cuts.size() <= 2 || cuts.size() > kMaxPieces + 1) {
+    return open_loop(builder, stores, plan, loops.subspan(1), pass);
+  }
+  for (auto start = cuts.begin(), end = std::next(start); end != cuts.end(); start = end++) {
+    LoopPlan piece = plan;
+    piece.axis = builder.fresh().make(*end - *start);
+    piece.copies = copies_for(piece.axis.extent, builder.lanes(), plan.copies);
+    Substitution shift(builder.free(), {plan.axis.index}, {piece.axis.index + *start});
+    open_loop(builder, shift(stores), piece, loops.subspan(1), pass);
+  }
+}
+
+}  // namespace
+
+bool is_ready(NestBuilder& builder, const Expr& value) {
+  return are_bound(builder, builder.free().of(value));
+}
+
+void lower(NestBuilder& builder, Stores stores, std::span<const LoopPlan> loops, const Pass& pass) {
+  lower_ready_reductions(builder, stores, pass);
+  if (loops.empty()) return pass.write(std::move(stores));
+  if (pass.kind != Pass::Kind::Ordered) hoist(builder, stores);
+  Stores here;
+  Stores within;
+  for (ir::Store& store : stores) {
+    const bool is_here =
+        pass.kind == Pass::Kind::Map && are_bound(builder, builder.free().of(store));
+    (is_here ? here : within).push_back(std::move(store));
+  }
+  if (!within.empty()) open_split_loops(builder, within, loops, pass);
+  // After the loops, whose guards may still have to read the old values.
+  if (!here.empty()) pass.write(std::move(here));
+}
+
+void lower(NestBuilder& builder, Stores stores, std::span<const LoopPlan> loops) {
+  lower(builder, std::move(stores), loops,
+        {.write = [&](Stores ready) { builder.store(std::move(ready)); }});
+}
+
+}  // namespace braze::passes::scheduling

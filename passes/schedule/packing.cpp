@@ -1,0 +1,66 @@
+#include "passes/schedule/packing.h"
+
+#include "passes/schedule/rewriting.h"
+#include "passes/schedule/tile.h"
+
+namespace braze::passes {
+namespace {
+
+using namespace scheduling;
+
+bool is_worth_packing(const ir::Contraction& product, bool is_constant) {
+  // Few rows read the operand only a few times, and a shallow strip of it stays in the cache.
+  constexpr std::int64_t kFewRows = 32;
+  constexpr std::int64_t kShallow = 256;
+  if (product.panel != 0 || known_le(product.column.extent, 2)) return false;
+  if (is_constant) return true;
+  if (prefers_dot_products(product)) return false;
+  const bool is_plain = product.right->kind == ExprNode::Kind::Load &&
+                        is_contiguous_along(product.right, product.column.index);
+  const std::int64_t rows = typical(points_of(product.rows));
+  if (!is_plain) return rows > 1;
+  return rows > kFewRows && !known_le(points_of(product.depth), kShallow);
+}
+
+}  // namespace
+
+std::optional<Packing> pack_right(const ir::Kernel& kernel, bool is_constant,
+                                  const ir::Target& target) {
+  const ir::Contraction& product = *kernel.contraction;
+  if (!is_worth_packing(product, is_constant)) return std::nullopt;
+  const int width = choose_tile(kernel, target).columns();
+  const DType dtype = product.right->dtype;
+  const int slot = static_cast<int>(kernel.parameters.size());
+  ir::FreeIndices free;
+  FreshAxes fresh(kernel);
+
+  // The layout is [batch][panel][depth][column within the panel].
+  const Axis panel = fresh.make(ceil_div(product.column.extent, width));
+  const Axis within = fresh.make(width);
+  Axes layout = product.batch;
+  std::erase_if(layout, [&](const Axis& axis) { return !free.uses(product.right, axis.index); });
+  layout.push_back(panel);
+  layout.insert(layout.end(), product.depth.begin(), product.depth.end());
+  layout.push_back(within);
+  const Sym offset = flat_position(layout);
+
+  Packing packing{.contract = kernel, .elements = points_of(layout)};
+  packing.contract.parameters.push_back({.dtype = dtype});
+  const Sym& column = product.column.index;
+  const Substitution to_panels(free, {panel.index, within.index},
+                               {floor_div(column, width), mod(column, width)});
+  packing.contract.contraction->right = ir::expr::load(dtype, slot, to_panels(offset));
+  packing.contract.contraction->panel = width;
+
+  const Sym source = panel.index * width + within.index;
+  const Expr exists = ir::expr::apply(
+      ir::ScalarOp::Lt, {ir::expr::index(source), ir::expr::index(product.column.extent)});
+  const Expr value = ir::expr::guard(exists, Substitution(free, {column}, {source})(product.right),
+                                     ir::expr::real(dtype, 0));
+  packing.pack = {.parameters = packing.contract.parameters,
+                  .axes = layout,
+                  .stores = {{.slot = slot, .offset = offset, .value = value}}};
+  return packing;
+}
+
+}  // namespace braze::passes

@@ -1,0 +1,105 @@
+#include "passes/schedule/tile.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "passes/schedule/rewriting.h"
+#include "runtime/fail.h"
+
+namespace braze::passes::scheduling {
+namespace {
+
+constexpr int kMaxRows = 14;
+constexpr int kMaxVectors = 8;
+/// More rows than this need more pointers than there are registers, or more ways than the
+/// first-level cache has if they all fall into one set.
+constexpr int kMaxScatteredRows = 8;
+/// A panel and the one prefetched after it should both stay in the second-level cache.
+constexpr double kMaxPanelBytes = 400 << 10;
+
+/// Whether `count` neighbouring rows of the left operand are cheap to address, and to cache.
+bool are_rows_regular(const ir::Kernel& kernel, int count) {
+  const ir::Contraction& product = *kernel.contraction;
+  const Sym rows = points_of(product.rows);
+  if (!rows.is_constant()) return false;
+  FreshAxes fresh(kernel);
+  const Sym step = rows.constant() % count == 0 ? count : 1;
+  const Axis start = fresh.make(floor_div(rows - count, step) + 1);
+  const Axis row = fresh.make(count);
+  ir::FreeIndices free;
+  const Expr left =
+      Substitution::unflatten(free, product.rows, start.index * step + row.index)(product.left);
+  bool is_regular = true;
+  ir::for_each_part({&left, 1}, [&](const Expr& part) {
+    if (part->kind != ExprNode::Kind::Load) return;
+    const std::optional<Sym> stride = part->index.coefficient_of(row.index);
+    is_regular &= stride && stride->is_constant() &&
+                  stride->constant() * static_cast<int>(size_of(part->dtype)) % 4096 != 0;
+  });
+  return is_regular;
+}
+
+/// For a core that starts two loads and two multiply-adds a cycle, whose results take four.
+double cycles_of(const Tile& tile, const ir::Contraction& product, int vector_bytes) {
+  const auto count = [](const Sym& extent, int step) {
+    const std::int64_t tiles = (typical(extent) + step - 1) / step;
+    // The end of an unknown extent falls anywhere in a tile.
+    return static_cast<double>(tiles) + (extent.is_constant() ? 0 : 0.5);
+  };
+  const auto depth = static_cast<double>(typical(points_of(product.depth)));
+  const double sums = tile.rows * tile.vectors;
+  const double loads = tile.rows + tile.vectors;
+  // The right operand streams from the second-level cache.
+  const double per_step = std::max({sums / 2, 4.5, loads / 2, 1.5 * tile.vectors}) + 0.1 * loads;
+  const double overflow = std::max(depth * tile.vectors * vector_bytes / kMaxPanelBytes - 1, 0.0);
+  const double per_tile = depth * per_step * (1 + 0.1 * std::min(overflow, 2.0)) + 2 * sums + 20;
+  return count(points_of(product.rows), tile.rows) * count(product.column.extent, tile.columns()) *
+         per_tile;
+}
+
+}  // namespace
+
+Tile choose_tile(const ir::Kernel& kernel, const ir::Target& target) {
+  const ir::Contraction& product = *kernel.contraction;
+  const int lanes = target.vector_bytes / static_cast<int>(size_of(product.left->dtype));
+  const std::int64_t most_rows = std::max<std::int64_t>(points_of(product.rows).range().high, 1);
+  BRAZE_ASSERT(product.panel % lanes == 0 && product.panel <= kMaxVectors * lanes);
+  Tile best;
+  double fewest = std::numeric_limits<double>::infinity();
+  for (int rows = 1; rows <= std::min<std::int64_t>(most_rows, kMaxRows); ++rows) {
+    if (rows > kMaxScatteredRows && !are_rows_regular(kernel, rows)) continue;
+    for (int vectors = 1; vectors <= kMaxVectors; ++vectors) {
+      const Tile tile{rows, vectors, lanes};
+      // Beside the sums: one element of each row in turn and the vectors, or the other way round.
+      const int registers = rows * vectors + (rows == 1 ? 1 : vectors) + 1;
+      if (registers > target.vector_registers) break;
+      if (product.panel != 0 && product.panel != tile.columns()) continue;
+      const double cycles = cycles_of(tile, product, target.vector_bytes);
+      if (cycles < fewest) {
+        fewest = cycles;
+        best = tile;
+      }
+    }
+  }
+  return best;
+}
+
+bool is_contiguous_along(const Expr& value, const Sym& index) {
+  bool is_contiguous = true;
+  ir::for_each_part({&value, 1}, [&](const Expr& part) {
+    if (part->kind != ExprNode::Kind::Load || !part->index.uses(index)) return;
+    is_contiguous &= part->index.coefficient_of(index) == 1;
+  });
+  return is_contiguous;
+}
+
+bool prefers_dot_products(const ir::Contraction& contraction) {
+  constexpr int kFewColumns = 2;
+  constexpr int kFewRows = 4;
+  if (contraction.panel != 0) return false;
+  if (known_le(contraction.column.extent, kFewColumns)) return true;
+  return known_le(points_of(contraction.rows), kFewRows) &&
+         !is_contiguous_along(contraction.right, contraction.column.index);
+}
+
+}  // namespace braze::passes::scheduling

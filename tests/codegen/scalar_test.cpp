@@ -1,0 +1,132 @@
+#include <gtest/gtest.h>
+
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "tests/codegen/kernels.h"
+
+namespace braze::test {
+namespace {
+
+using enum DType;
+using enum ScalarOp;
+
+constexpr double kInf = std::numeric_limits<double>::infinity();
+constexpr DType kDTypes[] = {Bool,  UInt8,   Int8,     Int16,   Int32,
+                             Int64, Float16, BFloat16, Float32, Float64};
+const std::vector<double> kAwkward{0,     -0.0,  1,       -1,   2,     -2,     3,         0.5,
+                                   -2.5,  7,     8,       63,   64,    127,    -128,      255,
+                                   65504, 65520, 1e-7,    6e-5, 1e-40, -32768, 0x1p31,    -0x1p31,
+                                   1e10,  1e30,  -0x1p63, kInf, -kInf, NAN,    1.00390625};
+
+/// One kernel for all `ops`, on every pair of awkward values.
+void expect_ops_match(DType dtype, const std::vector<ScalarOp>& ops) {
+  Case test;
+  const Buffer values = test.buffer(dtype, kAwkward);
+  const Axes axes =
+      test.kernel.axes = {test.axis(std::ssize(kAwkward)), test.axis(std::ssize(kAwkward))};
+  for (const ScalarOp op : ops) {
+    std::vector<Expr> operands{values(axes[1].index), values(axes[0].index), values(6)};
+    operands.resize(arity_of(op));
+    test.output(axes, ir::expr::apply(op, operands));
+  }
+  expect_matches_evaluator(test, 1e-6);
+}
+
+TEST(GeneratedScalars, IntegerOperationsMatchTheEvaluator) {
+  for (const DType dtype : {Bool, UInt8, Int8, Int16, Int32, Int64}) {
+    expect_ops_match(dtype, {Add, Sub, Mul, Min, Max, Neg, Abs, Relu, Pow, MulAdd,    Div,
+                             Rem, Eq,  Ne,  Lt,  Le,  And, Or,  Xor,  Not, ShiftLeft, ShiftRight});
+  }
+  expect_ops_match(Int64, {RandomBits});
+}
+
+TEST(GeneratedScalars, FloatOperationsMatchTheEvaluator) {
+  std::vector<ScalarOp> ops;
+  for (int op = static_cast<int>(Add); op <= static_cast<int>(CopySign); ++op) {
+    const auto named = static_cast<ScalarOp>(op);
+    if (named < And || named > RandomBits) ops.push_back(named);
+  }
+  for (const DType dtype : {Float32, Float64}) expect_ops_match(dtype, ops);
+}
+
+TEST(GeneratedScalars, EveryCastMatchesTheEvaluator) {
+  for (const DType from : kDTypes) {
+    Case test;
+    const Buffer values = test.buffer(from, kAwkward);
+    const Axes axes = test.kernel.axes = {test.axis(std::ssize(kAwkward))};
+    for (const DType to : kDTypes) test.output(axes, ir::expr::cast(to, values(axes[0].index)));
+    expect_matches_evaluator(test, 0);
+  }
+}
+
+TEST(GeneratedScalars, HalvesRoundToEvenOverTheirWholeRange) {
+  std::vector<double> values;
+  for (std::uint32_t bits = 0x32000000; bits < 0x48000000; bits += 0x7000) {
+    values.push_back(std::bit_cast<float>(bits));
+  }
+  Case test;
+  const Axes axes = test.kernel.axes = {test.axis(std::ssize(values))};
+  for (const DType half : {Float16, BFloat16}) {
+    test.output(axes, ir::expr::cast(half, test.buffer(Float32, values)(axes[0].index)));
+    test.output(axes, ir::expr::cast(Float32, test.buffer(half, values)(axes[0].index)));
+  }
+  expect_matches_evaluator(test, 0);
+}
+
+/// Samples of all finite floats, and more of the middling ones.
+std::vector<double> samples() {
+  std::vector<double> values;
+  for (std::uint32_t bits = 0; bits < 0x7F800000; bits += 100003) {
+    values.insert(values.end(), {std::bit_cast<float>(bits), -std::bit_cast<float>(bits)});
+  }
+  for (int i = -11000; i < 11000; ++i) {
+    values.insert(values.end(), {static_cast<float>(i) / 100, static_cast<float>(i) / 1201});
+  }
+  return values;
+}
+
+double ulps_between(double actual, double exact) {
+  const auto rounded = static_cast<float>(exact);
+  if (actual == rounded || (std::isnan(actual) && std::isnan(exact))) return 0;
+  if (!std::isfinite(actual) || !std::isfinite(rounded)) return kInf;
+  const float size = std::abs(rounded);
+  return std::abs(actual - exact) / (std::nextafter(size, INFINITY) - size);
+}
+
+TEST(GeneratedScalars, InlinedFunctionsAreWithinAFewUlp) {
+  struct Function {
+    ScalarOp op;
+    double (*exact)(double);
+    double ulps;
+  };
+  const Function functions[] = {{Exp, exp, 3},   {Expm1, expm1, 4}, {Log, log, 3},
+                                {Log2, log2, 3}, {Log1p, log1p, 3}, {Sin, sin, 3},
+                                {Cos, cos, 3},   {Tanh, tanh, 7},   {Erf, erf, 8}};
+  const std::vector<double> values = samples();
+  Case test;
+  const Axes axes = test.kernel.axes = {test.axis(std::ssize(values))};
+  const Expr x = test.buffer(Float32, values)(axes[0].index);
+  std::vector<Buffer> results;
+  for (const Function& function : functions)
+    results.push_back(test.output(axes, call(function.op, x)));
+  for (const std::string& cpu : cpus()) {
+    const Outcome outcome = run_compiled(test, cpu);
+    for (std::size_t f = 0; f < results.size(); ++f) {
+      const auto& [op, exact, ulps] = functions[f];
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        const double actual = outcome.element(results[f], i);
+        const bool saturates = op == Tanh || op == Erf;
+        const bool is_right = ulps_between(actual, exact(values[i])) <= ulps &&
+                              (!saturates || std::abs(actual) <= 1) &&
+                              (!saturates || std::abs(values[i]) < 10 || std::abs(actual) == 1);
+        ASSERT_TRUE(is_right) << name_of(op) << "(" << values[i] << ") is " << actual << " on "
+                              << cpu;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace braze::test
