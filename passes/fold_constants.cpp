@@ -58,42 +58,33 @@ std::vector<const Node*> find_foldable(const Graph& graph, const Effects& effect
   return launches;
 }
 
-/// The code for each launch. Equal kernels are compiled once.
-std::vector<runtime::CompiledKernel> compile(const std::vector<const Node*>& launches,
-                                             Backend& backend) {
-  std::unordered_map<std::string, std::size_t> places;
-  std::vector<const Kernel*> kernels;
-  std::vector<std::size_t> chosen;
-  for (const Node* node : launches) {
-    const auto [place, is_new] = places.try_emplace(to_text(*node->launch.kernel), kernels.size());
-    if (is_new) kernels.push_back(node->launch.kernel.get());
-    chosen.push_back(place->second);
+/// The distinct kernels of some launches, and which of them each one runs.
+struct Kernels {
+  explicit Kernels(const std::vector<const Node*>& launches) {
+    std::unordered_map<std::string, std::size_t> places;
+    for (const Node* node : launches) {
+      const auto [place, is_new] =
+          places.try_emplace(to_text(*node->launch.kernel), distinct.size());
+      if (is_new) distinct.push_back(node->launch.kernel.get());
+      chosen.push_back(place->second);
+    }
   }
-  const std::vector<runtime::CompiledKernel> compiled = backend.compile(kernels);
-  std::vector<runtime::CompiledKernel> code;
-  code.reserve(chosen.size());
-  for (const std::size_t place : chosen) code.push_back(compiled[place]);
-  return code;
-}
+
+  std::vector<const Kernel*> distinct;
+  std::vector<std::size_t> chosen;
+};
 
 class Folder {
  public:
   Folder(const Graph& graph, Environment& environment) : uses_(graph), environment_(environment) {}
 
   /// Fails if the kernel faults, or one before it did: that is for the call to report.
-  bool fold(const Node& node, const runtime::CompiledKernel& code) {
+  bool fold(const Node& node, std::size_t kernel, const runtime::CompiledKernel& code) {
     for (const Operand& input : node.inputs) {
       const Var* buffer = buffer_of(input);
       if (buffer != nullptr && !buffer->constant && !results_.contains(buffer->id)) return false;
     }
-    for (const Var* output : node.outputs) {
-      results_[output->id] = {Storage::allocate(elements_of(output) * size_of(output->dtype)),
-                              uses_.of(output).size()};
-    }
-    if (!launch(node, code)) {
-      for (const Var* output : node.outputs) results_.erase(output->id);
-      return false;
-    }
+    if (!share_earlier_result(node, kernel) && !compute(node, code)) return false;
     std::unordered_set<const Var*> released;
     for (const Operand& input : node.inputs) {
       const Var* buffer = buffer_of(input);
@@ -117,6 +108,31 @@ class Folder {
     std::shared_ptr<Storage> storage;
     std::size_t readers = 0;
   };
+
+  /// Blocks that use one weight, such as a loop and the step before it, keep one packed copy.
+  bool share_earlier_result(const Node& node, std::size_t kernel) {
+    std::vector<std::int64_t> call{static_cast<std::int64_t>(kernel)};
+    for (const Operand& input : node.inputs) {
+      const Var* buffer = buffer_of(input);
+      call.push_back(buffer != nullptr ? buffer->id : std::get<Sym>(input).constant());
+    }
+    const Var*& earlier = calls_[std::move(call)];
+    const auto result = earlier != nullptr ? results_.find(earlier->id) : results_.end();
+    earlier = node.output();
+    if (result == results_.end() || node.outputs.size() != 1) return false;
+    results_[node.output()->id] = {result->second.storage, uses_.of(node.output()).size()};
+    return true;
+  }
+
+  bool compute(const Node& node, const runtime::CompiledKernel& code) {
+    for (const Var* output : node.outputs) {
+      results_[output->id] = {Storage::allocate(elements_of(output) * size_of(output->dtype)),
+                              uses_.of(output).size()};
+    }
+    if (launch(node, code)) return true;
+    for (const Var* output : node.outputs) results_.erase(output->id);
+    return false;
+  }
 
   [[nodiscard]] runtime::Slot slot_of(const Operand& operand) const {
     if (const Var* buffer = buffer_of(operand)) {
@@ -153,6 +169,7 @@ class Folder {
   const Uses uses_;
   Environment& environment_;
   std::map<int, Result> results_;
+  std::map<std::vector<std::int64_t>, const Var*> calls_;  ///< By the kernel and its inputs.
 };
 
 }  // namespace
@@ -160,11 +177,13 @@ class Folder {
 void fold_constants(Graph& graph, const Effects& effects, Environment& environment) {
   const std::vector<const Node*> launches = find_foldable(graph, effects);
   if (launches.empty()) return;
-  const std::vector<runtime::CompiledKernel> code = compile(launches, environment.backend);
+  const Kernels kernels(launches);
+  const std::vector<runtime::CompiledKernel> code = environment.backend.compile(kernels.distinct);
   Folder folder(graph, environment);
   std::unordered_set<const Node*> folded;
   for (std::size_t i = 0; i < launches.size(); ++i) {
-    if (folder.fold(*launches[i], code[i])) folded.insert(launches[i]);
+    const std::size_t kernel = kernels.chosen[i];
+    if (folder.fold(*launches[i], kernel, code[kernel])) folded.insert(launches[i]);
   }
   const Substitution substitution = folder.keep_results(graph);
   for (const auto& block : graph.blocks) {

@@ -34,7 +34,7 @@ class Fuzzer {
     for (int more = below(3); more > 0; --more) results.push_back(values_[below(values_.size())]);
     s_.finish(results, [&](Graph& graph) {
       if (below(4) == 0) add_guard(graph);
-      if (below(4) == 0) split_entry(graph);
+      if (below(4) == 0) split_entry(graph, some_position(graph.entry()));
     });
   }
 
@@ -285,13 +285,6 @@ class Fuzzer {
     return std::next(block.nodes.begin(), 1 + below(block.nodes.size() - 1));
   }
 
-  /// Whether a number is not zero, which the passes cannot know.
-  static Var* truth_of(Graph& graph, Builder& builder, int number) {
-    Var* truth = graph.add_var(Type::Bool);
-    builder.add(Op::Builtin, {Sym(number)}, {truth}, {{"name", "truth"}});
-    return truth;
-  }
-
   /// Its message shows whether the latest value was there in time.
   void add_guard(Graph& graph) {
     const auto position = some_position(graph.entry());
@@ -306,20 +299,6 @@ class Fuzzer {
     Var* message = graph.add_var(Type::Boxed);
     raising.add(Op::Builtin, {flags}, {message}, {{"name", "repr"}});
     raising.add(Op::Raise, {message}, {}, {{"type", "ValueError"}});
-  }
-
-  /// Into two blocks that cannot be merged again.
-  void split_entry(Graph& graph) {
-    Block& entry = graph.entry();
-    Block& rest = graph.add_block();
-    // Before the guard's block, which it may dominate.
-    std::swap(graph.blocks[1], graph.blocks.back());
-    rest.nodes.splice(rest.nodes.end(), entry.nodes, some_position(entry), entry.nodes.end());
-    for (const Node& node : rest.nodes) {
-      for (Var* output : node.outputs) output->block = &rest;
-    }
-    Builder builder(graph, entry, entry.nodes.end(), nullptr);
-    builder.add(Op::Branch, {truth_of(graph, builder, 1)}).targets = {{&rest}, {&rest}};
   }
 
   Scenario s_;

@@ -118,6 +118,19 @@ TEST(FoldConstants, SharesPackedWeightsAmongSteps) {
   EXPECT_EQ(std::get<Var*>(s.launches()[0]->inputs[1]), std::get<Var*>(s.launches()[1]->inputs[1]));
 }
 
+TEST(FoldConstants, SharesPackedWeightsAmongBlocks) {
+  Scenario s;
+  const View weight = s.weight({8, 8});
+  const View first = s.build.matmul(s.input({4, 8}), weight);
+  s.finish({s.build.matmul(first, weight)}, [](Graph& graph) {
+    // The second product, the tuple and the return.
+    split_entry(graph, std::prev(graph.entry().nodes.end(), 3));
+  });
+  ASSERT_THAT(s.optimised.blocks, SizeIs(2));
+  ASSERT_THAT(s.launches(), SizeIs(2));
+  EXPECT_EQ(std::get<Var*>(s.launches()[0]->inputs[1]), std::get<Var*>(s.launches()[1]->inputs[1]));
+}
+
 TEST(InPlaceRelu, OverwritesOnlyAnIntermediateThatDies) {
   for (const bool is_still_needed : {false, true}) {
     Scenario s;

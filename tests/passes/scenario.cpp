@@ -175,6 +175,25 @@ std::vector<std::string> Scenario::launch_names() const {
   return names;
 }
 
+Var* truth_of(Graph& graph, Builder& builder, int number) {
+  Var* truth = graph.add_var(Type::Bool);
+  builder.add(Op::Builtin, {Sym(number)}, {truth}, {{"name", "truth"}});
+  return truth;
+}
+
+void split_entry(Graph& graph, std::list<Node>::iterator position) {
+  Block& entry = graph.entry();
+  Block& rest = graph.add_block();
+  // Before the other blocks, which it may dominate.
+  std::swap(graph.blocks[1], graph.blocks.back());
+  rest.nodes.splice(rest.nodes.end(), entry.nodes, position, entry.nodes.end());
+  for (const Node& node : rest.nodes) {
+    for (Var* output : node.outputs) output->block = &rest;
+  }
+  Builder builder(graph, entry, entry.nodes.end(), nullptr);
+  builder.add(Op::Branch, {truth_of(graph, builder, 1)}).targets = {{&rest}, {&rest}};
+}
+
 View transposed(const View& x, int a, int b) {
   View result = x;
   std::swap(result.sizes[a], result.sizes[b]);

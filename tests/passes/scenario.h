@@ -74,6 +74,11 @@ class Scenario {
   std::map<const ir::Var*, Tensor> inputs_;
 };
 
+/// Whether a number is not zero, which the passes cannot know.
+ir::Var* truth_of(ir::Graph& graph, ir::Builder& builder, int number);
+/// Into two blocks that cannot be merged again.
+void split_entry(ir::Graph& graph, std::list<ir::Node>::iterator position);
+
 View transposed(const View& x, int a, int b);
 /// Of a contiguous view.
 View reshaped(const View& x, const Syms& sizes);
