@@ -1,0 +1,204 @@
+"""The `torch.NAME` spellings of the layers' operators, where `torch` has no such name itself."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from _braze import Number, unsupported
+from torch import Tensor
+from torch.nn import functional as F
+
+# These take the same arguments as their namesakes in torch.nn.functional.
+_SHARED = """conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d bilinear
+    rms_norm max_pool1d max_pool2d max_pool3d max_pool1d_with_indices avg_pool1d adaptive_avg_pool1d
+    prelu rrelu selu selu_ celu celu_ threshold threshold_ hardshrink pixel_shuffle pixel_unshuffle
+    channel_shuffle cosine_similarity pairwise_distance pdist""".split()
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SHARED:
+        return getattr(F, name)
+    raise AttributeError(f"module 'torch' has no attribute '{name}'")
+
+
+def constant_pad_nd(input: Tensor, pad: Sequence[int], value: Number = 0) -> Tensor:
+    return F.pad(input, pad, "constant", value)
+
+
+def embedding(
+    weight: Tensor,
+    indices: Tensor,
+    padding_idx: int = -1,
+    scale_grad_by_freq: bool = False,
+    sparse: bool = False,
+) -> Tensor:
+    return F.embedding(indices, weight)
+
+
+def adaptive_max_pool1d(input: Tensor, output_size: Sequence[int]) -> tuple[Tensor, Tensor]:
+    return F.adaptive_max_pool1d(input, output_size, True)
+
+
+def convolution(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    stride: Sequence[int],
+    padding: Sequence[int],
+    dilation: Sequence[int],
+    transposed: bool,
+    output_padding: Sequence[int],
+    groups: int,
+) -> Tensor:
+    count = min(max(weight.dim() - 2, 1), 3)
+    if transposed:
+        convolve = getattr(F, f"conv_transpose{count}d")
+        return convolve(input, weight, bias, stride, padding, output_padding, groups, dilation)
+    return getattr(F, f"conv{count}d")(input, weight, bias, stride, padding, dilation, groups)
+
+
+def grid_sampler(
+    input: Tensor, grid: Tensor, interpolation_mode: int, padding_mode: int, align_corners: bool
+) -> Tensor:
+    mode = ("bilinear", "nearest", "bicubic")[interpolation_mode]
+    padding = ("zeros", "border", "reflection")[padding_mode]
+    return F.grid_sample(input, grid, mode, padding, align_corners)
+
+
+grid_sampler_2d = grid_sampler_3d = grid_sampler
+
+
+def _dropout_like(name: str, inplace: bool = False) -> Callable[..., Tensor]:
+    return lambda input, p, train: getattr(F, name)(input, p, train, inplace)
+
+
+dropout = _dropout_like("dropout")
+dropout_ = _dropout_like("dropout", inplace=True)
+feature_dropout = _dropout_like("dropout2d")
+alpha_dropout = _dropout_like("alpha_dropout")
+feature_alpha_dropout = _dropout_like("feature_alpha_dropout")
+
+
+# Normalisations
+
+
+def batch_norm(
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    training: bool,
+    momentum: float,
+    eps: float,
+    cudnn_enabled: bool,
+) -> Tensor:
+    return F.batch_norm(input, running_mean, running_var, weight, bias, training, momentum, eps)
+
+
+def instance_norm(
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    use_input_stats: bool,
+    momentum: float,
+    eps: float,
+    cudnn_enabled: bool,
+) -> Tensor:
+    statistics = running_mean, running_var
+    return F.instance_norm(input, *statistics, weight, bias, use_input_stats, momentum, eps)
+
+
+def layer_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+    cudnn_enable: bool = True,
+) -> Tensor:
+    return F.layer_norm(input, normalized_shape, weight, bias, eps)
+
+
+def group_norm(
+    input: Tensor,
+    num_groups: int,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+    cudnn_enabled: bool = True,
+) -> Tensor:
+    return F.group_norm(input, num_groups, weight, bias, eps)
+
+
+def native_layer_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None,
+    bias: Tensor | None,
+    eps: float,
+) -> tuple[Tensor, Tensor, Tensor]:
+    result = F.layer_norm(input, normalized_shape, weight, bias, eps)
+    return result, *F._normalization.statistics(input, len(normalized_shape), eps)
+
+
+def native_group_norm(
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    N: int,
+    C: int,
+    HxW: int,
+    group: int,
+    eps: float,
+) -> tuple[Tensor, Tensor, Tensor]:
+    result = F.group_norm(input, group, weight, bias, eps)
+    mean, scale = F._normalization.statistics(input.reshape(N, group, C // group * HxW), 1, eps)
+    return result, mean.squeeze(2), scale.squeeze(2)
+
+
+# Recurrences. An LSTM's state is a pair, and the others' a tensor.
+
+
+def _layers_of(kind: str) -> Callable[..., tuple[Tensor, ...]]:
+    def run(
+        input: Tensor,
+        hx: Tensor | Sequence[Tensor],
+        params: Sequence[Tensor],
+        has_biases: bool,
+        num_layers: int,
+        dropout: float,
+        train: bool,
+        bidirectional: bool,
+        batch_first: bool,
+    ) -> tuple[Tensor, ...]:
+        if not isinstance(has_biases, bool):
+            unsupported(f"torch.{kind} of a packed sequence")
+        state = hx if kind == "lstm" else (hx,)
+        return F._recurrent.run_layers(
+            kind, input, state, params, num_layers, dropout, train, bidirectional, batch_first
+        )
+
+    return run
+
+
+def _cell_of(kind: str) -> Callable[..., Tensor | tuple[Tensor, Tensor]]:
+    def run(
+        input: Tensor,
+        hx: Tensor | Sequence[Tensor],
+        w_ih: Tensor,
+        w_hh: Tensor,
+        b_ih: Tensor | None = None,
+        b_hh: Tensor | None = None,
+    ) -> Tensor | tuple[Tensor, Tensor]:
+        if kind == "lstm":
+            return F._recurrent.run_cell(kind, input, hx, w_ih, w_hh, b_ih, b_hh)
+        return F._recurrent.run_cell(kind, input, (hx,), w_ih, w_hh, b_ih, b_hh)[0]
+
+    return run
+
+
+_RECURRENCES = "rnn_tanh", "rnn_relu", "gru", "lstm"
+rnn_tanh, rnn_relu, gru, lstm = map(_layers_of, _RECURRENCES)
+rnn_tanh_cell, rnn_relu_cell, gru_cell, lstm_cell = map(_cell_of, _RECURRENCES)

@@ -1,0 +1,46 @@
+"""Affine maps of the last dimension."""
+
+from _braze import matmul, pointwise, sizes_of
+from torch import Tensor
+from torch._ops.common import (
+    broadcast_into,
+    operator,
+    permuted,
+    product,
+    rank_of,
+    require_same_dtype,
+    same_sizes,
+)
+
+
+@operator
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    sizes, weight_sizes = sizes_of(input), sizes_of(weight)
+    if not sizes or len(weight_sizes) not in (1, 2) or sizes[-1] != weight_sizes[-1]:
+        raise RuntimeError(
+            f"linear: an input of shape {list(sizes)} does not fit "
+            f"a weight of shape {list(weight_sizes)}"
+        )
+    require_same_dtype("linear", input, weight)
+    rows = input if len(sizes) == 2 else input.reshape(product(sizes[:-1]), sizes[-1])
+    columns = permuted(weight, (1, 0)) if len(weight_sizes) == 2 else weight.unsqueeze(1)
+    result = matmul(rows, columns)
+    if len(sizes) != 2 or len(weight_sizes) != 2:
+        result = result.view(sizes[:-1] + weight_sizes[:-1])
+    if bias is None:
+        return result
+    require_same_dtype("linear", input, bias)
+    return pointwise("add", result, broadcast_into("linear", bias, sizes_of(result)))
+
+
+@operator(compute="float")
+def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    if rank_of(weight) != 3 or not same_sizes(input2.shape, (*input1.shape[:-1], weight.size(2))):
+        raise RuntimeError(
+            f"bilinear: inputs of shapes {list(input1.shape)} and {list(input2.shape)} do not fit "
+            f"a weight of shape {list(weight.shape)}"
+        )
+    outputs, _, width = sizes_of(weight)
+    forms = linear(input1, weight.transpose(1, 2).flatten(0, 1)).unflatten(-1, (outputs, width))
+    result = (forms * input2.unsqueeze(-2)).sum(-1)
+    return result if bias is None else result + bias

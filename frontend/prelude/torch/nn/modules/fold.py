@@ -1,0 +1,52 @@
+"""Layers that cut images into patches, and sum patches into images."""
+
+from collections.abc import Sequence
+
+from torch import Tensor
+from torch.nn import functional as F
+from torch.nn.modules.module import Module
+from torch.nn.modules.utils import settings
+
+type Sizes = int | Sequence[int]
+
+
+class Unfold(Module):
+    def __init__(
+        self, kernel_size: Sizes, dilation: Sizes = 1, padding: Sizes = 0, stride: Sizes = 1
+    ) -> None:
+        super().__init__()
+        self.kernel_size = kernel_size
+        self.dilation = dilation
+        self.padding = padding
+        self.stride = stride
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.unfold(input, self.kernel_size, self.dilation, self.padding, self.stride)
+
+    def extra_repr(self) -> str:
+        return settings(self, ("kernel_size", "dilation", "padding", "stride"))
+
+
+class Fold(Module):
+    def __init__(
+        self,
+        output_size: Sizes,
+        kernel_size: Sizes,
+        dilation: Sizes = 1,
+        padding: Sizes = 0,
+        stride: Sizes = 1,
+    ) -> None:
+        super().__init__()
+        self.output_size = output_size
+        self.kernel_size = kernel_size
+        self.dilation = dilation
+        self.padding = padding
+        self.stride = stride
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.fold(
+            input, self.output_size, self.kernel_size, self.dilation, self.padding, self.stride
+        )
+
+    def extra_repr(self) -> str:
+        return settings(self, ("output_size", "kernel_size", "dilation", "padding", "stride"))
