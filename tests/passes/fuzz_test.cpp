@@ -12,9 +12,11 @@ using namespace ir;
 
 class Fuzzer {
  public:
-  explicit Fuzzer(unsigned seed) : s_(seed), writes_(seed % 3 == 0) {
+  Fuzzer(unsigned seed, Engine engine) : s_(seed, engine), writes_(seed % 3 == 0) {
     for (int i = 0; i < 3; ++i) {
-      const int value = seed % 7 == 0 ? below(4) : 1 + below(5);
+      int value = seed % 7 == 0 ? below(4) : 1 + below(5);
+      // Long enough for whole vectors and their tails.
+      if (engine == Engine::MachineCode && i == static_cast<int>(seed % 5)) value = 7 + below(36);
       sizes_.push_back(seed % 2 == 0 && i > 0 ? s_.symbol(value) : Sym(value));
     }
   }
@@ -39,7 +41,7 @@ class Fuzzer {
   }
 
  private:
-  static constexpr std::int64_t kMostElements = 400;
+  static constexpr std::int64_t kMostElements = 1000;
 
   int below(std::size_t limit) { return static_cast<int>(s_.random() % limit); }
   template <class T>
@@ -307,18 +309,23 @@ class Fuzzer {
   std::vector<View> values_;
 };
 
-TEST(Fuzz, OptimisedGraphsAgreeWithPlainOnes) {
+/// BRAZE_FUZZ_FIRST and BRAZE_FUZZ_COUNT choose other seeds.
+void fuzz(Engine engine, unsigned usual_count) {
   const auto setting = [](const char* name, unsigned otherwise) {
     const char* text = std::getenv(name);
     return text != nullptr ? static_cast<unsigned>(std::stoul(text)) : otherwise;
   };
   const unsigned first = setting("BRAZE_FUZZ_FIRST", 0);
-  const unsigned count = setting("BRAZE_FUZZ_COUNT", 600);
-  for (unsigned seed = first; seed < first + count && !HasFailure(); ++seed) {
+  const unsigned count = setting("BRAZE_FUZZ_COUNT", usual_count);
+  for (unsigned seed = first; seed < first + count && !::testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
-    EXPECT_NO_THROW(Fuzzer(seed).run());
+    EXPECT_NO_THROW(Fuzzer(seed, engine).run());
   }
 }
+
+TEST(Fuzz, OptimisedGraphsAgreeWithPlainOnes) { fuzz(Engine::Evaluator, 600); }
+
+TEST(Fuzz, SoDoesTheirMachineCode) { fuzz(Engine::MachineCode, 60); }
 
 }  // namespace
 }  // namespace braze::testing

@@ -2,15 +2,29 @@
 
 #include <cmath>
 
+#include "codegen/llvm/jit.h"
+#include "ir/evaluator.h"
 #include "ir/graph_text.h"
 #include "ir/verify.h"
 #include "ir/views.h"
 #include "passes/emit/emit.h"
+#include "passes/schedule/schedule.h"
 
 namespace braze::testing {
 namespace {
 
 using namespace ir;
+
+class MachineCode : public Backend {
+ public:
+  std::vector<runtime::CompiledKernel> compile(std::span<const Kernel* const> kernels) override {
+    std::vector<LoopNest> nests;
+    for (const Kernel* kernel : kernels) nests.push_back(passes::schedule(*kernel, jit.target()));
+    return jit.compile(nests, 1);
+  }
+
+  codegen::Jit jit;
+};
 
 void expect_close(const Tensor& actual, const Tensor& expected) {
   ASSERT_EQ(actual.dtype(), expected.dtype());
@@ -26,8 +40,10 @@ void expect_close(const Tensor& actual, const Tensor& expected) {
 
 }  // namespace
 
-Scenario::Scenario(unsigned seed)
-    : random(seed), build(graph, graph.entry(), graph.entry().nodes.end(), nullptr) {}
+Scenario::Scenario(unsigned seed, Engine engine)
+    : random(seed),
+      build(graph, graph.entry(), graph.entry().nodes.end(), nullptr),
+      engine_(engine) {}
 
 Tensor Scenario::make_tensor(const Syms& sizes, DType dtype, std::vector<double> values) {
   Shape shape;
@@ -107,7 +123,7 @@ View Scenario::linear(const View& x, int outputs) {
   return map(ScalarOp::Add, {y, spread(weight({outputs}), y.sizes, 1)});
 }
 
-Scenario::Outcome Scenario::run(const Graph& lowered) {
+Scenario::Outcome Scenario::run(const Graph& lowered, Backend& backend) {
   verify(lowered);
   std::map<const Storage*, Tensor> copies;
   std::vector<Value> arguments;
@@ -115,7 +131,7 @@ Scenario::Outcome Scenario::run(const Graph& lowered) {
     const auto copy = copies.try_emplace(tensor.storage().get(), tensor.copy_as(tensor.dtype()));
     arguments.emplace_back(copy.first->second);
   }
-  const runtime::Program program = passes::emit_program(lowered, evaluator_);
+  const runtime::Program program = passes::emit_program(lowered, backend);
   runtime::Context context;
   Outcome outcome;
   try {
@@ -138,15 +154,19 @@ void Scenario::finish(const std::vector<View>& results,
 
   Graph plain = graph.clone();
   passes::lower_plainly(plain);
-  const Outcome expected = run(plain);
+  Evaluator evaluator;
+  const Outcome expected = run(plain, evaluator);
 
   optimised = graph.clone();
   runtime::Context context;
-  passes::Environment environment{.backend = evaluator_, .context = context};
+  MachineCode machine;
+  const bool is_native = engine_ == Engine::MachineCode;
+  Backend& backend = is_native ? static_cast<Backend&>(machine) : evaluator;
+  passes::Environment environment{is_native ? machine.jit.target() : Target(), backend, context};
   passes::optimize(optimised, environment);
   folded = environment.folded;
   for (const Node* launch : launches()) verify(*launch->launch.kernel);
-  const Outcome actual = run(optimised);
+  const Outcome actual = run(optimised, backend);
 
   error = actual.error;
   ASSERT_EQ(error, expected.error);

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "ir/builder.h"
-#include "ir/evaluator.h"
 #include "passes/optimize.h"
 
 namespace braze::testing {
@@ -17,10 +16,13 @@ using ir::Sym;
 using ir::Syms;
 using ir::View;
 
+/// What runs the optimised graph. The plain one always runs on the evaluator.
+enum class Engine : std::uint8_t { Evaluator, MachineCode };
+
 /// A graph made by hand, with arguments for it.
 class Scenario {
  public:
-  explicit Scenario(unsigned seed = 1);
+  explicit Scenario(unsigned seed = 1, Engine engine = Engine::Evaluator);
 
   /// An argument of the graph. Floats are random, in [-1, 1], unless `values` are given.
   View input(const Syms& sizes, DType dtype = DType::Float32, std::vector<double> values = {});
@@ -66,9 +68,9 @@ class Scenario {
   Tensor make_tensor(const Syms& sizes, DType dtype, std::vector<double> values);
   ir::Var* add_argument(const Tensor& tensor);
   View view_of_argument(const Tensor& tensor, const ir::Layout& layout);
-  Outcome run(const ir::Graph& lowered);
+  Outcome run(const ir::Graph& lowered, ir::Backend& backend);
 
-  ir::Evaluator evaluator_;
+  Engine engine_;
   std::vector<Tensor> arguments_;
   std::map<int, std::int64_t> symbols_;
   std::map<const ir::Var*, Tensor> inputs_;
