@@ -11,8 +11,10 @@ from _braze import (
     copy,
     dtype_named,
     dtype_of,
+    full,
     is_instance,
     known,
+    known_contiguous,
     make_class,
     make_tuple,
     offset_of,
@@ -23,6 +25,7 @@ from _braze import (
     strided,
     strides_of,
 )
+
 from torch._tensor import Tensor
 from torch._types import dtype
 
@@ -95,6 +98,21 @@ def cast(x: Tensor, kind: dtype | None) -> Tensor:
     return x if kind is None or dtype_of(x) is kind else copy(x, kind)
 
 
+def tensor_of(value: Tensor | Number, kind: dtype) -> Tensor:
+    """A tensor or a number as a tensor of that dtype."""
+    return cast(value, kind) if is_instance(value, Tensor) else full(kind, (), value)
+
+
+def float_type(*operands: Tensor | Number) -> dtype:
+    """The dtype of a result that is floating even for integers."""
+    kind = result_type(*operands)
+    return kind if is_float(kind) else float32
+
+
+def computed_in(kind: dtype) -> dtype:
+    return float32 if is_half(kind) else kind
+
+
 def floating(x: Tensor) -> Tensor:
     """Takes bools and integers to the default float."""
     return x if is_float(dtype_of(x)) else copy(x, float32)
@@ -128,6 +146,11 @@ def require_same_dtype(name: str, first: Tensor, *others: Tensor) -> None:
                 f"{name}: expected tensors of the same dtype, "
                 f"but got {dtype_of(first)} and {dtype_of(other)}"
             )
+
+
+def refuse_bool(name: str, *operands: Tensor | Number) -> None:
+    if result_type(*operands) is boolean:
+        raise RuntimeError(f"{name}: not defined for bool tensors")
 
 
 def number_of(value: Tensor | Number) -> Number:
@@ -169,6 +192,13 @@ def canonical_dims(dims: Dims, rank: int) -> list[int]:
             raise RuntimeError(f"dim {dim} appears multiple times in the list of dims")
         result.append(dim)
     return result
+
+
+def entry_at(entries: Sizes, dim: int) -> int:
+    """The size or the stride of one dimension."""
+    if not entries:
+        raise IndexError(f"Dimension specified as {dim} but tensor has no dimensions")
+    return entries[canonical_dim(dim, len(entries))]
 
 
 def is_sequence(value: Any) -> bool:
@@ -241,6 +271,23 @@ def contiguous_strides(sizes: Sizes) -> list[int]:
 def dense(x: Tensor, kind: dtype | None = None) -> Tensor:
     """A fresh contiguous copy."""
     return copy(x, kind or dtype_of(x), list(range(rank_of(x))))
+
+
+def compact(x: Tensor) -> Tensor:
+    """A fresh result, laid out contiguously."""
+    return x if known_contiguous(x) else dense(x)
+
+
+def reshaped(x: Tensor, sizes: Sizes) -> Tensor:
+    """A contiguous tensor as a view of other sizes, which are not checked."""
+    return strided(x, sizes, contiguous_strides(sizes), offset_of(x))
+
+
+def sliced(x: Tensor, dim: int, start: int, length: int) -> Tensor:
+    """The view of a range of one dimension, which is not checked."""
+    strides = strides_of(x)
+    sizes = replaced(sizes_of(x), dim, length)
+    return strided(x, sizes, strides, offset_of(x) + start * strides[dim])
 
 
 def permuted(x: Tensor, order: Sequence[int]) -> Tensor:

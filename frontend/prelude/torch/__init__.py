@@ -1,0 +1,69 @@
+"""The `torch` package. Its operators are in `torch._ops`, and load when they are first named."""
+
+from collections.abc import Callable
+from typing import Any
+
+from _braze import dtype_named, import_module, is_instance, runtime, unsupported
+
+from torch import _ops
+from torch._tensor import Tensor
+from torch._types import Size, device, dtype, finfo, iinfo, layout, memory_format
+
+__version__ = "2.14.0"
+
+bool = dtype_named("bool")
+uint8 = dtype_named("uint8")
+int8 = dtype_named("int8")
+int16 = short = dtype_named("int16")
+int32 = int = dtype_named("int32")
+int64 = long = dtype_named("int64")
+float16 = half = dtype_named("float16")
+bfloat16 = dtype_named("bfloat16")
+float32 = float = dtype_named("float32")
+float64 = double = dtype_named("float64")
+
+contiguous_format = memory_format("contiguous_format")
+preserve_format = memory_format("preserve_format")
+channels_last = memory_format("channels_last")
+channels_last_3d = memory_format("channels_last_3d")
+strided = layout("strided")
+
+pi = 3.141592653589793
+e = 2.718281828459045
+inf = 1e999
+nan = inf * 0
+newaxis = None
+
+
+def is_tensor(obj: Any) -> Any:
+    return is_instance(obj, Tensor)
+
+
+def get_default_dtype() -> dtype:
+    return float32
+
+
+def get_default_device() -> device:
+    return device("cpu")
+
+
+def manual_seed(seed: Any) -> None:
+    runtime("random.seed", seed)
+
+
+def _assert(condition: Any, message: str) -> None:
+    if not condition:
+        raise AssertionError(message)
+
+
+def _call_with_out(function: Callable[..., Any], out: Any, args: Any, kwargs: Any) -> Any:
+    return _ops.derived.write_out(out, function(*args, **kwargs))
+
+
+def __getattr__(name: str) -> Any:
+    found = _ops.function_named(name)
+    if found is None and not name.startswith("__"):
+        found = getattr(import_module("torch.nn._aten"), name, None)
+    if found is None:
+        unsupported(f"torch.{name}", "AttributeError")
+    return found

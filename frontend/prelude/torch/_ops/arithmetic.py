@@ -1,0 +1,227 @@
+"""Sums, products, quotients and powers, element by element."""
+
+from _braze import Number, copy, dtype_of, is_instance, is_static, known, pointwise, result_type
+
+from torch._ops.common import (
+    Tensor,
+    boolean,
+    cast,
+    computed_in,
+    float64,
+    float_type,
+    is_float,
+    operator,
+    refuse_bool,
+    require_float,
+    require_same_dtype,
+    tensor_of,
+)
+from torch._ops.comparison import where
+from torch._types import dtype
+
+type Operand = Tensor | Number
+
+
+def operands_in(kind: dtype, *operands: Operand) -> list[Tensor]:
+    """The operands as tensors of the dtype in which a result of `kind` is computed."""
+    return [tensor_of(x, computed_in(kind)) for x in operands]
+
+
+def scaled_sum(name: str, a: Operand, b: Operand, alpha: Number) -> Tensor:
+    kind = result_type(a, b)
+    if is_instance(alpha, float) and not is_float(kind):
+        raise RuntimeError(f"{name}: alpha must not be a float for tensors of {kind}")
+    if known(alpha == 1):
+        return pointwise(name, a, b)
+    a, b, alpha = operands_in(kind, a, b, alpha)
+    return cast(pointwise(name, a, b * alpha), kind)
+
+
+def require_subtractable(a: Operand, b: Operand) -> None:
+    if result_type(a) is boolean or result_type(b) is boolean:
+        raise RuntimeError("sub: not defined for bools; use `^` or `~` instead")
+
+
+def difference(a: Operand, b: Operand) -> Tensor:
+    require_subtractable(a, b)
+    return pointwise("sub", a, b)
+
+
+@operator
+def add(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
+    return scaled_sum("add", input, other, alpha)
+
+
+@operator
+def sub(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
+    require_subtractable(input, other)
+    return scaled_sum("sub", input, other, alpha)
+
+
+@operator
+def rsub(input: Tensor, other: Operand, alpha: Number = 1) -> Tensor:
+    return sub(other, input, alpha=alpha)
+
+
+@operator
+def mul(input: Operand, other: Operand) -> Tensor:
+    return pointwise("mul", input, other)
+
+
+@operator
+def neg(input: Tensor) -> Tensor:
+    refuse_bool("neg", input)
+    return pointwise("neg", input)
+
+
+@operator
+def positive(input: Tensor) -> Tensor:
+    refuse_bool("positive", input)
+    return input
+
+
+@operator
+def abs(input: Tensor) -> Tensor:
+    refuse_bool("abs", input)
+    return pointwise("abs", input)
+
+
+# Quotients
+
+
+@operator
+def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
+    if rounding_mode is None:
+        return true_divide(input, other)
+    if rounding_mode == "floor":
+        return floor_divide(input, other)
+    if rounding_mode != "trunc":
+        raise RuntimeError(f"div: expected None, 'trunc' or 'floor', but got '{rounding_mode}'")
+    refuse_bool("div", input, other)
+    quotient = pointwise("div", input, other)
+    return pointwise("trunc", quotient) if is_float(dtype_of(quotient)) else quotient
+
+
+@operator
+def true_divide(input: Operand, other: Operand) -> Tensor:
+    if is_float(result_type(input, other)):
+        return pointwise("div", input, other)
+    return pointwise("div", *operands_in(float_type(input, other), input, other))
+
+
+def is_past_floor(rest: Tensor, divisor: Tensor) -> Tensor:
+    """Whether a division towards zero that left `rest` was rounded up."""
+    return (rest != 0) & ((rest < 0) != (divisor < 0))
+
+
+@operator
+def floor_divide(input: Operand, other: Operand) -> Tensor:
+    refuse_bool("floor_divide", input, other)
+    kind = result_type(input, other)
+    a, b = operands_in(kind, input, other)
+    rest, quotient = pointwise("rem", a, b), pointwise("div", a, b)
+    if not is_float(kind):
+        return where(is_past_floor(rest, b), quotient - 1, quotient)
+    # The rounded quotient may lie on the wrong side of a whole number, but the remainder is exact.
+    whole = (a - rest) / b
+    whole = where(is_past_floor(rest, b), whole - 1, whole)
+    floor = pointwise("floor", whole)
+    floor = where(whole - floor > 0.5, floor + 1, floor)
+    floor = where(whole == 0, pointwise("copysign", 0.0, quotient), floor)
+    return cast(where(b == 0, quotient, floor), kind)
+
+
+@operator
+def fmod(input: Tensor, other: Operand) -> Tensor:
+    refuse_bool("fmod", input, other)
+    kind = result_type(input, other)
+    return pointwise("rem", cast(input, kind), tensor_of(other, kind))
+
+
+@operator
+def remainder(input: Operand, other: Operand) -> Tensor:
+    refuse_bool("remainder", input, other)
+    kind = result_type(input, other)
+    divisor = tensor_of(other, kind)
+    rest = pointwise("rem", tensor_of(input, kind), divisor)
+    return where(is_past_floor(rest, divisor), rest + divisor, rest)
+
+
+# Powers
+
+
+@operator
+def pow(input: Operand, exponent: Operand) -> Tensor:
+    if is_instance(exponent, Tensor):
+        refuse_bool("pow", input, exponent)
+        return pointwise("pow", input, exponent)
+    kind = result_type(input, exponent)
+    if not is_float(kind):
+        if exponent < 0:
+            raise RuntimeError("Integers to negative integer powers are not allowed.")
+    return cast(power(tensor_of(input, computed_in(kind)), exponent), kind)
+
+
+def power(x: Tensor, exponent: Number) -> Tensor:
+    if is_static(exponent):
+        if exponent == 2:
+            return x * x
+        if exponent == 3:
+            return x * x * x
+        if exponent == 1:
+            return copy(x, dtype_of(x))
+        if exponent == 0.5:
+            return pointwise("sqrt", x)
+        if exponent in (-0.5, -1, -2):
+            return pointwise("div", 1.0, power(x, -exponent))
+    return pointwise("pow", x, exponent)
+
+
+@operator
+def square(input: Tensor) -> Tensor:
+    return pow(input, 2)
+
+
+@operator
+def float_power(input: Operand, exponent: Operand) -> Tensor:
+    return pointwise("pow", *operands_in(float64, input, exponent))
+
+
+# Several steps, rounded once
+
+
+@operator
+def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
+    refuse_bool("addcmul", input, tensor1, tensor2)
+    kind = result_type(input, tensor1, tensor2)
+    x, a, b, scale = operands_in(kind, input, tensor1, tensor2, value)
+    return cast(x + (a if known(value == 1) else a * scale) * b, kind)
+
+
+@operator
+def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
+    if not is_float(result_type(tensor1, tensor2)):
+        raise RuntimeError("addcdiv: not defined for the quotient of two integer tensors")
+    kind = result_type(input, tensor1, tensor2)
+    x, a, b, scale = operands_in(kind, input, tensor1, tensor2, value)
+    return cast(x + a * scale / b, kind)
+
+
+@operator
+def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
+    require_float("lerp", input)
+    require_same_dtype("lerp", input, end)
+    if is_instance(weight, Tensor) and weight.dim() > 0:
+        require_same_dtype("lerp", input, weight)
+    start, end, weight = operands_in(dtype_of(input), input, end, weight)
+    span = end - start
+    # Stepping from the nearer end makes both ends exact.
+    result = where(abs(weight) < 0.5, start + span * weight, end - span * (1 - weight))
+    return cast(result, dtype_of(input))
+
+
+subtract = sub
+multiply = mul
+divide = div
+negative = neg
+absolute = abs

@@ -1,0 +1,235 @@
+"""Comparing elements, and choosing between them."""
+
+from typing import Any
+
+from _braze import Number, copy, dtype_of, full, is_instance, pointwise, result_type, sizes_of
+
+from torch._ops.common import (
+    Tensor,
+    boolean,
+    compact,
+    floating,
+    inf,
+    is_float,
+    is_half,
+    operator,
+    rank_of,
+    refuse_bool,
+    require_same_dtype,
+    same_sizes,
+    tensor_of,
+    uint8,
+)
+from torch._types import finfo
+
+type Operand = Tensor | Number
+
+
+def compared(op: str, a: Operand, b: Operand) -> Tensor:
+    kind = result_type(a, b)
+    if is_half(kind):  # A number is rounded first, so that it equals a tensor filled with it.
+        a, b = tensor_of(a, kind), tensor_of(b, kind)
+    return pointwise(op, a, b)
+
+
+@operator
+def eq(input: Tensor, other: Operand) -> Tensor:
+    return compared("eq", input, other)
+
+
+@operator
+def ne(input: Tensor, other: Operand) -> Tensor:
+    return compared("ne", input, other)
+
+
+@operator
+def lt(input: Tensor, other: Operand) -> Tensor:
+    return compared("lt", input, other)
+
+
+@operator
+def le(input: Tensor, other: Operand) -> Tensor:
+    return compared("le", input, other)
+
+
+@operator
+def gt(input: Tensor, other: Operand) -> Tensor:
+    return compared("lt", other, input)
+
+
+@operator
+def ge(input: Tensor, other: Operand) -> Tensor:
+    return compared("le", other, input)
+
+
+@operator
+def equal(input: Tensor, other: Tensor) -> bool:
+    if not same_sizes(sizes_of(input), sizes_of(other)):
+        return False
+    return bool(eq(input, other).all())
+
+
+@operator
+def isclose(
+    input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> Tensor:
+    require_same_dtype("isclose", input, other)
+    if (rtol < 0) | (atol < 0):
+        raise RuntimeError(f"isclose: tolerances must not be negative, but got {rtol} and {atol}")
+    error = (floating(input) - floating(other)).abs()
+    close = (input == other) | isfinite(error) & (error <= atol + (floating(other) * rtol).abs())
+    return close | isnan(input) & isnan(other) & equal_nan
+
+
+@operator
+def allclose(
+    input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> bool:
+    return bool(isclose(input, other, rtol, atol, equal_nan).all())
+
+
+# Kinds of numbers
+
+
+@operator
+def isnan(input: Tensor) -> Tensor:
+    return input != input
+
+
+@operator
+def isinf(input: Tensor) -> Tensor:
+    return pointwise("abs", floating(input)) == inf
+
+
+@operator
+def isfinite(input: Tensor) -> Tensor:
+    return pointwise("abs", floating(input)) < inf
+
+
+@operator
+def isposinf(input: Tensor) -> Tensor:
+    return input == inf
+
+
+@operator
+def isneginf(input: Tensor) -> Tensor:
+    return input == -inf
+
+
+@operator
+def isreal(input: Tensor) -> Tensor:
+    return full(boolean, sizes_of(input), True)
+
+
+@operator
+def signbit(input: Tensor) -> Tensor:
+    return pointwise("copysign", 1.0, floating(input)) < 0
+
+
+# Choices
+
+
+@operator
+def where(condition: Tensor, input: Operand | None = None, other: Operand | None = None) -> Any:
+    if input is None and other is None:
+        return condition.nonzero(as_tuple=True)
+    if dtype_of(condition) is uint8:
+        condition = condition != 0
+    if dtype_of(condition) is not boolean:
+        raise RuntimeError(f"where: expected a bool condition, but got {dtype_of(condition)}")
+    kind = result_type(input, other)
+    return pointwise("where", condition, tensor_of(input, kind), tensor_of(other, kind))
+
+
+@operator
+def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
+    if dtype_of(mask) is not boolean:
+        raise RuntimeError(f"masked_fill: expected a bool mask, but got {dtype_of(mask)}")
+    if is_instance(value, Tensor) and rank_of(value) > 0:
+        raise RuntimeError(f"masked_fill: expected a 0-d value, but got shape {list(value.shape)}")
+    return compact(pointwise("where", mask, tensor_of(value, dtype_of(input)), input))
+
+
+@operator
+def maximum(input: Tensor, other: Tensor) -> Tensor:
+    return pointwise("max", input, other)
+
+
+@operator
+def minimum(input: Tensor, other: Tensor) -> Tensor:
+    return pointwise("min", input, other)
+
+
+@operator
+def fmax(input: Tensor, other: Tensor) -> Tensor:
+    return where(isnan(other) | (input >= other), input, other)
+
+
+@operator
+def fmin(input: Tensor, other: Tensor) -> Tensor:
+    return where(isnan(other) | (input <= other), input, other)
+
+
+@operator
+def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+    if min is None and max is None:
+        raise RuntimeError("clamp: at least one of 'min' and 'max' must not be None")
+    if min is None:
+        return pointwise("min", input, max)
+    if max is None:
+        return pointwise("max", input, min)
+    refuse_bool("clamp", input, min, max)
+    kind = result_type(input, min, max)
+    raised = pointwise("max", tensor_of(input, kind), tensor_of(min, kind))
+    return pointwise("min", raised, tensor_of(max, kind))
+
+
+@operator
+def clamp_min(input: Tensor, min: Operand) -> Tensor:
+    return pointwise("max", input, min)
+
+
+@operator
+def clamp_max(input: Tensor, max: Operand) -> Tensor:
+    return pointwise("min", input, max)
+
+
+@operator
+def relu(input: Tensor) -> Tensor:
+    refuse_bool("relu", input)
+    return pointwise("relu", input)
+
+
+@operator
+def sign(input: Tensor) -> Tensor:
+    kind = dtype_of(input)
+    if kind is boolean:
+        return copy(input, kind)
+    return copy(input > 0, kind) - copy(input < 0, kind)
+
+
+@operator
+def heaviside(input: Tensor, values: Tensor) -> Tensor:
+    require_same_dtype("heaviside", input, values)
+    return where(input == 0, values, copy(input > 0, dtype_of(input)))
+
+
+@operator
+def nan_to_num(
+    input: Tensor, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None
+) -> Tensor:
+    if not is_float(dtype_of(input)):
+        return copy(input, dtype_of(input))
+    largest = finfo(dtype_of(input)).max
+    result = where(isnan(input), 0.0 if nan is None else nan, input)
+    result = where(input == inf, largest if posinf is None else posinf, result)
+    return where(input == -inf, -largest if neginf is None else neginf, result)
+
+
+not_equal = ne
+less = lt
+less_equal = le
+greater = gt
+greater_equal = ge
+clip = clamp
+sgn = sign

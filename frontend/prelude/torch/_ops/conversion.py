@@ -1,0 +1,264 @@
+"""Copies in another dtype or layout, and a tensor's facts and elements as Python values."""
+
+from typing import Any
+
+import _braze
+from _braze import (
+    Number,
+    copy,
+    dtype_of,
+    is_instance,
+    is_static,
+    known,
+    known_contiguous,
+    offset_of,
+    runtime,
+    sizes_of,
+    store,
+    strides_of,
+    unsupported,
+)
+
+from torch import _types
+from torch._ops.common import (
+    Tensor,
+    broadcast_into,
+    cast,
+    is_float,
+    numel_of,
+    operator,
+    rank_of,
+    tensor_of,
+)
+from torch._types import memory_format as MemoryFormat
+
+# Up to this many elements are read one by one, so that the list's structure stays known.
+LONGEST_STATIC_LIST = 64
+
+TYPE_NAMES = {
+    "bool": "Bool",
+    "uint8": "Byte",
+    "int8": "Char",
+    "int16": "Short",
+    "int32": "Int",
+    "int64": "Long",
+    "float16": "Half",
+    "bfloat16": "BFloat16",
+    "float32": "Float",
+    "float64": "Double",
+}
+
+# Layouts
+
+
+def order_of(format: MemoryFormat | None, rank: int) -> list[int] | None:
+    """The dimensions from the outermost, or None to keep a tensor's own order."""
+    if format is None or format.name == "preserve_format":
+        return None
+    if format.name == "contiguous_format":
+        return list(range(rank))
+    if rank != rank_for(format):
+        raise RuntimeError(f"{format} needs {rank_for(format)} dimensions, but got {rank}")
+    return [0, *range(2, rank), 1]
+
+
+def rank_for(format: MemoryFormat) -> int | None:
+    return {"channels_last": 4, "channels_last_3d": 5}.get(format.name)
+
+
+def is_dense_in(x: Tensor, order: list[int]) -> bool:
+    sizes, strides = sizes_of(x), strides_of(x)
+    result, expected = True, 1
+    for dim in reversed(order):
+        result &= (sizes[dim] == 1) | (strides[dim] == expected)
+        expected *= sizes[dim]
+    return result | (expected == 0)
+
+
+def laid_out(x: Tensor, order: list[int]) -> Tensor:
+    """As for `reshape`, symbolic sizes that need a copy for some values get one for all."""
+    is_dense = is_dense_in(x, order)
+    if known(is_dense) or is_static(numel_of(x)) and is_dense:
+        return x
+    return copy(x, dtype_of(x), order)
+
+
+@operator
+def is_contiguous(input: Tensor, memory_format: MemoryFormat | None = None) -> bool:
+    rank = rank_of(input)
+    if memory_format is not None and rank_for(memory_format) not in (None, rank):
+        return False
+    return is_dense_in(input, order_of(memory_format, rank) or list(range(rank)))
+
+
+@operator
+def contiguous(input: Tensor, memory_format: MemoryFormat | None = None) -> Tensor:
+    if memory_format is None and known_contiguous(input):
+        return input
+    rank = rank_of(input)
+    return laid_out(input, order_of(memory_format, rank) or list(range(rank)))
+
+
+@operator
+def clone(input: Tensor, *, memory_format: MemoryFormat | None = None) -> Tensor:
+    return copy(input, dtype_of(input), order_of(memory_format, rank_of(input)))
+
+
+# Dtypes and devices
+
+
+@operator
+def converted(x: Tensor, kind: _types.dtype, format: MemoryFormat | None) -> Tensor:
+    if format is None:
+        return cast(x, kind)
+    order = order_of(format, rank_of(x))
+    if kind is not dtype_of(x):
+        return copy(x, kind, order)
+    return x if order is None else laid_out(x, order)
+
+
+@operator
+def to(
+    input: Tensor,
+    *args: Any,
+    device: Any = None,
+    dtype: _types.dtype | None = None,
+    non_blocking: bool = False,
+    copy: bool = False,
+    memory_format: MemoryFormat | None = None,
+) -> Tensor:
+    flags = []
+    for argument in args:
+        if is_instance(argument, _types.dtype):
+            dtype = argument
+        elif is_instance(argument, Tensor):
+            dtype = dtype_of(argument)
+        elif is_instance(argument, bool):
+            flags.append(argument)
+    kind = dtype or dtype_of(input)
+    if copy or len(flags) > 1 and flags[1]:
+        return _braze.copy(input, kind, order_of(memory_format, rank_of(input)))
+    return converted(input, kind, memory_format)
+
+
+@operator
+def type_as(input: Tensor, other: Tensor) -> Tensor:
+    return cast(input, dtype_of(other))
+
+
+@operator
+def type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Tensor | str:
+    if dtype is None:
+        return f"torch.{TYPE_NAMES[dtype_of(input)._name]}Tensor"
+    if not is_instance(dtype, str):
+        return cast(input, dtype if is_instance(dtype, _types.dtype) else dtype.dtype)
+    for name, title in TYPE_NAMES.items():
+        if dtype in (f"torch.{title}Tensor", f"torch.cuda.{title}Tensor"):
+            return cast(input, _braze.dtype_named(name))
+    unsupported(f"the tensor type {dtype}")
+
+
+@operator
+def cpu(input: Tensor, memory_format: MemoryFormat | None = None) -> Tensor:
+    return converted(input, dtype_of(input), memory_format)
+
+
+@operator
+def cuda(input: Tensor, device: Any = None, non_blocking: bool = False) -> Tensor:
+    return input
+
+
+# Overwriting
+
+
+@operator
+def copy_(input: Tensor, src: Tensor | Number, non_blocking: bool = False) -> Tensor:
+    store(input, broadcast_into("copy_", tensor_of(src, dtype_of(input)), sizes_of(input)))
+    return input
+
+
+@operator
+def fill_(input: Tensor, value: Tensor | Number) -> Tensor:
+    if is_instance(value, Tensor) and rank_of(value) > 0:
+        raise RuntimeError(f"fill_: expected a 0-d value, but got shape {list(sizes_of(value))}")
+    return copy_(input, value)
+
+
+@operator
+def fill(input: Tensor, value: Tensor | Number) -> Tensor:
+    return fill_(clone(input), value)
+
+
+@operator
+def zero_(input: Tensor) -> Tensor:
+    return copy_(input, 0)
+
+
+@operator
+def fill_diagonal_(input: Tensor, fill_value: Number, wrap: bool = False) -> Tensor:
+    if wrap or rank_of(input) != 2:
+        unsupported("fill_diagonal_ with wrap, or of other than a matrix")
+    copy_(input.diagonal(), fill_value)
+    return input
+
+
+# Python values
+
+
+@operator
+def numel(input: Tensor) -> int:
+    return numel_of(input)
+
+
+@operator
+def storage_offset(input: Tensor) -> int:
+    return offset_of(input)
+
+
+@operator
+def element_size(input: Tensor) -> int:
+    return dtype_of(input).itemsize
+
+
+@operator
+def is_floating_point(input: Tensor) -> bool:
+    return is_float(dtype_of(input))
+
+
+@operator
+def is_complex(input: Tensor) -> bool:
+    return False
+
+
+@operator
+def is_signed(input: Tensor) -> bool:
+    return dtype_of(input).is_signed
+
+
+@operator
+def item(input: Tensor) -> Number:
+    count = numel_of(input)
+    if count != 1:
+        raise RuntimeError(f"a Tensor with {count} elements cannot be converted to Scalar")
+    return _braze.item(input)
+
+
+@operator
+def is_nonzero(input: Tensor) -> bool:
+    count = numel_of(input)
+    if count != 1:
+        raise RuntimeError(f"Boolean value of Tensor with {count} values is ambiguous")
+    return bool(_braze.item(input))
+
+
+@operator
+def tolist(input: Tensor) -> Any:
+    if not sizes_of(input):
+        return _braze.item(input)
+    count, length = numel_of(input), sizes_of(input)[0]
+    if is_static(count) and is_static(length) and max(count, length) <= LONGEST_STATIC_LIST:
+        return [tolist(input[i]) for i in range(length)]
+    return runtime("tensor.to_list", input)
+
+
+nelement = numel

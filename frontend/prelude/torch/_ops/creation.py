@@ -1,0 +1,397 @@
+"""Tensors made from sizes, ranges and Python's numbers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import _braze
+from _braze import (
+    Number,
+    Sizes,
+    class_of,
+    constant,
+    copy,
+    dtype_named,
+    dtype_of,
+    int_max,
+    iota,
+    is_instance,
+    is_static,
+    known,
+    routine,
+    sizes_of,
+    unsupported,
+)
+
+from torch._ops.common import (
+    Tensor,
+    along,
+    boolean,
+    broadcast_into,
+    cast,
+    float32,
+    float64,
+    int64,
+    int_list,
+    is_float,
+    is_sequence,
+    number_of,
+    operator,
+    pi,
+    rank_of,
+    require_sizes,
+)
+from torch._ops.comparison import where
+from torch._types import Size
+from torch._types import dtype as DType
+
+# With one device, one layout and no gradients, these change nothing.
+IDLE_OPTIONS = ("device", "layout", "requires_grad", "pin_memory")
+
+
+def accept_options(name: str, options: dict[str, Any]) -> None:
+    for option in options:
+        if option not in IDLE_OPTIONS:
+            raise TypeError(f"{name}() got an unexpected keyword argument '{option}'")
+
+
+def sizes_given(name: str, sizes: Sequence[Any], size: Sizes | None) -> list[int]:
+    """The sizes of a call spelled `f(2, 3)`, `f((2, 3))` or `f(size=(2, 3))`."""
+    if size is None and not sizes:
+        raise TypeError(f"{name}() needs a size")
+    result = int_list(sizes if size is None else size)
+    require_sizes(name, result)
+    return result
+
+
+# One value
+
+
+@operator
+def full(size: Sizes, fill_value: Number, *, dtype: DType | None = None, **options: Any) -> Tensor:
+    accept_options("full", options)
+    value = number_of(fill_value)
+    return _braze.full(dtype or _braze.result_type(value), sizes_given("full", (), size), value)
+
+
+@operator
+def zeros(
+    *sizes: Any, size: Sizes | None = None, dtype: DType | None = None, **options: Any
+) -> Tensor:
+    accept_options("zeros", options)
+    return _braze.full(dtype or float32, sizes_given("zeros", sizes, size), 0)
+
+
+@operator
+def ones(
+    *sizes: Any, size: Sizes | None = None, dtype: DType | None = None, **options: Any
+) -> Tensor:
+    accept_options("ones", options)
+    return _braze.full(dtype or float32, sizes_given("ones", sizes, size), 1)
+
+
+@operator
+def empty(*sizes: Any, memory_format: Any = None, **options: Any) -> Tensor:
+    result = zeros(*sizes, **options)
+    return result if memory_format is None else result.contiguous(memory_format)
+
+
+@operator
+def scalar_tensor(s: Number, *, dtype: DType | None = None, **options: Any) -> Tensor:
+    return full((), s, dtype=dtype or float32, **options)
+
+
+def laid_out_like(input: Tensor, result: Tensor, memory_format: Any) -> Tensor:
+    """A fresh contiguous result, in that format or else in the order of the input's dimensions."""
+    if memory_format is not None and memory_format.name != "preserve_format":
+        return result.contiguous(memory_format)
+    if _braze.known_contiguous(input):
+        return result
+    return input.to(dtype_of(result), copy=True).copy_(result)
+
+
+@operator
+def full_like(
+    input: Tensor,
+    fill_value: Number,
+    *,
+    dtype: DType | None = None,
+    memory_format: Any = None,
+    **options: Any,
+) -> Tensor:
+    result = full(sizes_of(input), fill_value, dtype=dtype or dtype_of(input), **options)
+    return laid_out_like(input, result, memory_format)
+
+
+@operator
+def zeros_like(input: Tensor, **options: Any) -> Tensor:
+    return full_like(input, 0, **options)
+
+
+@operator
+def ones_like(input: Tensor, **options: Any) -> Tensor:
+    return full_like(input, 1, **options)
+
+
+empty_like = zeros_like
+
+# Ranges
+
+
+@operator
+def arange(
+    start: Number = 0,
+    end: Number | None = None,
+    step: Number = 1,
+    *,
+    dtype: DType | None = None,
+    **options: Any,
+) -> Tensor:
+    accept_options("arange", options)
+    if end is None:
+        start, end = 0, start
+    start, end, step = number_of(start), number_of(end), number_of(step)
+    if dtype is boolean:
+        raise RuntimeError("arange: not defined for bool tensors")
+    if step == 0:
+        raise RuntimeError("arange: step must be nonzero")
+    if (step > 0) & (end < start) | (step < 0) & (end > start):
+        raise RuntimeError(f"arange: a step of {step} does not lead from {start} to {end}")
+    if is_float(_braze.result_type(start, end, step)):
+        count, dtype = int(-((start - end) / step // 1)), dtype or float32
+    else:
+        count = -((start - end) // step)
+    steps = iota(count)
+    if is_float(dtype or int64) and is_float(_braze.result_type(start, step)):
+        return cast(copy(steps, float64) * step + start, dtype)
+    steps = steps if known(step == 1) else steps * int(step)
+    return cast(steps if known(start == 0) else steps + int(start), dtype)
+
+
+@operator
+def linspace(
+    start: float, end: float, steps: int, *, dtype: DType | None = None, **options: Any
+) -> Tensor:
+    accept_options("linspace", options)
+    require_sizes("linspace", (steps,))
+    if not is_float(dtype or float32):
+        start, end = int(start), int(end)
+    step, at = (end - start) / int_max(steps - 1, 1), copy(iota(steps), float64)
+    # Stepping from the nearer end makes both ends exact.
+    is_early = at < int_max(steps // 2, 1)
+    return cast(where(is_early, start + at * step, end - (steps - 1 - at) * step), dtype or float32)
+
+
+@operator
+def logspace(
+    start: float,
+    end: float,
+    steps: int,
+    base: float = 10.0,
+    *,
+    dtype: DType | None = None,
+    **options: Any,
+) -> Tensor:
+    if not is_float(dtype or float32):
+        start, end = int(start), int(end)
+    return cast(base ** linspace(start, end, steps, dtype=float64, **options), dtype or float32)
+
+
+@operator
+def eye(n: int, m: int | None = None, *, dtype: DType | None = None, **options: Any) -> Tensor:
+    accept_options("eye", options)
+    m = n if m is None else m
+    require_sizes("eye", (n, m))
+    return cast(along(iota(n), 0, 2) == iota(m), dtype or float32)
+
+
+@operator
+def tril_indices(
+    row: int, col: int, offset: int = 0, *, dtype: DType = int64, **options: Any
+) -> Tensor:
+    return (
+        ones(row, col, dtype=boolean, **options).tril(offset).nonzero().t().contiguous().to(dtype)
+    )
+
+
+@operator
+def triu_indices(
+    row: int, col: int, offset: int = 0, *, dtype: DType = int64, **options: Any
+) -> Tensor:
+    return (
+        ones(row, col, dtype=boolean, **options).triu(offset).nonzero().t().contiguous().to(dtype)
+    )
+
+
+# Windows
+
+
+def window(name: str, shape: Any, length: int, periodic: bool, options: dict[str, Any]) -> Tensor:
+    """`shape` is a function of the angle, which makes one turn over the window."""
+    kind = options.pop("dtype", None) or float32
+    accept_options(name, options)
+    require_sizes(name, (length,))
+    if not is_float(kind):
+        raise RuntimeError(f"{name}: expected a floating-point dtype, but got {kind}")
+    angle = copy(iota(length), float64) * (2 * pi / int_max(length - 1 + int(periodic), 1))
+    return cast(where(_braze.full(boolean, (), length == 1), 1.0, shape(angle)), kind)
+
+
+@operator
+def hamming_window(
+    window_length: int,
+    periodic: bool = True,
+    alpha: float = 0.54,
+    beta: float = 0.46,
+    **options: Any,
+) -> Tensor:
+    def shape(angle: Tensor) -> Tensor:
+        return alpha - beta * angle.cos()
+
+    return window("hamming_window", shape, window_length, periodic, options)
+
+
+@operator
+def hann_window(window_length: int, periodic: bool = True, **options: Any) -> Tensor:
+    return hamming_window(window_length, periodic, 0.5, 0.5, **options)
+
+
+@operator
+def blackman_window(window_length: int, periodic: bool = True, **options: Any) -> Tensor:
+    def shape(angle: Tensor) -> Tensor:
+        return 0.42 - 0.5 * angle.cos() + 0.08 * (2 * angle).cos()
+
+    return window("blackman_window", shape, window_length, periodic, options)
+
+
+@operator
+def bartlett_window(window_length: int, periodic: bool = True, **options: Any) -> Tensor:
+    def shape(angle: Tensor) -> Tensor:
+        return 1 - (angle / pi - 1).abs()
+
+    return window("bartlett_window", shape, window_length, periodic, options)
+
+
+# Python's numbers and lists
+
+
+@operator
+def result_type(tensor1: Tensor | Number, tensor2: Tensor | Number) -> DType:
+    return _braze.result_type(tensor1, tensor2)
+
+
+@operator
+def promote_types(type1: DType, type2: DType) -> DType:
+    if type1 is type2:
+        return type1
+    return _braze.result_type(_braze.full(type1, (), 0), _braze.full(type2, (), 0))
+
+
+def is_nested(data: Any) -> bool:
+    return is_sequence(data) or class_of(data) is range
+
+
+def has_static_structure(data: Any) -> bool:
+    if class_of(data) is range:
+        return is_static(len(data))
+    if is_instance(data, list) and not is_static(data):
+        return False
+    return not is_sequence(data) or all([has_static_structure(item) for item in data])
+
+
+def dtype_for(data: Any) -> DType:
+    if not is_nested(data):
+        if is_instance(data, Tensor) or is_instance(data, int) or is_instance(data, float):
+            return _braze.result_type(data)
+        raise TypeError(f"cannot make a tensor of a {class_of(data).__name__}")
+    if len(data) == 0:
+        return float32
+    kind = boolean
+    for item in data:
+        kind = promote_types(kind, dtype_for(item))
+    return kind
+
+
+def depth_of(data: Any) -> int:
+    if not is_nested(data):
+        return 0
+    return 1 + (depth_of(data[0]) if len(data) > 0 else 0)
+
+
+def sizes_for(data: Any) -> list[int]:
+    if not is_nested(data):
+        return []
+    return [len(data), *sizes_for(data[0])] if len(data) > 0 else [0]
+
+
+def elements_of(data: Any, sizes: list[int]) -> list[Number]:
+    level = [data]
+    for dim, size in enumerate(sizes):
+        for row in level:
+            if not is_nested(row):
+                raise TypeError("not a sequence")
+            if len(row) != size:
+                raise ValueError(
+                    f"expected sequence of length {size} at dim {dim} (got {len(row)})"
+                )
+        level = [item for row in level for item in row]
+    for item in level:
+        if is_nested(item):
+            raise TypeError(f"expected a number at dim {len(sizes)}, but got a sequence")
+    return [number_of(item) for item in level]
+
+
+@operator
+def from_static_data(data: Any, kind: DType | None) -> Tensor:
+    if is_instance(data, Tensor):
+        return copy(data, kind or dtype_of(data))
+    sizes = sizes_for(data)
+    return constant(kind or dtype_for(data), sizes, elements_of(data, sizes))
+
+
+@operator
+def from_run_time_list(data: list[Any], kind: DType, rank: int) -> Tensor:
+    return routine("tensor.from_list", kind, [None] * _braze.static(rank), data, kind)
+
+
+def tensor(data: Any, *, dtype: DType | None = None, **options: Any) -> Tensor:
+    accept_options("tensor", options)
+    if has_static_structure(data):
+        return from_static_data(data, dtype)
+    if class_of(data) is range:
+        return arange(data.start, data.start + len(data) * data.step, data.step, dtype=dtype)
+    return from_run_time_list(data, dtype or dtype_for(data), depth_of(data))
+
+
+def as_tensor(data: Any, dtype: DType | None = None, device: Any = None) -> Tensor:
+    return data.to(dtype=dtype) if is_instance(data, Tensor) else tensor(data, dtype=dtype)
+
+
+def legacy_tensor(kind: DType, *args: Any) -> Tensor:
+    """`torch.Tensor(...)` and its kin, which take sizes, data or another tensor."""
+    if len(args) == 1 and is_instance(args[0], Tensor):
+        return args[0].detach()
+    if len(args) == 1 and is_nested(args[0]) and not is_instance(args[0], Size):
+        return tensor(args[0], dtype=kind)
+    return zeros(*(args or (0,)), dtype=kind)
+
+
+def legacy_type(name: str) -> type:
+    class TypedTensor:
+        dtype = dtype_named(name)
+
+        def __new__(cls, *args: Any, device: Any = None) -> Tensor:
+            return legacy_tensor(cls.dtype, *args)
+
+    return TypedTensor
+
+
+BoolTensor = legacy_type("bool")
+ByteTensor = legacy_type("uint8")
+CharTensor = legacy_type("int8")
+ShortTensor = legacy_type("int16")
+IntTensor = legacy_type("int32")
+LongTensor = legacy_type("int64")
+HalfTensor = legacy_type("float16")
+BFloat16Tensor = legacy_type("bfloat16")
+FloatTensor = legacy_type("float32")
+DoubleTensor = legacy_type("float64")

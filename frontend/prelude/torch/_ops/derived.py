@@ -1,0 +1,70 @@
+"""The forms of an operator that write their result: `x.add_(y)` and `torch.add(x, y, out=z)`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from _braze import class_of, dtype_of, is_instance, make_tuple, set_view, sizes_of, store
+
+from torch._ops.common import Tensor, can_cast, dense, numel_of, operator, same_sizes
+
+
+def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def method(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        write_back(input, function(input, *args, **kwargs))
+        return input
+
+    return method
+
+
+def view_in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def method(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        set_view(input, function(input, *args, **kwargs))
+        return input
+
+    return method
+
+
+def on_a_copy(method: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """The converse of `in_place`, for operators that write only a part."""
+
+    def function(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        return method(input.clone(), *args, **kwargs)
+
+    return operator(function)
+
+
+@operator
+def write_back(target: Tensor, result: Tensor) -> Tensor:
+    require_castable(result, target)
+    if not same_sizes(sizes_of(target), sizes_of(result)):
+        raise RuntimeError(
+            f"output with shape {list(sizes_of(target))} doesn't match "
+            f"the broadcast shape {list(sizes_of(result))}"
+        )
+    store(target, result)
+    return target
+
+
+def write_out(out: Any, result: Any) -> Any:
+    """Unlike the target of an in-place method, `out` is resized to fit."""
+    if out is None:
+        return result
+    if not is_instance(result, Tensor):
+        pairs = zip(out, result, strict=True)
+        return make_tuple(class_of(result), [write_out(target, item) for target, item in pairs])
+    require_castable(result, out)
+    if not same_sizes(out.shape, result.shape):
+        if numel_of(result) > numel_of(out):
+            set_view(out, dense(result, out.dtype))
+            return out
+        set_view(out, out.view(-1)[: numel_of(result)].view(result.shape))
+    store(out, result)
+    return out
+
+
+def require_castable(result: Tensor, target: Tensor) -> None:
+    if not can_cast(dtype_of(result), dtype_of(target)):
+        raise RuntimeError(
+            f"result type {dtype_of(result)} can't be cast to "
+            f"the desired output type {dtype_of(target)}"
+        )

@@ -1,0 +1,197 @@
+"""The elementary functions, and rounding. Integers become floats, except where they are rounded."""
+
+from collections.abc import Callable
+
+from _braze import Number, copy, dtype_of, pointwise, result_type
+
+from torch._ops.arithmetic import operands_in
+from torch._ops.common import (
+    Tensor,
+    cast,
+    float_type,
+    floating,
+    is_float,
+    operator,
+    pi,
+    refuse_bool,
+    require_float,
+)
+from torch._ops.comparison import isinf, isnan, where
+
+LN_2 = 0.6931471805599453
+
+type Operand = Tensor | Number
+
+
+def primitive(name: str) -> Callable[[Tensor], Tensor]:
+    def function(input: Tensor) -> Tensor:
+        return pointwise(name, input)
+
+    return operator(function)
+
+
+def rounding(name: str) -> Callable[[Tensor], Tensor]:
+    def function(input: Tensor) -> Tensor:
+        refuse_bool(name, input)
+        kind = dtype_of(input)
+        return pointwise(name, input) if is_float(kind) else copy(input, kind)
+
+    return operator(function)
+
+
+sqrt = primitive("sqrt")
+exp = primitive("exp")
+expm1 = primitive("expm1")
+log = primitive("log")
+log1p = primitive("log1p")
+log2 = primitive("log2")
+log10 = primitive("log10")
+erf = primitive("erf")
+erfc = primitive("erfc")
+lgamma = primitive("lgamma")
+sin = primitive("sin")
+cos = primitive("cos")
+tan = primitive("tan")
+sinh = primitive("sinh")
+cosh = primitive("cosh")
+tanh = primitive("tanh")
+asin = arcsin = primitive("asin")
+acos = arccos = primitive("acos")
+atan = arctan = primitive("atan")
+asinh = arcsinh = primitive("asinh")
+acosh = arccosh = primitive("acosh")
+atanh = arctanh = primitive("atanh")
+
+floor = rounding("floor")
+ceil = rounding("ceil")
+trunc = fix = rounding("trunc")
+round_to_even = rounding("round")
+
+
+@operator(compute="float")
+def round(input: Tensor, *, decimals: int = 0) -> Tensor:
+    if decimals == 0:
+        return round_to_even(input)
+    require_float("round", input)
+    scale = 10.0 ** abs(decimals)
+    if decimals < 0:
+        return round_to_even(input / scale) * scale
+    return round_to_even(input * scale) / scale
+
+
+@operator
+def frac(input: Tensor) -> Tensor:
+    require_float("frac", input)
+    return input - trunc(input)
+
+
+@operator
+def reciprocal(input: Tensor) -> Tensor:
+    return pointwise("div", 1.0, floating(input))
+
+
+@operator(compute="float")
+def rsqrt(input: Tensor) -> Tensor:
+    return pointwise("div", 1.0, sqrt(input))
+
+
+@operator(compute="float")
+def sigmoid(input: Tensor) -> Tensor:
+    return pointwise("div", 1.0, exp(pointwise("neg", floating(input))) + 1.0)
+
+
+@operator(compute="float")
+def logit(input: Tensor, eps: float | None = None) -> Tensor:
+    x = floating(input)
+    if eps is not None and eps >= 0:
+        x = where(x < eps, eps, where(x > 1 - eps, 1 - eps, x))
+    return log(x / (1 - x))
+
+
+@operator
+def exp2(input: Tensor) -> Tensor:
+    return pointwise("pow", 2.0, floating(input))
+
+
+@operator(compute="float")
+def sinc(input: Tensor) -> Tensor:
+    angle = floating(input) * pi
+    return where(angle == 0, 1.0, sin(angle) / angle)
+
+
+@operator
+def deg2rad(input: Tensor) -> Tensor:
+    return input * (pi / 180)
+
+
+@operator
+def rad2deg(input: Tensor) -> Tensor:
+    return input * (180 / pi)
+
+
+@operator
+def angle(input: Tensor) -> Tensor:
+    x = floating(input)
+    return where(isnan(x), x, copy(x < 0, dtype_of(x)) * pi)
+
+
+# Functions of two arguments
+
+
+@operator
+def atan2(input: Tensor, other: Tensor) -> Tensor:
+    return pointwise("atan2", input, other)
+
+
+@operator
+def copysign(input: Tensor, other: Operand) -> Tensor:
+    return pointwise("copysign", input, other)
+
+
+@operator
+def ldexp(input: Tensor, other: Tensor) -> Tensor:
+    kind = float_type(input, other)
+    x, exponent = operands_in(kind, input, other)
+    return cast(x * exp2(exponent), kind)
+
+
+def float_operands(name: str, input: Tensor, other: Tensor) -> list[Tensor]:
+    kind = result_type(input, other)
+    if not is_float(kind):
+        raise RuntimeError(f"{name}: expected floating-point tensors, but got {kind}")
+    return operands_in(kind, input, other)
+
+
+@operator(compute="float")
+def hypot(input: Tensor, other: Tensor) -> Tensor:
+    a, b = [x.abs() for x in float_operands("hypot", input, other)]
+    large, small = a.maximum(b), a.minimum(b)
+    length = where(large == 0, large, large * sqrt(1 + (small / large) ** 2))
+    return where(isinf(a), a, where(isinf(b), b, length))
+
+
+@operator(compute="float")
+def logaddexp(input: Tensor, other: Tensor) -> Tensor:
+    a, b = float_operands("logaddexp", input, other)
+    return where(isinf(a) & (a == b), a, a.maximum(b) + log1p(exp(-(a - b).abs())))
+
+
+@operator(compute="float")
+def logaddexp2(input: Tensor, other: Tensor) -> Tensor:
+    a, b = float_operands("logaddexp2", input, other)
+    return where(isinf(a) & (a == b), a, a.maximum(b) + log1p(exp2(-(a - b).abs())) / LN_2)
+
+
+def times_logarithm(x: Operand, y: Operand, logarithm: Callable[[Tensor], Tensor]) -> Tensor:
+    """x * logarithm(y), but 0 wherever x is 0 and y is a number."""
+    kind = float_type(x, y)
+    x, y = operands_in(kind, x, y)
+    return cast(where((x == 0) & ~isnan(y), 0.0, x * logarithm(y)), kind)
+
+
+@operator
+def xlogy(input: Operand, other: Operand) -> Tensor:
+    return times_logarithm(input, other, log)
+
+
+arctan2 = atan2

@@ -1,0 +1,167 @@
+"""The same elements, in the same order, under other sizes."""
+
+from collections.abc import Callable
+from typing import Any
+
+from _braze import (
+    Sizes,
+    dtype_of,
+    is_instance,
+    is_static,
+    known,
+    known_contiguous,
+    offset_of,
+    sizes_of,
+    static,
+    strided,
+    strides_of,
+    unsupported,
+)
+
+from torch import _types
+from torch._ops.common import (
+    Tensor,
+    at_least_1d,
+    canonical_dim,
+    compact,
+    contiguous_strides,
+    dense,
+    entry_at,
+    int_list,
+    numel_of,
+    operator,
+    product,
+    reshaped,
+)
+
+
+def inferred(shape: Sizes, count: int) -> list[int]:
+    """The shape for `count` elements, with its -1 worked out."""
+    sizes, unknown, given = list(shape), None, 1
+    for dim, size in enumerate(shape):
+        if size < -1:
+            raise RuntimeError(f"invalid shape dimension {size}")
+        if not static(size == -1):
+            given *= size
+        elif unknown is None:
+            unknown = dim
+        else:
+            raise RuntimeError("only one dimension can be inferred")
+    if unknown is not None:
+        if given == 0:
+            raise RuntimeError(f"cannot infer the size -1 of shape {list(shape)}: it is ambiguous")
+        sizes[unknown] = count // given
+        given *= sizes[unknown]
+    if given != count:
+        raise RuntimeError(f"shape '{list(shape)}' is invalid for input of size {count}")
+    return sizes
+
+
+def view_as_sizes(x: Tensor, sizes: Sizes, holds: Callable[[bool], bool]) -> Tensor | None:
+    """The view of these sizes, if there is one. `holds` settles what depends on symbols."""
+    if known_contiguous(x) or holds(numel_of(x) == 0):
+        return reshaped(x, sizes)
+    # Each run of evenly spaced elements must be covered by whole dimensions of the result.
+    strides, dim = [1] * len(sizes), len(sizes)
+    for length, stride in even_runs(x, holds):
+        covered = 1
+        while not holds(covered == length) or dim > 0 and known(sizes[dim - 1] == 1):
+            if dim == 0:
+                return None
+            dim -= 1
+            strides[dim] = covered * stride
+            covered *= sizes[dim]
+    return strided(x, sizes, strides, offset_of(x))
+
+
+def even_runs(x: Tensor, holds: Callable[[bool], bool]) -> list[tuple[int, int]]:
+    """The lengths and strides of x's dimensions from the last, merged where they can be."""
+    runs = []
+    for size, stride in reversed(list(zip(sizes_of(x), strides_of(x)))):
+        if holds(size == 1):
+            continue
+        if runs and holds(stride == runs[-1][0] * runs[-1][1]):
+            runs[-1] = (runs[-1][0] * size, runs[-1][1])
+        else:
+            runs.append((size, stride))
+    return runs
+
+
+def has_static_sizes(x: Tensor) -> bool:
+    return is_static(numel_of(x))
+
+
+def with_sizes(x: Tensor, sizes: Sizes) -> Tensor:
+    """A view if there is one, else a copy.
+
+    For symbolic sizes it is a view only if it is one for all of them: a branch would end fusion.
+    """
+    result = view_as_sizes(x, sizes, static if has_static_sizes(x) else known)
+    return reshaped(dense(x), sizes) if result is None else result
+
+
+@operator
+def view(input: Tensor, *shape: Any, size: Sizes | None = None, dtype: Any = None) -> Tensor:
+    if len(shape) == 1 and is_instance(shape[0], _types.dtype):
+        dtype = shape[0]
+    if dtype is not None:
+        if dtype is not dtype_of(input):
+            unsupported("Tensor.view as another dtype")
+        return input.detach()
+    sizes = inferred(int_list(shape if size is None else size), numel_of(input))
+    result = view_as_sizes(input, sizes, known)
+    if result is None:
+        result = view_as_sizes(input, sizes, static)
+    if result is None:
+        raise RuntimeError(
+            f"view size {sizes} is not compatible with the input's size {list(sizes_of(input))} "
+            f"and stride {list(strides_of(input))}. Use .reshape(...) instead."
+        )
+    return result
+
+
+@operator
+def reshape(input: Tensor, *sizes: Any, shape: Sizes | None = None) -> Tensor:
+    return with_sizes(input, inferred(int_list(sizes if shape is None else shape), numel_of(input)))
+
+
+@operator
+def view_as(input: Tensor, other: Tensor) -> Tensor:
+    return view(input, sizes_of(other))
+
+
+@operator
+def reshape_as(input: Tensor, other: Tensor) -> Tensor:
+    return reshape(input, sizes_of(other))
+
+
+@operator
+def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
+    sizes = sizes_of(input)
+    first, last = canonical_dim(start_dim, len(sizes)), canonical_dim(end_dim, len(sizes))
+    if first > last:
+        raise RuntimeError(f"flatten: start_dim {start_dim} comes after end_dim {end_dim}")
+    if first == last:
+        return at_least_1d(input)
+    return with_sizes(input, [*sizes[:first], product(sizes[first : last + 1]), *sizes[last + 1 :]])
+
+
+@operator
+def ravel(input: Tensor) -> Tensor:
+    return reshaped(compact(input), (numel_of(input),))
+
+
+@operator
+def unflatten(input: Tensor, dim: int, sizes: Sizes) -> Tensor:
+    if not sizes:
+        raise RuntimeError("unflatten: sizes must not be empty")
+    own, strides = sizes_of(input), strides_of(input)
+    parts = inferred(int_list(sizes), entry_at(own, dim))
+    dim = canonical_dim(dim, len(own))
+    steps = [stride * strides[dim] for stride in contiguous_strides(parts)]
+    return strided(
+        input,
+        [*own[:dim], *parts, *own[dim + 1 :]],
+        [*strides[:dim], *steps, *strides[dim + 1 :]],
+        offset_of(input),
+    )

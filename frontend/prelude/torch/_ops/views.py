@@ -1,0 +1,230 @@
+"""Views that add, drop, reorder, repeat or narrow dimensions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import _braze
+from _braze import Sizes, int_max, int_min, known, offset_of, sizes_of, static, strided, strides_of
+
+from torch._ops.common import (
+    Dims,
+    Tensor,
+    broadcast_into,
+    canonical_dim,
+    canonical_dims,
+    entry_at,
+    int_list,
+    operator,
+    permuted,
+    rank_of,
+    replaced,
+    require_sizes,
+    sliced,
+    wrapped,
+)
+
+
+@operator
+def detach(input: Tensor) -> Tensor:
+    return strided(input, sizes_of(input), strides_of(input), offset_of(input))
+
+
+@operator
+def as_strided(
+    input: Tensor, size: Sizes, stride: Sizes, storage_offset: int | None = None
+) -> Tensor:
+    if len(size) != len(stride):
+        raise RuntimeError(f"as_strided: got {len(size)} sizes, but {len(stride)} strides")
+    offset = offset_of(input) if storage_offset is None else storage_offset
+    require_sizes("as_strided", [*size, *stride, offset])
+    # Only what lies before the input's last element is known to be in its storage.
+    end = end_of(sizes_of(input), strides_of(input), offset_of(input))
+    if end_of(size, stride, offset) > end:
+        _braze.unsupported("as_strided past the last element of its input")
+    return strided(input, size, stride, offset)
+
+
+def end_of(sizes: Sizes, strides: Sizes, offset: int) -> int:
+    end, is_empty = offset + 1, False
+    for size, stride in zip(sizes, strides):
+        end += (size - 1) * stride
+        is_empty |= size == 0
+    return _braze.select(is_empty, 0, end)
+
+
+# Order
+
+
+@operator
+def permute(input: Tensor, *order: Any, dims: Sequence[int] | None = None) -> Tensor:
+    order, rank = int_list(order) if dims is None else dims, rank_of(input)
+    if len(order) != rank:
+        raise RuntimeError(f"permute: got {len(order)} dims for a tensor of {rank} dimensions")
+    return permuted(input, canonical_dims(order, rank))
+
+
+@operator
+def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
+    rank = rank_of(input)
+    a, b = canonical_dim(dim0, rank), canonical_dim(dim1, rank)
+    order = list(range(rank))
+    if a != b:
+        order[a], order[b] = b, a
+    return permuted(input, order)
+
+
+@operator
+def t(input: Tensor) -> Tensor:
+    if rank_of(input) > 2:
+        raise RuntimeError(f"t: expected at most 2 dimensions, but got {rank_of(input)}")
+    return reversed_dims(input)
+
+
+@operator
+def reversed_dims(input: Tensor) -> Tensor:
+    return permuted(input, range(rank_of(input) - 1, -1, -1))
+
+
+@operator
+def adjoint(input: Tensor) -> Tensor:
+    if rank_of(input) == 1:
+        raise RuntimeError("mT: expected a matrix or a batch of matrices, but got a vector")
+    return transpose(input, -2, -1) if rank_of(input) else input
+
+
+@operator
+def movedim(input: Tensor, source: Dims, destination: Dims) -> Tensor:
+    rank = rank_of(input)
+    sources, places = canonical_dims(source, rank), canonical_dims(destination, rank)
+    if len(sources) != len(places):
+        raise RuntimeError(f"movedim: {source} and {destination} differ in length")
+    rest = [d for d in range(rank) if d not in sources]
+    return permuted(
+        input, [sources[places.index(d)] if d in places else rest.pop(0) for d in range(rank)]
+    )
+
+
+# Dimensions of size 1
+
+
+@operator
+def unsqueeze(input: Tensor, dim: int) -> Tensor:
+    sizes, strides = list(sizes_of(input)), list(strides_of(input))
+    dim = canonical_dim(dim, len(sizes) + 1)
+    strides.insert(dim, sizes[dim] * strides[dim] if dim < len(sizes) else 1)
+    sizes.insert(dim, 1)
+    return strided(input, sizes, strides, offset_of(input))
+
+
+@operator
+def squeeze(input: Tensor, *dims: Any, dim: Dims = None) -> Tensor:
+    sizes = sizes_of(input)
+    chosen = canonical_dims(int_list(dims) if dims else dim, len(sizes))
+    kept = [d for d in range(len(sizes)) if d not in chosen or static(sizes[d] != 1)]
+    return permuted(input, kept)
+
+
+@operator
+def expand(input: Tensor, *sizes: Any, size: Sizes | None = None, implicit: bool = False) -> Tensor:
+    wanted, own = int_list(sizes if size is None else size), sizes_of(input)
+    extra = len(wanted) - len(own)
+    for d in range(max(extra, 0), len(wanted)):
+        wanted[d] = _braze.select(wanted[d] == -1, own[d - extra], wanted[d])
+    require_sizes("expand", wanted)
+    return broadcast_into("expand", input, wanted)
+
+
+@operator
+def expand_as(input: Tensor, other: Tensor) -> Tensor:
+    return broadcast_into("expand_as", input, sizes_of(other))
+
+
+# Parts
+
+
+@operator
+def select(input: Tensor, dim: int, index: int) -> Tensor:
+    sizes, strides = list(sizes_of(input)), list(strides_of(input))
+    if not sizes:
+        raise IndexError("select: cannot index a 0-d tensor")
+    dim = canonical_dim(dim, len(sizes))
+    size, stride = sizes.pop(dim), strides.pop(dim)
+    return strided(input, sizes, strides, offset_of(input) + position(index, size, dim) * stride)
+
+
+def position(index: int, size: int, dim: int) -> int:
+    if (index < -size) | (index >= size):
+        raise IndexError(f"index {index} is out of bounds for dimension {dim} with size {size}")
+    return wrapped(index, size)
+
+
+def span(start: int | None, stop: int | None, step: int, size: int) -> tuple[int, int]:
+    """The first position and the length of a slice."""
+    first = 0 if start is None else clamped(start, size)
+    length = int_max((size if stop is None else clamped(stop, size)) - first, 0)
+    if known(step == 1):
+        return first, length
+    if step <= 0:
+        raise ValueError(f"step must be greater than zero, but got {step}")
+    return first, (length - 1) // step + 1
+
+
+def clamped(bound: int, size: int) -> int:
+    return _braze.select(bound < 0, int_max(bound + size, 0), int_min(bound, size))
+
+
+@operator
+def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
+    size = entry_at(sizes_of(input), dim)
+    if (start < -size) | (start > size):
+        raise IndexError(f"narrow: start {start} is out of range for a dimension of size {size}")
+    start = wrapped(start, size)
+    if (length < 0) | (start + length > size):
+        raise RuntimeError(f"narrow: {length} elements from {start} do not fit in {size}")
+    return sliced(input, canonical_dim(dim, rank_of(input)), start, length)
+
+
+@operator
+def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
+    sizes, strides = sizes_of(input), strides_of(input)
+    rows, columns = canonical_dims((dim1, dim2), len(sizes))
+    row, column = int_max(-offset, 0), int_max(offset, 0)
+    length = int_max(int_min(sizes[rows] - row, sizes[columns] - column), 0)
+    start = _braze.select(length == 0, 0, row * strides[rows] + column * strides[columns])
+    rest = [d for d in range(len(sizes)) if d not in (rows, columns)]
+    return strided(
+        input,
+        [*[sizes[d] for d in rest], length],
+        [*[strides[d] for d in rest], strides[rows] + strides[columns]],
+        offset_of(input) + start,
+    )
+
+
+@operator
+def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
+    sizes, strides = sizes_of(input), strides_of(input)
+    dim = canonical_dim(dimension, len(sizes))
+    length = sizes[dim] if sizes else 1
+    if (size < 0) | (size > length):
+        raise RuntimeError(f"unfold: a window of {size} does not fit a dimension of size {length}")
+    if step <= 0:
+        raise RuntimeError(f"unfold: step must be positive, but got {step}")
+    if not sizes:
+        return strided(input, (size,), (1,), offset_of(input))
+    return strided(
+        input,
+        [*replaced(sizes, dim, (length - size) // step + 1), size],
+        [*replaced(strides, dim, strides[dim] * step), strides[dim]],
+        offset_of(input),
+    )
+
+
+@operator
+def conj(input: Tensor) -> Tensor:
+    return input
+
+
+swapaxes = swapdims = transpose
+moveaxis = movedim
+broadcast_to = expand
+real = conj_physical = resolve_conj = resolve_neg = conj
