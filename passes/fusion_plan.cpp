@@ -432,6 +432,8 @@ class Planner {
       plan.waste += waste * elements;
       return true;
     }
+    // A window's inner loop is no place for more work: that goes with whatever made its input.
+    if (node.op == Op::Map && std::ranges::any_of(accesses, &Access::is_reduced)) return false;
     if (repeats > (node.op == Op::Pad ? kMostPadRepeats : kMostRepeats) ||
         plan.waste_per_element + waste > kWastePerElement) {
       return false;

@@ -83,6 +83,17 @@ TEST(Fuse, AResidualBlockIsItsConvolutionsAndTheirPadding) {
   EXPECT_FALSE(s.launches()[2]->launch.kernel->contraction);
 }
 
+TEST(Fuse, AnActivationStaysOutOfTheWindowsThatReadIt) {
+  Scenario s;
+  View x = s.input({1, 8, 16, 16});
+  for (const int stride : {1, 2}) {
+    x = s.build.convolution(x, s.weight({8, 1, 3, 3}), {{stride, stride}, {1, 1}, {1, 1}, 8});
+    x = s.map(ScalarOp::Relu, {x});
+  }
+  s.finish({x});
+  EXPECT_THAT(s.launch_names(), ElementsAre("convolution_relu", "convolution_relu"));
+}
+
 TEST(Fuse, ExpensiveWorkIsNotRepeatedAlongABroadcast) {
   Scenario s;
   const View row = s.map(ScalarOp::Tanh, {s.input({64})});
