@@ -26,9 +26,11 @@ _TOPICS = {
     "_attention": "scaled_dot_product_attention multi_head_attention_forward",
     "_distance": "cosine_similarity pairwise_distance pdist",
     "_loss": """nll_loss cross_entropy binary_cross_entropy binary_cross_entropy_with_logits kl_div
-        poisson_nll_loss l1_loss mse_loss smooth_l1_loss huber_loss soft_margin_loss
-        multilabel_soft_margin_loss multi_margin_loss margin_ranking_loss hinge_embedding_loss
-        cosine_embedding_loss triplet_margin_loss""",
+        poisson_nll_loss l1_loss mse_loss smooth_l1_loss huber_loss""",
+    "_margin_loss": """soft_margin_loss multilabel_soft_margin_loss multi_margin_loss
+        multilabel_margin_loss margin_ranking_loss hinge_embedding_loss cosine_embedding_loss
+        triplet_margin_loss""",
+    "_ctc": "ctc_loss",
 }
 
 __getattr__ = lazy_exports("torch.nn.functional", _TOPICS)

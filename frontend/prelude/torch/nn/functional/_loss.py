@@ -1,7 +1,7 @@
 """Losses. `size_average` and `reduce` are the older spelling of `reduction`."""
 
 import torch
-from _braze import dtype_of, iota, sizes_of, static
+from _braze import dtype_of, sizes_of, static
 from _braze import nll_loss as picked_loss
 from torch import Tensor
 from torch._ops.common import (
@@ -18,7 +18,6 @@ from torch._ops.common import (
     uint8,
 )
 from torch.nn.functional._activation import logsigmoid
-from torch.nn.functional._distance import pairwise_distance
 
 
 def reduction_of(size_average: bool | None, reduce: bool | None, reduction: str) -> str:
@@ -35,7 +34,7 @@ def _checked(reduction: str) -> str:
     return reduction
 
 
-def _reduced(
+def reduced(
     losses: Tensor, reduction: str, size_average: bool | None = None, reduce: bool | None = None
 ) -> Tensor:
     reduction = _checked(reduction_of(size_average, reduce, reduction))
@@ -49,7 +48,7 @@ def _require_shape(name: str, what: str, x: Tensor, sizes: tuple[int, ...]) -> N
         raise ValueError(f"{name}: expected {what} of shape {list(sizes)}, but got {list(x.shape)}")
 
 
-def _weighted(name: str, losses: Tensor, weight: Tensor | None) -> Tensor:
+def weighted(name: str, losses: Tensor, weight: Tensor | None) -> Tensor:
     return losses if weight is None else losses * broadcast_into(name, weight, sizes_of(losses))
 
 
@@ -107,7 +106,7 @@ def cross_entropy(
         _require_shape("cross_entropy", "probabilities", target, sizes_of(input))
         if label_smoothing > 0:
             target = target * (1 - label_smoothing) + label_smoothing / input.size(dim)
-        return _reduced(_surprise(logs * target, weight, dim), reduction)
+        return reduced(_surprise(logs * target, weight, dim), reduction)
     loss = nll_loss(logs, target, weight, ignore_index=ignore_index, reduction=reduction)
     if label_smoothing <= 0:
         return loss
@@ -117,7 +116,7 @@ def cross_entropy(
         total = nll_loss(torch.full_like(logs, -1), target, weight, None, ignore_index, None, "sum")
         smooth = smooth.sum() / total
     else:
-        smooth = _reduced(smooth, reduction)
+        smooth = reduced(smooth, reduction)
     return loss * (1 - label_smoothing) + smooth * (label_smoothing / input.size(dim))
 
 
@@ -143,7 +142,7 @@ def binary_cross_entropy(
     if not ((input >= 0) & (input <= 1) & (target >= 0) & (target <= 1)).all():
         raise RuntimeError(f"{name}: all elements must be between 0 and 1")
     losses = (target - 1) * (-input).log1p().clamp_min(-100) - target * input.log().clamp_min(-100)
-    return _reduced(_weighted(name, losses, weight), reduction, size_average, reduce)
+    return reduced(weighted(name, losses, weight), reduction, size_average, reduce)
 
 
 @operator(compute="float")
@@ -162,7 +161,7 @@ def binary_cross_entropy_with_logits(
     if pos_weight is not None:
         logs = logs * ((pos_weight - 1) * target + 1)
     losses = (1 - target) * input - logs
-    return _reduced(_weighted(name, losses, weight), reduction, size_average, reduce)
+    return reduced(weighted(name, losses, weight), reduction, size_average, reduce)
 
 
 @operator(compute="float")
@@ -180,7 +179,7 @@ def kl_div(
         losses = torch.where(target == 0, 0, target * target.log()) - target * input
     if reduction_of(size_average, reduce, reduction) == "batchmean":
         return losses.sum() / (input.size(0) if rank_of(input) > 0 else 1)
-    return _reduced(losses, reduction, size_average, reduce)
+    return reduced(losses, reduction, size_average, reduce)
 
 
 @operator(compute="float")
@@ -199,7 +198,7 @@ def poisson_nll_loss(
     if static(full):
         stirling = target * target.log() - target + 0.5 * (2 * pi * target).log()
         losses = losses + stirling.masked_fill(target <= 1, 0)
-    return _reduced(losses, reduction, size_average, reduce)
+    return reduced(losses, reduction, size_average, reduce)
 
 
 # Differences
@@ -207,11 +206,11 @@ def poisson_nll_loss(
 
 def _weighted_average(losses: Tensor, weight: Tensor | None, reduction: str) -> Tensor:
     if weight is None:
-        return _reduced(losses, reduction)
+        return reduced(losses, reduction)
     _require_shape("loss", "a weight", weight, sizes_of(losses))
     if reduction == "mean":
         return (losses * weight).sum() / weight.sum()
-    return _reduced(losses * weight, reduction)
+    return reduced(losses * weight, reduction)
 
 
 @operator(compute="float")
@@ -253,7 +252,7 @@ def smooth_l1_loss(
         raise RuntimeError(f"smooth_l1_loss: beta must not be negative, but is {beta}")
     gap = (input - target).abs()
     losses = torch.where(gap < beta, 0.5 * gap * gap / beta, gap - 0.5 * beta)
-    return _reduced(losses, reduction, size_average, reduce)
+    return reduced(losses, reduction, size_average, reduce)
 
 
 @operator(compute="float")
@@ -268,123 +267,4 @@ def huber_loss(
         raise RuntimeError(f"huber_loss: delta must be positive, but is {delta}")
     gap = (input - target).abs()
     losses = torch.where(gap < delta, 0.5 * gap * gap, delta * (gap - 0.5 * delta))
-    return _reduced(_weighted("huber_loss", losses, weight), reduction)
-
-
-# Margins
-
-
-@operator(compute="float")
-def soft_margin_loss(
-    input: Tensor,
-    target: Tensor,
-    size_average: bool | None = None,
-    reduce: bool | None = None,
-    reduction: str = "mean",
-) -> Tensor:
-    signs = broadcast_into("soft_margin_loss", target, sizes_of(input))
-    return _reduced((-input * signs).exp().log1p(), reduction, size_average, reduce)
-
-
-@operator(compute="float")
-def multilabel_soft_margin_loss(
-    input: Tensor,
-    target: Tensor,
-    weight: Tensor | None = None,
-    size_average: bool | None = None,
-    reduce: bool | None = None,
-    reduction: str = "mean",
-) -> Tensor:
-    losses = (target - 1) * logsigmoid(-input) - target * logsigmoid(input)
-    losses = _weighted("multilabel_soft_margin_loss", losses, weight)
-    return _reduced(losses.mean(-1), reduction, size_average, reduce)
-
-
-@operator(compute="float")
-def multi_margin_loss(
-    input: Tensor,
-    target: Tensor,
-    p: int = 1,
-    margin: float = 1.0,
-    weight: Tensor | None = None,
-    size_average: bool | None = None,
-    reduce: bool | None = None,
-    reduction: str = "mean",
-) -> Tensor:
-    if static(p) not in (1, 2) or rank_of(input) > 2:
-        raise ValueError("multi_margin_loss: p must be 1 or 2, and the input a vector or a matrix")
-    scores = torch.atleast_2d(input)
-    classes = target.reshape(scores.size(0), 1)
-    excess = (margin - scores.gather(1, classes) + scores).relu() ** p
-    if weight is not None:
-        excess = excess * weight.reshape(scores.size(1))[classes]
-    losses = excess.masked_fill(iota(scores.size(1)) == classes, 0).mean(1)
-    return _reduced(losses.view(sizes_of(target)), reduction, size_average, reduce)
-
-
-@operator(compute="float")
-def margin_ranking_loss(
-    input1: Tensor,
-    input2: Tensor,
-    target: Tensor,
-    margin: float = 0,
-    size_average: bool | None = None,
-    reduce: bool | None = None,
-    reduction: str = "mean",
-) -> Tensor:
-    if not rank_of(input1) == rank_of(input2) == rank_of(target):
-        raise RuntimeError("margin_ranking_loss: the inputs and the target must have one rank")
-    return _reduced((margin - target * (input1 - input2)).relu(), reduction, size_average, reduce)
-
-
-@operator(compute="float")
-def hinge_embedding_loss(
-    input: Tensor,
-    target: Tensor,
-    margin: float = 1.0,
-    size_average: bool | None = None,
-    reduce: bool | None = None,
-    reduction: str = "mean",
-) -> Tensor:
-    losses = torch.where(target != 1, (margin - input).relu(), 0) + input.where(target != -1, 0)
-    return _reduced(losses, reduction, size_average, reduce)
-
-
-@operator(compute="float")
-def cosine_embedding_loss(
-    input1: Tensor,
-    input2: Tensor,
-    target: Tensor,
-    margin: float = 0,
-    size_average: bool | None = None,
-    reduce: bool | None = None,
-    reduction: str = "mean",
-) -> Tensor:
-    if rank_of(target) > 1 or not rank_of(input1) == rank_of(input2) == rank_of(target) + 1:
-        raise RuntimeError("cosine_embedding_loss: expected vectors, with one target for each pair")
-    squares = (input1.square().sum(-1) + 1e-12) * (input2.square().sum(-1) + 1e-12)
-    cosine = (input1 * input2).sum(-1) / squares.sqrt()
-    losses = torch.where(target == 1, 1 - cosine, (cosine - margin).relu().where(target == -1, 0))
-    return _reduced(losses, reduction, size_average, reduce)
-
-
-@operator(compute="float")
-def triplet_margin_loss(
-    anchor: Tensor,
-    positive: Tensor,
-    negative: Tensor,
-    margin: float = 1.0,
-    p: float = 2,
-    eps: float = 1e-6,
-    swap: bool = False,
-    size_average: bool | None = None,
-    reduce: bool | None = None,
-    reduction: str = "mean",
-) -> Tensor:
-    if margin <= 0:
-        raise ValueError(f"triplet_margin_loss: the margin must be positive, but is {margin}")
-    far = pairwise_distance(anchor, negative, p, eps)
-    if static(swap):
-        far = torch.minimum(far, pairwise_distance(positive, negative, p, eps))
-    losses = (margin + pairwise_distance(anchor, positive, p, eps) - far).relu()
-    return _reduced(losses, reduction, size_average, reduce)
+    return reduced(weighted("huber_loss", losses, weight), reduction)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from _braze import batch_norm as frozen_batch_norm
-from _braze import dtype_of, full, pointwise, reduce, sizes_of, static, store
+from _braze import dtype_of, full, known, pointwise, reduce, sizes_of, static, store
 from torch import Tensor
 from torch._ops.common import (
     Dims,
@@ -174,11 +174,11 @@ def batch_norm(
     eps: float = 1e-5,
 ) -> Tensor:
     name = "batch_norm"
+    if known(numel_of(input) == 0):
+        return input.clone()
     _require_channels(name, input, running_mean, running_var, weight, bias)
     if not static(training):
         return _with_running_statistics(name, input, running_mean, running_var, weight, bias, eps)
-    if numel_of(input) == 0:
-        return input.clone()
     x = _with_own_statistics(name, moved(input, 1, 0), 1, running_mean, running_var, momentum, eps)
     x = _affine_by_channel(moved(x, 0, 1), weight, bias)
     return laid_out_like(cast(x, dtype_of(input)), input)

@@ -40,12 +40,13 @@ def _source_positions(mode: str, size: int, low: int, high: int) -> Tensor:
     positions = iota(size + low + high) - low
     if mode == "replicate":
         return positions.clamp(0, size - 1)
-    if max(low, high) > (size if mode == "circular" else size - 1):
+    first = max(-low, 0)
+    period = size - first - max(-high, 0)
+    if max(low, high) > (period if mode == "circular" else size - 1):
         raise RuntimeError(f"pad: ({low}, {high}) is too much to {mode} a dimension of size {size}")
     if mode == "reflect":
         return (size - 1) - (positions.abs() - (size - 1)).abs()
-    first = max(-low, 0)
-    return (positions - first) % (size - first - max(-high, 0)) + first
+    return (positions - first) % period + first
 
 
 @operator

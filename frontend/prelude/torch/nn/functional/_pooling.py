@@ -177,7 +177,7 @@ def _lp_pool_over(count: int) -> Callable[..., Tensor]:
         if norm_type == -inf:
             return reduce("min", layout.of(input.abs(), inf), count)
         means = reduce("sum", layout.of(input**norm_type, 0), count) / layout.areas(True)
-        return (means * product(layout.kernel)) ** (1 / norm_type)
+        return laid_out_like((means * product(layout.kernel)) ** (1 / norm_type), input)
 
     return lp_pool
 

@@ -75,7 +75,12 @@ def run_cell(
 
 
 def _run_direction(
-    step: Step, x: Tensor, state: State, weights: Sequence[Tensor], backwards: bool
+    step: Step,
+    x: Tensor,
+    state: State,
+    weights: Sequence[Tensor],
+    backwards: bool,
+    is_present: Tensor | None,
 ) -> tuple[Tensor, State]:
     """`weights` holds the two matrices, then the biases if any, then a projection if any."""
     b_ih, b_hh = weights[2:4] if len(weights) >= 4 else (None, None)
@@ -84,9 +89,12 @@ def _run_direction(
     outputs = []
     for t in range(steps):
         now = steps - 1 - t if backwards else t
-        state = step(given[now], linear(state[0], weights[1], b_hh), state)
+        new = step(given[now], linear(state[0], weights[1], b_hh), state)
         if len(weights) % 2 == 1:
-            state = linear(state[0], weights[-1]), state[1]
+            new = linear(new[0], weights[-1]), new[1]
+        if is_present is not None:
+            new = tuple(torch.where(is_present[now, :, None], a, b) for a, b in zip(new, state))
+        state = new
         outputs.append(state[0])
     output = torch.stack(outputs)
     return output.flip(0) if backwards else output, state
@@ -103,8 +111,12 @@ def run_layers(
     train: bool,
     bidirectional: bool,
     batch_first: bool,
+    is_present: Tensor | None = None,
 ) -> tuple[Tensor, ...]:
-    """The last layer's outputs, then each part of the final state, stacked as `initial` is."""
+    """The last layer's outputs, then each part of the final state, stacked as `initial` is.
+
+    The state passes unchanged over the [steps, batch] where `is_present` is false.
+    """
     if rank_of(input) != 3:
         raise RuntimeError(f"{kind}: expected 3 dimensions, but got shape {list(input.shape)}")
     x = input.transpose(0, 1) if static(batch_first) else input
@@ -114,7 +126,7 @@ def run_layers(
     runs = static(num_layers) * directions
     if runs < 1 or len(params) % runs != 0 or not 2 <= len(params) // runs <= 5:
         raise RuntimeError(f"{kind}: {len(params)} parameters do not fit {num_layers} layers")
-    each = len(params) // runs
+    step, each = _KINDS[kind][0], len(params) // runs
     _require_state(kind, initial, (runs, sizes_of(x)[1]), params[1])
     finals = []
     for first in range(0, runs, directions):
@@ -124,7 +136,7 @@ def run_layers(
         for run in range(first, first + directions):
             state = tuple(part[run] for part in initial)
             weights = params[run * each : (run + 1) * each]
-            output, state = _run_direction(_KINDS[kind][0], x, state, weights, run > first)
+            output, state = _run_direction(step, x, state, weights, run > first, is_present)
             outputs.append(output)
             finals.append(state)
         x = torch.cat(outputs, 2) if bidirectional else outputs[0]

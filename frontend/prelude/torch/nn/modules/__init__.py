@@ -33,7 +33,7 @@ _TOPICS = {
     "loss": """L1Loss MSELoss SmoothL1Loss HuberLoss NLLLoss CrossEntropyLoss BCELoss
         BCEWithLogitsLoss KLDivLoss PoissonNLLLoss SoftMarginLoss MultiLabelSoftMarginLoss
         MultiMarginLoss MarginRankingLoss HingeEmbeddingLoss CosineEmbeddingLoss
-        TripletMarginLoss""",
+        TripletMarginLoss MultiLabelMarginLoss CTCLoss""",
 }
 
 __getattr__ = lazy_exports("torch.nn.modules", _TOPICS)

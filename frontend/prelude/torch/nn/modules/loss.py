@@ -259,3 +259,24 @@ class TripletMarginLoss(_Loss):
 
     def forward(self, anchor: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
         return self._loss(anchor, positive, negative)
+
+
+class MultiLabelMarginLoss(_Loss):
+    _function = "multilabel_margin_loss"
+
+
+class CTCLoss(_Loss):
+    _function = "ctc_loss"
+    _options = ("blank", "zero_infinity")
+
+    def __init__(
+        self, blank: int = 0, reduction: str = "mean", zero_infinity: bool = False
+    ) -> None:
+        super().__init__(reduction=reduction)
+        self.blank = blank
+        self.zero_infinity = zero_infinity
+
+    def forward(
+        self, log_probs: Tensor, targets: Tensor, input_lengths: Tensor, target_lengths: Tensor
+    ) -> Tensor:
+        return self._loss(log_probs, targets, input_lengths, target_lengths)

@@ -22,6 +22,7 @@ class Module:
     # Defaults, which are never written: an instance gets tables of its own.
     _roles: dict[str, str] = {}
     _derived: dict[str, Callable[["Module"], Tensor]] = {}
+    _load_hooks: tuple[tuple[Callable[..., None], bool], ...] = ()
 
     def __init__(self) -> None:
         set_attribute(self, "training", True)
@@ -245,6 +246,14 @@ class Module:
     ) -> Any:
         return _support.load_tree(self, state_dict, strict, assign)
 
+    def _register_load_state_dict_pre_hook(
+        self, hook: Callable[..., None], with_module: bool = False
+    ) -> None:
+        self._load_hooks = (*self._load_hooks, (hook, with_module))
+
+    def register_load_state_dict_pre_hook(self, hook: Callable[..., None]) -> None:
+        self._register_load_state_dict_pre_hook(hook, with_module=True)
+
     def _load_from_state_dict(
         self,
         state_dict: dict[str, Tensor],
@@ -255,10 +264,12 @@ class Module:
         unexpected_keys: list[str],
         error_msgs: list[str],
     ) -> None:
+        faults = missing_keys, unexpected_keys, error_msgs
+        for hook, with_module in self._load_hooks:
+            owner = [self] if with_module else []
+            hook(*owner, state_dict, prefix, local_metadata, strict, *faults)
         assign = local_metadata.get("assign_to_params_buffers", False)
-        _support.load_own(
-            self, state_dict, prefix, assign, missing_keys, unexpected_keys, error_msgs
-        )
+        _support.load_own(self, state_dict, prefix, assign, *faults)
 
     # Modes
 

@@ -21,8 +21,8 @@ def _plain_mode(nonlinearity: str) -> str:
     return f"RNN_{nonlinearity.upper()}"
 
 
-def _parts(hx: State) -> tuple[Tensor, ...]:
-    return (hx,) if isinstance(hx, Tensor) else tuple(hx)
+def _parts(hx: State) -> list[Tensor]:
+    return [hx] if isinstance(hx, Tensor) else list(hx)
 
 
 def _state(parts: list[Tensor]) -> State:
@@ -99,27 +99,39 @@ class RNNBase(Module):
     def _flat_weights(self) -> list[Tensor]:
         return [getattr(self, name) for name in self._flat_weights_names]
 
-    def _initial_state(self, x: Tensor) -> list[Tensor]:
-        widths = [self.proj_size or self.hidden_size]
-        if self.mode == "LSTM":
-            widths.append(self.hidden_size)
-        batch = x.size(0 if self.batch_first else 1)
-        return [x.new_zeros((len(self._all_weights), batch, width)) for width in widths]
+    def _run(
+        self, x: Tensor, state: list[Tensor], batch_first: bool, is_present: Tensor | None = None
+    ) -> tuple[Tensor, ...]:
+        """An empty `state` stands for zeros."""
+        if not state:
+            widths = self.proj_size or self.hidden_size, self.hidden_size
+            leading = len(self._all_weights), x.size(0 if batch_first else 1)
+            state = [x.new_zeros((*leading, n)) for n in widths[: 2 if self.mode == "LSTM" else 1]]
+        options = self.num_layers, self.dropout, self.training, self.bidirectional, batch_first
+        return run_layers(self.mode.lower(), x, state, self._flat_weights, *options, is_present)
+
+    def _run_packed(self, packed: Any, state: list[Tensor]) -> tuple[Any, State]:
+        from torch.nn.utils.rnn import PackedSequence, _unpacked
+
+        if not isinstance(packed, PackedSequence):
+            raise TypeError(f"{self.mode}: expected a tensor, not a {type(packed).__name__}")
+        x, is_present = _unpacked(packed)
+        if packed.sorted_indices is not None:
+            state = [part[:, packed.sorted_indices] for part in state]
+        output, *state = self._run(x, state, False, is_present)
+        if packed.unsorted_indices is not None:
+            state = [part[:, packed.unsorted_indices] for part in state]
+        return PackedSequence(output[is_present], *packed[1:]), _state(state)
 
     def forward(self, input: Tensor, hx: State | None = None) -> tuple[Tensor, State]:
-        if input.dim() not in (2, 3):
-            raise ValueError(f"{self.mode}: expected 2 or 3 dimensions, not {list(input.shape)}")
-        is_batched, batch_dim = input.dim() == 3, 0 if self.batch_first else 1
-        x = input if is_batched else input.unsqueeze(batch_dim)
-        if hx is None:
-            state = self._initial_state(x)
-        else:
-            state = [part if is_batched else part.unsqueeze(1) for part in _parts(hx)]
-        options = self.num_layers, self.dropout, self.training, self.bidirectional, self.batch_first
-        output, *state = run_layers(self.mode.lower(), x, state, self._flat_weights, *options)
-        if is_batched:
+        state = [] if hx is None else _parts(hx)
+        if not isinstance(input, Tensor):
+            return self._run_packed(input, state)
+        if input.dim() != 2:
+            output, *state = self._run(input, state, self.batch_first)
             return output, _state(state)
-        return output.squeeze(batch_dim), _state([part.squeeze(1) for part in state])
+        output, *state = self._run(input.unsqueeze(1), [part.unsqueeze(1) for part in state], False)
+        return output.squeeze(1), _state([part.squeeze(1) for part in state])
 
     def extra_repr(self) -> str:
         return _describe(
