@@ -46,7 +46,7 @@ CONTENTS = {
     "reductions": """
         all amax amin aminmax any argmax argmin count_nonzero log_softmax logsumexp max mean min
         nanmean nansum prod softmax sum sum_to_size trace""",
-    "statistics": "bincount cdist dist histc norm renorm std std_mean var var_mean",
+    "statistics": "bincount cdist corrcoef cov dist histc norm renorm std std_mean var var_mean",
     "scans": """
         cummax cummin cumprod cumsum cumulative_trapezoid diff logcumsumexp trapezoid trapz""",
     "sorting": """
@@ -67,9 +67,11 @@ CONTENTS = {
         arange as_tensor bartlett_window blackman_window empty empty_like eye full full_like
         hamming_window hann_window linspace logspace ones ones_like promote_types result_type
         scalar_tensor tensor tril_indices triu_indices zeros zeros_like BFloat16Tensor BoolTensor
-        ByteTensor CharTensor DoubleTensor FloatTensor HalfTensor IntTensor LongTensor ShortTensor""",
+        ByteTensor CharTensor DoubleTensor FloatTensor HalfTensor IntTensor LongTensor
+        ShortTensor""",
     "modes": """
-        enable_grad inference_mode is_autocast_enabled is_grad_enabled no_grad set_grad_enabled""",
+        compile enable_grad inference_mode is_autocast_enabled is_grad_enabled no_grad
+        set_grad_enabled""",
 }
 TOPIC_OF = {name: topic for topic, names in CONTENTS.items() for name in names.split()}
 

@@ -315,6 +315,15 @@ def at_least_1d(x: Tensor) -> Tensor:
     return x if sizes_of(x) else strided(x, (1,), (1,), offset_of(x))
 
 
+def broadcast_sizes(a: Sizes, b: Sizes) -> list[int]:
+    sizes = []
+    for m, n in zip([*[1] * (len(b) - len(a)), *a], [*[1] * (len(a) - len(b)), *b]):
+        if (m != n) & (m != 1) & (n != 1):
+            raise RuntimeError(f"shapes {list(a)} and {list(b)} do not broadcast together")
+        sizes.append(m if known(m == n) or known(n == 1) else select(m == 1, n, m))
+    return sizes
+
+
 def broadcast_into(name: str, x: Tensor, sizes: Sizes) -> Tensor:
     """x as a view of exactly these sizes."""
     own, strides = sizes_of(x), strides_of(x)

@@ -11,7 +11,6 @@ from torch._ops.common import (
     floating,
     inf,
     is_float,
-    is_half,
     operator,
     rank_of,
     refuse_bool,
@@ -25,41 +24,34 @@ from torch._types import finfo
 type Operand = Tensor | Number
 
 
-def compared(op: str, a: Operand, b: Operand) -> Tensor:
-    kind = result_type(a, b)
-    if is_half(kind):  # A number is rounded first, so that it equals a tensor filled with it.
-        a, b = tensor_of(a, kind), tensor_of(b, kind)
-    return pointwise(op, a, b)
-
-
 @operator
 def eq(input: Tensor, other: Operand) -> Tensor:
-    return compared("eq", input, other)
+    return pointwise("eq", input, other)
 
 
 @operator
 def ne(input: Tensor, other: Operand) -> Tensor:
-    return compared("ne", input, other)
+    return pointwise("ne", input, other)
 
 
 @operator
 def lt(input: Tensor, other: Operand) -> Tensor:
-    return compared("lt", input, other)
+    return pointwise("lt", input, other)
 
 
 @operator
 def le(input: Tensor, other: Operand) -> Tensor:
-    return compared("le", input, other)
+    return pointwise("le", input, other)
 
 
 @operator
 def gt(input: Tensor, other: Operand) -> Tensor:
-    return compared("lt", other, input)
+    return pointwise("lt", other, input)
 
 
 @operator
 def ge(input: Tensor, other: Operand) -> Tensor:
-    return compared("le", other, input)
+    return pointwise("le", other, input)
 
 
 @operator

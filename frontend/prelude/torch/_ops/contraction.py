@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from _braze import dtype_of, result_type, sizes_of, static
+from _braze import sizes_of, static
 
-from torch._ops.common import Tensor, cast, is_sequence, operator, permuted, rank_of, reshaped
+from torch._ops.common import Tensor, is_sequence, operator, permuted, rank_of, reshaped
 from torch._ops.products import as_matrices, matched, matmul
 
 # A letter names a dimension. Those under an ellipsis are named "-1", "-2", ... from the last.

@@ -19,14 +19,12 @@ from _braze import (
     known,
     routine,
     sizes_of,
-    unsupported,
 )
 
 from torch._ops.common import (
     Tensor,
     along,
     boolean,
-    broadcast_into,
     cast,
     float32,
     float64,
@@ -37,7 +35,6 @@ from torch._ops.common import (
     number_of,
     operator,
     pi,
-    rank_of,
     require_sizes,
 )
 from torch._ops.comparison import where

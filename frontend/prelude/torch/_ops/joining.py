@@ -8,7 +8,6 @@ from _braze import (
     Number,
     Sizes,
     broadcast,
-    dtype_of,
     full,
     is_instance,
     is_static,
@@ -23,10 +22,9 @@ from torch._ops.common import (
     Tensor,
     along,
     at_least_1d,
-    boolean,
+    broadcast_sizes,
     canonical_dim,
     cast,
-    compact,
     is_sequence,
     operator,
     rank_of,
@@ -183,11 +181,11 @@ def broadcast_tensors(*tensors: Tensor) -> tuple[Tensor, ...]:
 
 @operator
 def broadcast_shapes(*shapes: Any) -> Size:
-    shapes = [shape if is_sequence(shape) else (shape,) for shape in shapes]
+    sizes = []
     for shape in shapes:
-        require_sizes("broadcast_shapes", shape)
-    models = [full(boolean, shape, False) for shape in ((), *shapes)]
-    return make_tuple(Size, sizes_of(broadcast(*models)[0]))
+        sizes = broadcast_sizes(sizes, shape if is_sequence(shape) else (shape,))
+        require_sizes("broadcast_shapes", sizes)
+    return make_tuple(Size, sizes)
 
 
 @operator

@@ -1,4 +1,4 @@
-"""The switches of autograd. Nothing records gradients, so they have nothing to switch."""
+"""PyTorch's modes of execution. All is compiled and nothing records gradients, so they are idle."""
 
 from typing import Any
 
@@ -29,4 +29,9 @@ def is_grad_enabled() -> bool:
     return False
 
 
-is_autocast_enabled = is_grad_enabled
+def is_autocast_enabled(device_type: str | None = None) -> bool:
+    return False
+
+
+def compile(model: Any = None, **options: Any) -> Any:
+    return (lambda function: function) if model is None else model

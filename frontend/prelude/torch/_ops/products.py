@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import _braze
-from _braze import Number, broadcast, dtype_of, is_instance, known, pointwise, sizes_of, static
+from _braze import Number, dtype_of, is_instance, known, sizes_of, static
 
 from torch._ops.common import (
     Tensor,
     broadcast_into,
-    canonical_dim,
+    broadcast_sizes,
     canonical_dims,
     cast,
     compact,
-    is_float,
     is_sequence,
     operator,
     permuted,
@@ -60,8 +59,7 @@ def matmul(input: Tensor, other: Tensor) -> Tensor:
 
 
 def batched(a: Tensor, b: Tensor) -> Tensor:
-    corners = [permuted(x, range(rank_of(x) - 2)) for x in (a, b)]
-    batch = sizes_of(broadcast(*corners)[0])
+    batch = broadcast_sizes(sizes_of(a)[:-2], sizes_of(b)[:-2])
     a, b = [broadcast_into("matmul", x, [*batch, *sizes_of(x)[-2:]]) for x in (a, b)]
     return _braze.matmul(a, b)
 

@@ -33,7 +33,6 @@ from torch._ops.common import (
     require_float,
     require_sizes,
     reshaped,
-    tensor_of,
 )
 from torch._ops.creation import accept_options, laid_out_like, sizes_given
 from torch._types import dtype as DType

@@ -32,7 +32,6 @@ from torch._ops.common import (
     entry_at,
     int64,
     int_list,
-    is_sequence,
     numel_of,
     operator,
     rank_of,

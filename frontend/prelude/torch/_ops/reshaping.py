@@ -6,11 +6,13 @@ from typing import Any
 from _braze import (
     Sizes,
     dtype_of,
+    int_max,
     is_instance,
     is_static,
     known,
     known_contiguous,
     offset_of,
+    select,
     sizes_of,
     static,
     strided,
@@ -37,22 +39,19 @@ from torch._ops.common import (
 
 def inferred(shape: Sizes, count: int) -> list[int]:
     """The shape for `count` elements, with its -1 worked out."""
-    sizes, unknown, given = list(shape), None, 1
-    for dim, size in enumerate(shape):
+    unknowns, given = 0, 1
+    for size in shape:
         if size < -1:
             raise RuntimeError(f"invalid shape dimension {size}")
-        if not static(size == -1):
-            given *= size
-        elif unknown is None:
-            unknown = dim
-        else:
-            raise RuntimeError("only one dimension can be inferred")
-    if unknown is not None:
-        if given == 0:
-            raise RuntimeError(f"cannot infer the size -1 of shape {list(shape)}: it is ambiguous")
-        sizes[unknown] = count // given
-        given *= sizes[unknown]
-    if given != count:
+        unknowns += size == -1
+        given *= select(size == -1, 1, size)
+    sizes = list(shape)
+    if not known(unknowns == 0):
+        if (unknowns > 1) | (unknowns == 1) & (given == 0):
+            raise RuntimeError(f"the -1 in shape {list(shape)} is ambiguous")
+        rest = count // int_max(given, 1)
+        sizes = [select(size == -1, rest, size) for size in shape]
+    if product(sizes) != count:
         raise RuntimeError(f"shape '{list(shape)}' is invalid for input of size {count}")
     return sizes
 

@@ -36,8 +36,8 @@ def erfinv(y: Tensor) -> Tensor:
 def digamma(x: Tensor) -> Tensor:
     # Reflect into x > 0, step up by ten, and sum the asymptotic series there.
     z = where(x < 0, 1 - x, x)
-    result = where(x < 0, -pi / (pi * x.frac()).tan(), 0.0)
-    for step in range(10):
+    result = where(x < 0, -pi / (pi * x.frac()).tan(), 0.0) - 1 / z
+    for step in range(1, 10):
         result = result - 1 / (z + step)
     z = z + 10
     w = 1 / (z * z)

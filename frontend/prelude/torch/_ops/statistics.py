@@ -24,6 +24,7 @@ from torch._ops.common import (
     cast,
     float32,
     float64,
+    floating,
     inf,
     int64,
     is_float,
@@ -78,6 +79,32 @@ def var(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
 @operator
 def std(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     return std_mean(input, *args, **kwargs)[0]
+
+
+@operator
+def cov(
+    input: Tensor,
+    *,
+    correction: int = 1,
+    fweights: Tensor | None = None,
+    aweights: Tensor | None = None,
+) -> Tensor:
+    if fweights is not None or aweights is not None:
+        unsupported("cov with weights")
+    if rank_of(input) > 2 or dtype_of(input) is boolean:
+        raise RuntimeError(f"cov: expected numbers in at most 2 dimensions, not {rank_of(input)}")
+    rows = floating(input if rank_of(input) == 2 else input.reshape(1, -1))
+    centred = rows - rows.mean(1, True)
+    return (centred @ centred.t() / int_max(rows.size(1) - correction, 0)).squeeze()
+
+
+@operator
+def corrcoef(input: Tensor) -> Tensor:
+    covariance = cov(input)
+    if rank_of(covariance) == 0:
+        return covariance / covariance
+    spread = covariance.diagonal().sqrt()
+    return (covariance / spread.unsqueeze(1) / spread).clamp(-1, 1)
 
 
 # Norms
@@ -144,6 +171,7 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str | None = Non
     if p < 0:
         raise RuntimeError(f"cdist: p must not be negative, but got {p}")
     require_same_dtype("cdist", x1, x2)
+    require_float("cdist", x1)
     offsets = x1.unsqueeze(-2) - x2.unsqueeze(-3)
     if static(p == inf):  # Points without coordinates are at distance 0.
         return reduced("max", offsets.abs(), [rank_of(offsets) - 1], False).relu()

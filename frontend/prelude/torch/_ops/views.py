@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import _braze
-from _braze import Sizes, int_max, int_min, known, offset_of, sizes_of, static, strided, strides_of
+from _braze import Sizes, int_max, int_min, known, offset_of, sizes_of, strided, strides_of
 
 from torch._ops.common import (
     Dims,
@@ -118,10 +118,18 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
 
 @operator
 def squeeze(input: Tensor, *dims: Any, dim: Dims = None) -> Tensor:
-    sizes = sizes_of(input)
-    chosen = canonical_dims(int_list(dims) if dims else dim, len(sizes))
-    kept = [d for d in range(len(sizes)) if d not in chosen or static(sizes[d] != 1)]
-    return permuted(input, kept)
+    chosen = canonical_dims(int_list(dims) if dims else dim, rank_of(input))
+    result = detach(input)
+    for dim in range(rank_of(input) - 1, -1, -1):
+        if dim in chosen:
+            result = without_unit_dim(result, dim)
+    return result
+
+
+@operator
+def without_unit_dim(x: Tensor, dim: int) -> Tensor:
+    """For a symbolic size this branches, and what follows is specialised for both ranks."""
+    return select(x, dim, 0) if sizes_of(x)[dim] == 1 else x
 
 
 @operator
