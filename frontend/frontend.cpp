@@ -1,8 +1,8 @@
 #include "frontend/frontend.h"
 
+#include <llvm/Support/MemoryBuffer.h>
+
 #include <algorithm>
-#include <fstream>
-#include <sstream>
 
 #include "frontend/literal.h"
 #include "frontend/lowering.h"
@@ -35,20 +35,21 @@ fs::file_type type_of(const fs::path& path) {
   return fs::status(path, unreachable).type();
 }
 
-std::string read_file(const fs::path& path) {
-  const std::ifstream stream(path, std::ios::binary);
-  if (!stream) fail("ImportError", "cannot read {}", path.string());
-  std::ostringstream bytes;
-  bytes << stream.rdbuf();
-  return std::move(bytes).str();
-}
-
 Lowering::FunctionPtr lower(const ir::SourceFile& file) {
   const ast::Tree tree = Parser(file).parse_file();
   return Lowering::lower(*tree.root);
 }
 
 }  // namespace
+
+std::string read_source(const fs::path& path) {
+  const auto bytes = llvm::MemoryBuffer::getFile(path.string());
+  if (!bytes) {
+    throw Error(Error::Kind::Program, "", "cannot read it: " + bytes.getError().message(),
+                {{.file = path.string()}});
+  }
+  return (*bytes)->getBuffer().str();
+}
 
 Frontend::Frontend(fs::path root) : root_(std::move(root)) {}
 
@@ -88,7 +89,7 @@ Frontend::Module Frontend::load_from_root(const std::string& path) {
     const fs::path file =
         (root_ / (path + (is_package ? "/__init__.py" : ".py"))).lexically_normal();
     if (type_of(file) == fs::file_type::regular)
-      return {lower_file(file.string(), read_file(file)), is_package};
+      return {lower_file(file.string(), read_source(file)), is_package};
   }
   if (type_of(root_ / path) != fs::file_type::directory) return {};
   return {lower_file((root_ / path).string(), ""), true};

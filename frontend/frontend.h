@@ -29,6 +29,9 @@ class Frontend : public ir::source::Loader {
   std::list<ir::SourceFile> files_;
 };
 
+/// The bytes of a source file.
+std::string read_source(const std::filesystem::path& path);
+
 /// The syntax tree of a file, as indented text.
 std::string syntax_tree_text(const ir::SourceFile& file);
 

@@ -177,6 +177,8 @@ constexpr Builtin kTable[] = {
     builtin<to_tuple>("to_tuple", Effect::Reads, kKeeps),
     builtin<length>("len", Effect::Reads),
     builtin<get_item>("getitem", Effect::Writes, kKeeps),
+    // For a position that is known to be in range, so that an unused one may be dropped.
+    builtin<get_item>("item_at", Effect::Reads, kKeeps),
     builtin<set_item>("setitem", Effect::Writes, kKeeps),
     builtin<delete_item>("delitem", Effect::Writes),
     builtin<append>("append", Effect::Writes, kKeeps),

@@ -44,7 +44,7 @@ struct Parameter {
 };
 
 /// The compiler's stages, in order.
-enum class Stage : std::uint8_t { Ast, Source, Ir, Optimized, Loops, Llvm, Asm, Bytecode };
+enum class Stage : std::uint8_t { Ast, Source, Ir, Optimized, Kernels, Loops, Llvm, Asm, Bytecode };
 
 struct Statistics {
   std::int64_t launched = 0;  ///< Kernels and library routines that the last call ran.

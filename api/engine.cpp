@@ -1,0 +1,115 @@
+#include "api/engine.h"
+
+#include "ir/effects.h"
+#include "ir/verify.h"
+#include "passes/emit/emit.h"
+#include "passes/optimize.h"
+#include "runtime/fail.h"
+
+namespace braze::api {
+namespace {
+
+/// Python's limit.
+constexpr int kMaxDepth = 1000;
+
+template <class Count>
+class Counted {
+ public:
+  explicit Counted(Count& count) : count_(++count) {}
+  Counted(const Counted&) = delete;
+  Counted& operator=(const Counted&) = delete;
+  ~Counted() { --count_; }
+
+ private:
+  Count& count_;
+};
+
+}  // namespace
+
+Engine::Engine(std::string name, std::string text, std::filesystem::path root, Options options)
+    : is_reference_(options.reference),
+      pool_(options.threads > 0 ? options.threads : runtime::ThreadPool::available_cpus()),
+      context_{.pool = &pool_,
+               .print = options.print ? std::move(options.print) : [](std::string_view) {},
+               .dispatch =
+                   [this](std::int64_t site, std::span<const Value> arguments) {
+                     return dispatch(site, arguments);
+                   }},
+      frontend_(std::move(root)),
+      top_level_(frontend_.lower_file(std::move(name), std::move(text))),
+      session_(frontend_, context_, [this](ir::Graph graph) { return run_once(std::move(graph)); }),
+      kernels_(pool_.threads()) {
+  session_.construct(
+      top_level_,
+      options.entry.empty() ? nullptr : frontend_.lower_expression("<entry>", options.entry),
+      options.weights);
+}
+
+Value Engine::dispatch(std::int64_t site, std::span<const Value> arguments) {
+  if (depth_ >= kMaxDepth) fail("RecursionError", "maximum recursion depth exceeded");
+  const std::optional<int> known = session_.find(site, arguments);
+  Compiled& code =
+      known && compiled_.contains(*known) ? compiled_.at(*known) : compile(site, arguments);
+  if (code.running == code.frames.size()) code.frames.emplace_back(code.program);
+  runtime::Frame& frame = code.frames[code.running];
+  if (depth_ == 0) context_.launched = 0;
+  const Counted running(code.running);
+  const Counted nested(depth_);
+  return frame.run(context_, arguments);
+}
+
+Engine::Compiled& Engine::compile(std::int64_t site, std::span<const Value> arguments) {
+  auto [id, graph] = session_.specialise(site, arguments, depth_ > 0);
+  note_writes(graph);
+  optimize(graph);
+  return compiled_[id] = {emit(graph)};
+}
+
+ir::Graph Engine::specialise(std::int64_t site, std::span<const Value> arguments) {
+  ir::Graph graph = session_.specialise(site, arguments, false).graph;
+  verify(graph);
+  return graph;
+}
+
+void Engine::optimize(ir::Graph& graph) {
+  verify(graph);
+  if (is_reference_) {
+    passes::lower_plainly(graph);
+  } else {
+    passes::Environment environment{kernels_.jit().target(), one_off_, context_,
+                                    session_.unfrozen()};
+    passes::optimize(graph, environment);
+    folded_.merge(environment.folded);
+  }
+  verify(graph);
+}
+
+runtime::Program Engine::emit(const ir::Graph& graph) {
+  return passes::emit_program(graph,
+                              is_reference_ ? static_cast<ir::Backend&>(evaluator_) : kernels_);
+}
+
+void Engine::note_writes(const ir::Graph& graph) {
+  const ir::Effects effects(graph);
+  for (int id = 0; id < graph.var_count(); ++id) {
+    const Storage* constant = graph.var(id)->constant.get();
+    if (constant == nullptr || !effects.is_mutable(graph.var(id))) continue;
+    const bool is_news = session_.unfrozen().insert(constant).second;
+    if (!is_news || !folded_.contains(constant)) continue;
+    // Earlier code has its old value built in.
+    session_.forget_specialisations();
+    if (depth_ > 0)
+      unsupported("writing to '{}' from code that is chosen at run time", graph.var(id)->name);
+  }
+}
+
+Value Engine::run_once(ir::Graph graph) {
+  const std::set<const Storage*> folded = folded_;
+  optimize(graph);
+  folded_ = folded;
+  const runtime::Program program =
+      passes::emit_program(graph, is_reference_ ? static_cast<ir::Backend&>(evaluator_) : one_off_);
+  return runtime::Frame(program).run(context_, {});
+}
+
+}  // namespace braze::api

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "api/kernel_cache.h"
+#include "braze/model.h"
+#include "frontend/frontend.h"
+#include "ir/evaluator.h"
+#include "passes/specialise/session.h"
+#include "runtime/program.h"
+#include "runtime/thread_pool.h"
+
+namespace braze::api {
+
+/// The pipeline, and the code that it has made for one program.
+class Engine {
+ public:
+  /// Parses the source and constructs the entry. Imports are looked for under `root`.
+  Engine(std::string name, std::string text, std::filesystem::path root, Options options);
+
+  /// Runs the code of a dispatch site that fits the arguments, and first compiles it if need be.
+  Value dispatch(std::int64_t site, std::span<const Value> arguments);
+
+  // The stages after the frontend.
+  ir::Graph specialise(std::int64_t site, std::span<const Value> arguments);
+  void optimize(ir::Graph& graph);
+  runtime::Program emit(const ir::Graph& graph);
+
+  [[nodiscard]] const ir::source::Function& top_level() const { return *top_level_; }
+  [[nodiscard]] specialise::Session& session() { return session_; }
+  [[nodiscard]] const KernelCache& kernels() const { return kernels_; }
+  [[nodiscard]] runtime::Context& context() { return context_; }
+
+ private:
+  struct Compiled {
+    runtime::Program program;
+    /// One for each call of it that has been under way at once.
+    std::deque<runtime::Frame> frames;
+    std::size_t running = 0;
+  };
+
+  Compiled& compile(std::int64_t site, std::span<const Value> arguments);
+  void note_writes(const ir::Graph& graph);
+  Value run_once(ir::Graph graph);
+
+  bool is_reference_;
+  runtime::ThreadPool pool_;
+  runtime::Context context_;
+  frontend::Frontend frontend_;
+  std::shared_ptr<const ir::source::Function> top_level_;
+  specialise::Session session_;
+  ir::Evaluator evaluator_;
+  KernelCache kernels_;
+  OneOffBackend one_off_{evaluator_, kernels_};
+  std::map<int, Compiled> compiled_;
+  std::set<const Storage*> folded_;  ///< The constants whose values compiled code relies on.
+  int depth_ = 0;                    ///< Dispatches under way.
+};
+
+}  // namespace braze::api

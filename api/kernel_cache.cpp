@@ -1,0 +1,50 @@
+#include "api/kernel_cache.h"
+
+#include <array>
+#include <unordered_set>
+
+#include "passes/schedule/schedule.h"
+
+namespace braze::api {
+
+std::vector<runtime::CompiledKernel> KernelCache::compile(
+    std::span<const ir::Kernel* const> kernels) {
+  std::vector<std::string> texts;
+  std::vector<std::string> new_texts;
+  std::vector<ir::LoopNest> nests;
+  std::unordered_set<std::string> seen;
+  for (const ir::Kernel* kernel : kernels) {
+    const std::string& text = texts.emplace_back(to_text(*kernel));
+    if (by_text_.contains(text) || !seen.insert(text).second) continue;
+    new_texts.push_back(text);
+    nests.push_back(passes::schedule(*kernel, jit_.target()));
+  }
+  if (!nests.empty()) {
+    const std::vector<runtime::CompiledKernel> code = jit_.compile(nests, threads_);
+    for (std::size_t i = 0; i < code.size(); ++i) by_text_[std::move(new_texts[i])] = code[i];
+  }
+  std::vector<runtime::CompiledKernel> result;
+  result.reserve(texts.size());
+  for (const std::string& text : texts) result.push_back(by_text_.at(text));
+  return result;
+}
+
+std::vector<runtime::CompiledKernel> OneOffBackend::compile(
+    std::span<const ir::Kernel* const> kernels) {
+  // The evaluator does about this much in the 5 ms that LLVM takes for a small kernel.
+  constexpr std::int64_t kSmallWork = 200'000;
+  std::array<std::vector<const ir::Kernel*>, 2> groups;
+  std::vector<std::pair<int, std::size_t>> places;
+  for (const ir::Kernel* kernel : kernels) {
+    const int group = estimate(work_of(*kernel)) <= kSmallWork ? 0 : 1;
+    places.emplace_back(group, groups[group].size());
+    groups[group].push_back(kernel);
+  }
+  const std::array code{small_.compile(groups[0]), large_.compile(groups[1])};
+  std::vector<runtime::CompiledKernel> result;
+  result.reserve(places.size());
+  for (const auto& [group, position] : places) result.push_back(code[group][position]);
+  return result;
+}
+
+}  // namespace braze::api

@@ -1,0 +1,135 @@
+#include "braze/model.h"
+
+#include <algorithm>
+
+#include "api/engine.h"
+#include "api/inspect.h"
+#include "runtime/fail.h"
+
+namespace braze {
+
+using SourceParameter = ir::source::Parameter;
+
+class Model::Impl {
+ public:
+  Impl(std::string name, std::string text, std::filesystem::path root, Options options)
+      : engine(std::move(name), std::move(text), std::move(root), std::move(options)) {}
+
+  /// Lays the arguments flat in `values`, and gives the site that calls the entry with them.
+  std::int64_t bind(const Arguments& arguments) {
+    const std::span<const SourceParameter> parameters = engine.session().entry_parameters();
+    keywords.clear();
+    values.clear();
+    for (const Value& value : arguments.positional) {
+      const std::size_t i = values.size();
+      add("", value,
+          i < parameters.size() && parameters[i].kind <= SourceParameter::Kind::Plain
+              ? &parameters[i]
+              : nullptr);
+    }
+    for (const auto& [name, value] : arguments.named) {
+      const auto parameter = std::ranges::find(parameters, name, &SourceParameter::name);
+      add(name, value, parameter != parameters.end() ? &*parameter : nullptr);
+    }
+    return engine.session().entry_site(keywords);
+  }
+
+  /// Runs `work`. An error that has no place of its own lies with the entry.
+  template <class Work>
+  auto at_entry(const Work& work) {
+    const auto release = [](std::vector<Value>* held) { held->clear(); };
+    const std::unique_ptr<std::vector<Value>, decltype(release)> scope(&values, release);
+    try {
+      return work();
+    } catch (Error& error) {
+      place_at_entry(error);
+      throw;
+    }
+  }
+
+  void place_at_entry(Error& error) {
+    if (!error.places.empty()) return;
+    const ir::source::Function* code = engine.session().entry_code();
+    const bool is_users = code != nullptr && !code->range.file->is_prelude;
+    error.places.push_back(is_users ? place_of(code->range)
+                                    : Place{.file = engine.top_level().range.file->name});
+  }
+
+  api::Engine engine;
+  std::vector<std::string> keywords;
+  std::vector<Value> values;
+
+ private:
+  /// As in TorchScript, an int may be given for a float, and a list for a tuple.
+  void add(const std::string& keyword, const Value& value, const SourceParameter* parameter) {
+    const std::string_view type =
+        parameter != nullptr ? std::string_view(parameter->annotation) : "";
+    keywords.push_back(keyword);
+    if (value.is(Value::Tag::Int) &&
+        (type == "float" || type == "Optional[float]" || type == "float | None")) {
+      values.emplace_back(value.as_float());
+    } else if (value.is(Value::Tag::List) &&
+               (type.starts_with("tuple") || type.starts_with("Tuple"))) {
+      values.emplace_back(Tuple{value.as_list()});
+    } else {
+      values.push_back(value);
+    }
+  }
+};
+
+Model Model::from_file(const std::filesystem::path& path, Options options) {
+  return Model(std::make_unique<Impl>(path.string(), frontend::read_source(path),
+                                      std::filesystem::absolute(path).parent_path(),
+                                      std::move(options)));
+}
+
+Model Model::from_source(std::string text, std::string name, Options options) {
+  return Model(std::make_unique<Impl>(std::move(name), std::move(text), "", std::move(options)));
+}
+
+Model::Model(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+Model::Model(Model&&) noexcept = default;
+Model& Model::operator=(Model&&) noexcept = default;
+Model::~Model() = default;
+
+std::vector<Parameter> Model::parameters() const {
+  using Kind = SourceParameter::Kind;
+  std::vector<Parameter> named;
+  for (const SourceParameter& parameter : impl_->engine.session().entry_parameters()) {
+    if (parameter.kind == Kind::Star || parameter.kind == Kind::StarStar) continue;
+    named.push_back(
+        {parameter.name, parameter.default_index >= 0, parameter.kind == Kind::KeywordOnly});
+  }
+  return named;
+}
+
+std::string Model::describe() const { return api::describe(impl_->engine); }
+
+Value Model::call(const Arguments& arguments) {
+  return impl_->at_entry([&] {
+    const std::int64_t site = impl_->bind(arguments);
+    return impl_->engine.dispatch(site, impl_->values);
+  });
+}
+
+std::string Model::inspect(Stage stage, const Arguments& arguments) {
+  return impl_->at_entry([&] {
+    const std::int64_t site = impl_->bind(arguments);
+    return api::inspect(impl_->engine, stage, site, impl_->values);
+  });
+}
+
+std::vector<Error> Model::check(const Arguments& arguments) {
+  std::vector<Error> errors = impl_->at_entry([&] {
+    const std::int64_t site = impl_->bind(arguments);
+    return api::check(impl_->engine, site, impl_->values);
+  });
+  for (Error& error : errors) impl_->place_at_entry(error);
+  return errors;
+}
+
+Statistics Model::statistics() const {
+  return {impl_->engine.context().launched, impl_->engine.kernels().size()};
+}
+
+}  // namespace braze

@@ -1,0 +1,164 @@
+#include "passes/specialise/abstract.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace braze::specialise {
+
+std::vector<Condition> Flag::facts_if(bool value) const {
+  std::vector<Condition> facts;
+  if (implied && implied->when == value) facts = implied->conditions;
+  facts.push_back(value ? condition : !condition);
+  return facts;
+}
+
+Abstract::Abstract(const Value& known) {
+  if (known.is(Tag::Int)) {
+    data_ = Sym(known.as_int());
+  } else {
+    data_ = known;
+  }
+}
+
+Object* Abstract::object() const {
+  const auto* object = get_if<Object*>();
+  return object != nullptr ? *object : nullptr;
+}
+
+const Form* Abstract::form() const {
+  const Boxed* value = boxed();
+  return value != nullptr && value->forms.options.size() == 1 ? value->forms.options.data()
+                                                              : nullptr;
+}
+
+std::optional<Value> Abstract::known() const {
+  if (const auto* value = get_if<Value>()) return *value;
+  if (const auto* integer = get_if<Sym>(); integer != nullptr && integer->is_constant()) {
+    return integer->constant();
+  }
+  return std::nullopt;
+}
+
+std::optional<Tag> Abstract::tag() const {
+  if (const auto* value = get_if<Value>()) return value->tag();
+  if (get_if<Sym>() != nullptr) return Tag::Int;
+  if (tensor() != nullptr) return Tag::Tensor;
+  if (tuple() != nullptr) return Tag::Tuple;
+  if (const Object* value = object()) {
+    if (value->is(Object::Kind::List)) return Tag::List;
+    return value->is(Object::Kind::Dict) || value->is(Object::Kind::Table) ? Tag::Dict
+                                                                           : Tag::Object;
+  }
+  if (get_if<Flag>() != nullptr) return Tag::Bool;
+  if (get_if<Real>() != nullptr) return Tag::Float;
+  if (const Form* only = form()) return only->tag;
+  return std::nullopt;
+}
+
+Abstract tuple_of(Abstracts items, Object* type) {
+  return std::make_shared<const TupleObject>(TupleObject{std::move(items), type});
+}
+
+namespace {
+
+bool same_scalar(const Value& a, const Value& b) {
+  if (a.tag() != b.tag()) return false;
+  switch (a.tag()) {
+    case Tag::Bool: return a.as_bool() == b.as_bool();
+    case Tag::Float:
+      return std::bit_cast<std::int64_t>(a.as_float()) == std::bit_cast<std::int64_t>(b.as_float());
+    case Tag::Str: return a.as_str() == b.as_str();
+    case Tag::DType: return a.as_dtype() == b.as_dtype();
+    default: return true;
+  }
+}
+
+bool same_box(const Boxed& a, const Boxed& b) {
+  const auto* left = std::get_if<ir::Var*>(&a.operand);
+  const auto* right = std::get_if<ir::Var*>(&b.operand);
+  return &a == &b || (left != nullptr && right != nullptr && *left == *right && a.forms == b.forms);
+}
+
+template <class T, class Same>
+bool both(const Abstract& a, const Abstract& b, Same same) {
+  return a.get_if<T>() != nullptr && b.get_if<T>() != nullptr &&
+         same(*a.get_if<T>(), *b.get_if<T>());
+}
+
+/// Marks a key that is no str.
+std::string marked(char kind, const std::string& text) { return std::string{'\0', kind} + text; }
+
+}  // namespace
+
+bool identical(const Abstract& a, const Abstract& b) {
+  const auto same_var = [](const auto& x, const auto& y) { return x.var == y.var; };
+  return both<Object*>(a, b, std::equal_to()) || both<Sym>(a, b, std::equal_to()) ||
+         both<TensorRef>(a, b, std::equal_to()) || both<Value>(a, b, same_scalar) ||
+         both<Flag>(a, b, same_var) || both<Real>(a, b, same_var) ||
+         both<BoxedRef>(a, b,
+                        [](const BoxedRef& x, const BoxedRef& y) { return same_box(*x, *y); }) ||
+         both<TupleRef>(a, b,
+                        [](const TupleRef& x, const TupleRef& y) {
+                          return x == y || (x->type == y->type &&
+                                            std::ranges::equal(x->items, y->items, identical));
+                        }) ||
+         (a.is_unbound() && b.is_unbound());
+}
+
+std::optional<std::string> key_of(const Abstract& value) {
+  if (const std::optional<Value> known = value.known()) {
+    if (known->is(Tag::Str)) {
+      return known->as_str().starts_with('\0') ? marked('s', known->as_str()) : known->as_str();
+    }
+    if (known->is(Tag::Float)) {
+      const double real = known->as_float();
+      if (real != std::trunc(real) || std::abs(real) >= 0x1p63) return marked('f', repr(*known));
+      return marked('i', std::to_string(static_cast<std::int64_t>(real)));
+    }
+    return value.is_number() ? marked('i', std::to_string(known->as_int()))
+                             : marked('v', repr(*known));
+  }
+  if (const TupleObject* tuple = value.tuple()) {
+    std::string text;
+    for (const Abstract& item : tuple->items) {
+      const std::optional<std::string> key = key_of(item);
+      if (!key) return std::nullopt;
+      text += fmt::format("{}:{}", key->size(), *key);
+    }
+    return marked('t', text);
+  }
+  if (const Object* object = value.object()) return marked('o', std::to_string(object->id));
+  if (const void* tensor = value.tensor()) return marked('p', fmt::format("{}", tensor));
+  return std::nullopt;
+}
+
+const Abstract* Contents::find(const std::string& key) const {
+  const auto found = positions.find(key);
+  return found == positions.end() ? nullptr : &items[found->second];
+}
+
+void Contents::set(const std::string& key, const Abstract& original_key, Abstract value) {
+  const auto [position, is_new] = positions.try_emplace(key, static_cast<int>(items.size()));
+  if (is_new) {
+    keys.push_back(original_key);
+    items.push_back(std::move(value));
+  } else {
+    items[position->second] = std::move(value);
+  }
+}
+
+void Contents::set(const std::string& name, Abstract value) {
+  set(name, Value(name), std::move(value));
+}
+
+void Contents::erase(const std::string& key) {
+  const int gone = positions.extract(key).mapped();
+  keys.erase(keys.begin() + gone);
+  items.erase(items.begin() + gone);
+  for (auto& [other, position] : positions) position -= position > gone ? 1 : 0;
+}
+
+}  // namespace braze::specialise

@@ -1,0 +1,262 @@
+#include "passes/specialise/boxing.h"
+
+#include <algorithm>
+
+#include "passes/specialise/heap.h"
+#include "passes/specialise/scalars.h"
+#include "passes/specialise/tensors.h"
+#include "runtime/builtins.h"
+
+namespace braze::specialise {
+namespace {
+
+using Kind = Object::Kind;
+using runtime::type_key;
+
+Forms only(Form form) { return {.options = {std::move(form)}}; }
+
+std::shared_ptr<const ClassInfo> new_class_info(World& world, Object* object, std::string name,
+                                                std::vector<std::string> fields = {}) {
+  world.by_class_id.push_back(object);
+  return std::make_shared<const ClassInfo>(
+      ClassInfo{std::ssize(world.by_class_id) - 1, std::move(name), std::move(fields)});
+}
+
+/// Whether the value means the same in any other graph.
+bool is_self_contained(Specialiser& s, const Abstract& value, std::set<const Object*>& seen) {
+  const auto all = [&](const auto& parts) {
+    return std::ranges::all_of(parts,
+                               [&](const auto& part) { return is_self_contained(s, part, seen); });
+  };
+  if (const TupleObject* tuple = value.tuple()) return all(tuple->items);
+  if (const TensorObject* tensor = value.tensor()) return tensor->generation == 0;
+  Object* object = value.object();
+  if (object == nullptr) return value.is_unbound() || value.known().has_value();
+  if (s.is_lasting(*object) || !seen.insert(object).second) return true;
+  return !s.path.changed.contains(object) && all(object->contents.items) && all(object->defaults) &&
+         all(object->cells) && all(Abstracts{object->function, object->receiver}) &&
+         (object->attributes == nullptr || all(object->attributes->contents.items));
+}
+
+Packed stand_in_for(Specialiser& s, Object* object) {
+  if (std::set<const Object*> seen; !is_self_contained(s, object, seen)) {
+    unsupported("a closure over run-time values that is itself chosen or called at run time");
+  }
+  s.arena_is_referenced |= !s.is_lasting(*object);
+  const auto [entry, is_new] = s.world.stand_ins.try_emplace(object);
+  if (is_new) {
+    const bool is_instance = object->is(Kind::Instance) && object->type != nullptr;
+    const std::string name =
+        is_instance ? fmt::format("<{} object>", object->type->name) : object->name;
+    entry->second =
+        braze::Object{.type = new_class_info(s.world, object, name), .is_stand_in = true};
+  }
+  return {entry->second,
+          only({.tag = Tag::Object, .key = type_key(entry->second), .object = object})};
+}
+
+Forms tensor_form(const TensorObject& tensor) {
+  Form form{
+      .tag = Tag::Tensor,
+      .key = type_key(Tag::Tensor, static_cast<int>(tensor.storage->dtype), tensor.layout.rank()),
+      .dtype = tensor.storage->dtype,
+      .contiguous = tensor.layout.is_contiguous()};
+  for (const Sym& size : tensor.layout.sizes) {
+    const ir::Interval range = size.range();
+    form.sizes.push_back(
+        {std::max<std::int64_t>(range.low, 0), std::min(range.high, ir::kMaxSize)});
+  }
+  return only(std::move(form));
+}
+
+std::optional<Value> as_literal(const ir::Operand& operand) {
+  if (const auto* value = std::get_if<Value>(&operand)) return *value;
+  const auto* integer = std::get_if<Sym>(&operand);
+  if (integer != nullptr && integer->is_constant()) return integer->constant();
+  return std::nullopt;
+}
+
+/// One walk over a value that is being boxed.
+class Packer {
+ public:
+  enum class Mode : std::uint8_t { Keep, Snapshot, Persist };
+
+  Packer(Specialiser& s, Mode mode) : s_(s), mode_(mode) {}
+
+  Packed pack(const Abstract& value) {
+    if (value.is_unbound()) return stand_in_for(s_, &s_.world.unbound);
+    if (const Boxed* boxed = value.boxed()) return {boxed->operand, boxed->forms};
+    if (const TupleObject* tuple = value.tuple()) return pack_tuple(*tuple);
+    if (const TensorObject* tensor = value.tensor()) return pack_tensor(*tensor);
+    if (Object* object = value.object()) return pack_object(object);
+    Forms forms = Forms::of(*value.tag());
+    if (const auto* integer = value.get_if<Sym>()) forms.options[0].range = integer->range();
+    if (value.is(Tag::DType)) {
+      forms.options[0].key = type_key(*value.known());
+      forms.options[0].dtype = value.known()->as_dtype();
+    }
+    return {mode_ == Mode::Persist ? *value.known() : operand_of(value), std::move(forms)};
+  }
+
+ private:
+  Packed pack_tensor(const TensorObject& tensor) {
+    if (mode_ == Mode::Persist) {
+      s_.world.unfrozen.insert(tensor.storage->constant.get());
+      return {constant_of(tensor), tensor_form(tensor)};
+    }
+    tensor.storage->shared = true;
+    return {view_of(s_, tensor), tensor_form(tensor)};
+  }
+
+  Packed pack_tuple(const TupleObject& tuple) {
+    Tuple literal{.type = tuple.type != nullptr ? class_info(s_, tuple.type) : nullptr};
+    Form form{
+        .tag = Tag::Tuple,
+        .key = type_key(Tag::Tuple, std::ssize(tuple.items), literal.type ? literal.type->id : 0),
+        .object = tuple.type};
+    std::vector<ir::Operand> operands;
+    if (literal.type) operands.emplace_back(Value(literal));
+    for (const Abstract& item : tuple.items) {
+      Packed packed = pack(item);
+      if (auto value = as_literal(packed.operand)) literal.items.push_back(std::move(*value));
+      operands.push_back(std::move(packed.operand));
+      form.items.push_back(std::move(packed.forms));
+    }
+    if (literal.items.size() == tuple.items.size()) return {Value(literal), only(std::move(form))};
+    return {s_.emit(literal.type ? "typed_tuple" : "tuple", std::move(operands), ir::Type::Boxed),
+            only(std::move(form))};
+  }
+
+  Packed pack_object(Object* object) {
+    const bool is_container =
+        object->is(Kind::List) || object->is(Kind::Dict) || object->is(Kind::Table);
+    const bool is_lasting = s_.is_lasting(*object);
+    if (!is_container && (is_lasting || !object->is(Kind::Instance)))
+      return stand_in_for(s_, object);
+    if (object->state)
+      return packed(
+          boxed_container(object->state->value, tag_of(object), object->state->container));
+    // What a dispatch gives back keeps its identity, and it is too late to make new state.
+    if (is_lasting && s_.is_nested) return stand_in_for(s_, object);
+    if (mode_ == Mode::Snapshot) return copy(object);
+    if (mode_ == Mode::Keep || object->type != nullptr || object->is(Kind::Table)) {
+      if (object->type != nullptr && is_lasting) return stand_in_for(s_, object);
+      escape(s_, object);
+    }
+    return persist(object);
+  }
+
+  static Tag tag_of(Object* object) { return *Abstract(object).tag(); }
+  static Packed packed(const Abstract& value) {
+    return {value.boxed()->operand, value.boxed()->forms};
+  }
+
+  ir::Operand put(Container& container, Forms& part, const Abstract& value) {
+    Packed item = pack(value);
+    s_.world.forms.put(container, part, item.forms);
+    return std::move(item.operand);
+  }
+
+  Packed copy(Object* object) {
+    if (const auto found = copies_.find(object); found != copies_.end()) return found->second;
+    Container& container = *s_.world.forms.add_container();
+    if (object->is(Kind::Instance)) {
+      const Value prototype = braze::Object{.type = class_info(s_, object->type)};
+      ir::Var* made = s_.emit("object", {prototype}, ir::Type::Boxed);
+      copies_[object] = packed(boxed_instance(s_, made, object->type, &container));
+      const Contents& fields = contents_of(s_, object->attributes);
+      for (std::size_t i = 0; i < fields.items.size(); ++i) {
+        const Value name = *fields.keys[i].known();
+        s_.emit("setfield",
+                {made, name, put(container, container.fields[name.as_str()], fields.items[i])},
+                ir::Type::Boxed);
+      }
+      return copies_[object];
+    }
+    if (!under_way_.insert(object).second) unsupported("a list or dict that holds itself");
+    const Contents& contents = contents_of(s_, object);
+    std::vector<ir::Operand> operands;
+    for (std::size_t i = 0; i < contents.items.size(); ++i) {
+      if (!object->is(Kind::List))
+        operands.push_back(put(container, container.keys, contents.keys[i]));
+      operands.push_back(put(container, container.items, contents.items[i]));
+    }
+    ir::Var* made =
+        s_.emit(object->is(Kind::List) ? "list" : "dict", std::move(operands), ir::Type::Boxed);
+    return copies_[object] = packed(boxed_container(made, tag_of(object), &container));
+  }
+
+  Packed persist(Object* object) {
+    Container& container = *s_.world.forms.add_container();
+    container.lasting = true;
+    const Value value = object->is(Kind::List) ? Value(List()) : Value(Dict());
+    object->state = {value, &container};
+    for (std::size_t i = 0; i < object->contents.items.size(); ++i) {
+      Value item = std::get<Value>(put(container, container.items, object->contents.items[i]));
+      if (object->is(Kind::List)) {
+        value.as_list().push_back(std::move(item));
+      } else {
+        value.as_dict().set(
+            std::get<Value>(put(container, container.keys, object->contents.keys[i])),
+            std::move(item));
+      }
+    }
+    return packed(boxed_container(value, tag_of(object), &container));
+  }
+
+  Specialiser& s_;
+  Mode mode_;
+  std::map<const Object*, Packed> copies_;
+  std::set<const Object*> under_way_;
+};
+
+}  // namespace
+
+Packed box(Specialiser& s, const Abstract& value) {
+  return Packer(s, Packer::Mode::Keep).pack(value);
+}
+
+Packed snapshot(Specialiser& s, const Abstract& value) {
+  return Packer(s, Packer::Mode::Snapshot).pack(value);
+}
+
+Packed make_persistent(Specialiser& s, const Abstract& value) {
+  return Packer(s, Packer::Mode::Persist).pack(value);
+}
+
+ir::Operand box_into(Specialiser& s, const Abstract& value, Container* container,
+                     Forms Container::* part) {
+  Packed packed = box(s, value);
+  Container& target = FormTable::resolve(container);
+  s.world.forms.put(target, target.*part, packed.forms);
+  return std::move(packed.operand);
+}
+
+Abstract boxed_container(ir::Operand operand, Tag tag, Container* container) {
+  return std::make_shared<const Boxed>(
+      Boxed{std::move(operand), only({.tag = tag, .key = type_key(tag), .container = container})});
+}
+
+Abstract boxed_instance(Specialiser& s, ir::Operand operand, Object* type, Container* container) {
+  const std::int64_t key = type_key(Tag::Object, class_info(s, type)->id);
+  return std::make_shared<const Boxed>(
+      Boxed{std::move(operand),
+            only({.tag = Tag::Object, .key = key, .object = type, .container = container})});
+}
+
+std::shared_ptr<const ClassInfo> class_info(Specialiser& s, Object* type) {
+  std::shared_ptr<const ClassInfo>& info = s.world.class_infos[type];
+  if (info) return info;
+  s.arena_is_referenced |= !s.is_lasting(*type);
+  std::vector<std::string> fields;
+  for (const Object* ancestor : type->linearisation) {
+    const Abstract* names = ancestor->attributes->contents.find("_fields");
+    if (names == nullptr || names->tuple() == nullptr) continue;
+    for (const Abstract& name : names->tuple()->items)
+      fields.push_back(str(name.known().value_or(Value())));
+    break;
+  }
+  return info = new_class_info(s.world, type, type->name, std::move(fields));
+}
+
+}  // namespace braze::specialise

@@ -1,0 +1,85 @@
+#include "passes/specialise/dispatch.h"
+
+#include <algorithm>
+
+#include "passes/specialise/boxing.h"
+#include "passes/specialise/exceptions.h"
+#include "passes/specialise/heap.h"
+#include "passes/specialise/scalars.h"
+
+namespace braze::specialise {
+namespace {
+
+/// Text that tells a value that can be part of a site from all others.
+std::optional<std::string> fixed_key(const Specialiser& s, DispatchSite::Kind kind,
+                                     const Abstract& value) {
+  if (const Object* object = value.object()) {
+    return s.is_lasting(*object) && !object->state ? key_of(value) : std::nullopt;
+  }
+  const std::optional<Value> known = value.known();
+  // A recursion would make a new site for each number that it counts through.
+  if (!known ||
+      (kind != DispatchSite::Kind::Operator && (value.is_number() || value.is(Tag::Str)))) {
+    return std::nullopt;
+  }
+  return repr(*known);
+}
+
+Abstract split_from(Specialiser& s, Abstracts& values, std::size_t position, const Boxed& boxed,
+                    std::size_t option, const Computation& computation) {
+  const Form& form = boxed.forms.options[option];
+  const auto assuming = [&] {
+    Abstracts certain = values;
+    certain[position] = unbox(s, boxed.operand, {.options = {form}});
+    if (certain[position].is_unbound())
+      fail("UnboundLocalError", "a value is used before it is set");
+    return computation(s, std::move(certain));
+  };
+  if (option + 1 == boxed.forms.options.size()) return assuming();
+  return s.branch(compare(s, Operation::Eq, boxed.key, form.key), assuming,
+                  [&] { return split_from(s, values, position, boxed, option + 1, computation); });
+}
+
+}  // namespace
+
+bool any_uncertain(const Abstracts& values, std::size_t count) {
+  const auto end = values.begin() + static_cast<std::ptrdiff_t>(std::min(count, values.size()));
+  return std::any_of(values.begin(), end,
+                     [](const Abstract& value) { return value.is_uncertain(); });
+}
+
+Abstract split(Specialiser& s, DispatchSite::Kind kind, const std::string& name, Abstracts values,
+               const Computation& computation, const Forms& result) {
+  const auto first = std::ranges::find_if(values, &Abstract::is_uncertain);
+  const BoxedRef boxed = *first->get_if<BoxedRef>();
+  if (boxed->forms.any) return dispatch(s, kind, name, values, computation, result);
+  return split_from(s, values, first - values.begin(), *boxed, 0, computation);
+}
+
+Abstract dispatch(Specialiser& s, DispatchSite::Kind kind, const std::string& name,
+                  const Abstracts& values, const Computation& computation, const Forms& result) {
+  s.prefer_unrolling();
+  forbid_handlers(s);
+  const bool only_reads = kind == DispatchSite::Kind::Operator;
+  DispatchSite site{kind, computation, {}, only_reads};
+  std::string key = fmt::format("{} {}", static_cast<int>(kind), name);
+  std::vector<ir::Operand> arguments;
+  for (const Abstract& value : values) {
+    const std::optional<std::string> fixed = fixed_key(s, kind, value);
+    key += fixed ? fmt::format(" {}:{}", fixed->size(), *fixed) : " ?";
+    site.values.push_back(fixed ? value : Abstract());
+    if (fixed) continue;
+    Packed packed = only_reads ? snapshot(s, value) : box(s, value);
+    if (!only_reads) s.world.forms.open(packed.forms);
+    arguments.push_back(std::move(packed.operand));
+  }
+  const auto [entry, is_new] = s.world.sites_by_key.try_emplace(key, std::ssize(s.world.sites));
+  if (is_new) s.world.sites.push_back(std::move(site));
+
+  ir::Var* output = s.graph.add_var(ir::Type::Boxed);
+  s.builder().add(ir::Op::Dispatch, std::move(arguments), {output}, {{"site", entry->second}});
+  if (!only_reads) s.path.remembered.clear();
+  return unbox(s, output, result);
+}
+
+}  // namespace braze::specialise

@@ -1,0 +1,115 @@
+#include "passes/specialise/entry.h"
+
+#include "passes/specialise/attributes.h"
+#include "passes/specialise/calls.h"
+#include "passes/specialise/classes.h"
+#include "passes/specialise/construction.h"
+#include "passes/specialise/containers.h"
+#include "passes/specialise/heap.h"
+#include "passes/specialise/modules.h"
+#include "passes/specialise/tensors.h"
+
+namespace braze::specialise {
+namespace {
+
+using Kind = Object::Kind;
+
+Abstract default_entry(const Object& module) {
+  const Contents& globals = module.attributes->contents;
+  for (const char* name : {"model", "forward", "main"}) {
+    if (const Abstract* found = globals.find(name)) return *found;
+  }
+  Abstracts functions;
+  std::string names;
+  for (const Abstract& value : globals.items) {
+    const Object* object = value.object();
+    if (object == nullptr || object->globals != module.attributes) continue;
+    if (object->is(Kind::Function)) functions.push_back(value);
+    names += fmt::format("{}'{}{}'", names.empty() ? "" : ", ", object->name,
+                         object->is(Kind::Class) ? "(...)" : "");
+  }
+  if (functions.size() == 1) return functions.front();
+  fail("", "there is no `model`, `forward`, `main` or only function, so name an entry{}",
+       names.empty() ? "" : ", such as " + names);
+}
+
+/// The module that the entry is, or whose method it is.
+Abstract module_of(Specialiser& s, const Abstract& entry) {
+  const Object* object = entry.object();
+  const Abstract& owner = object != nullptr && object->is(Kind::Method) ? object->receiver : entry;
+  if (owner.object() == nullptr || !owner.object()->is(Kind::Instance) ||
+      !s.world.modules.contains("torch.nn"))
+    return {};
+  return derives_from(owner.object()->type,
+                      module_attribute(s, import_module(s, "torch.nn"), "Module").object())
+             ? owner
+             : Abstract();
+}
+
+void load_weights(Specialiser& s, const Abstract& module,
+                  const std::map<std::string, Tensor>& weights) {
+  if (module.is_unbound())
+    fail("", "weights were given, but the entry is no module and no method of one");
+  const Abstract table = make_dict(s);
+  for (const auto& [name, tensor] : weights) {
+    auto storage = std::make_shared<TensorStorage>(
+        TensorStorage{.dtype = tensor.dtype(), .constant = tensor.storage()});
+    set_item(s, table, Value(name), make_view(s, std::move(storage), layout_of(tensor)));
+  }
+  call(s, module_attribute(s, import_module(s, "torch.nn._checkpoint"), "load_weights"),
+       {{module, table}});
+}
+
+void find_code(Specialiser& s, Entry& entry, const Abstract& module) {
+  Abstract callee = entry.callable;
+  const Object* object = callee.object();
+  if (object != nullptr && object->is(Kind::Class)) {
+    fail("TypeError", "the entry '{0}' is a class; make an instance of it, as in '{0}(...)'",
+         object->name);
+  }
+  if (object != nullptr && object->is(Kind::Missing)) use_missing(*object);
+  if (object == nullptr || object->kind <= Kind::Module) {
+    if (find_in_class(s, class_of(s, callee), "__call__").is_unbound()) {
+      fail("TypeError", "the entry is a '{}', which cannot be called", type_name(s, callee));
+    }
+    callee = get_attribute(s, callee, module.is_unbound() ? "__call__" : "forward");
+  }
+  for (; callee.object() != nullptr && callee.object()->is(Kind::Method); ++entry.bound)
+    callee = callee.object()->function;
+  // A decorator's wrapper hides the parameters.
+  while (callee.object() != nullptr && callee.object()->attributes != nullptr) {
+    const Abstract* wrapped = callee.object()->attributes->contents.find("__wrapped__");
+    if (wrapped == nullptr) break;
+    callee = *wrapped;
+  }
+  if (callee.object() != nullptr) entry.code = callee.object()->code.get();
+}
+
+}  // namespace
+
+Entry construct_entry(World& world, const std::shared_ptr<const source::Function>& top_level,
+                      const std::shared_ptr<const source::Function>& expression,
+                      const std::optional<std::map<std::string, Tensor>>& weights) {
+  const std::string& file = top_level->range.file->name;
+  Entry entry;
+  try {
+    construct(world, [&](Specialiser& s) {
+      import_module(s, "builtins");
+      // Not "__main__": what a file does only when it is run as a script is no part of its models.
+      Object* program = run_module(s, "<program>", {top_level});
+      entry.callable = expression ? call(s, make_function(s, expression, program->attributes), {})
+                                  : default_entry(*program);
+      const Abstract module = module_of(s, entry.callable);
+      if (!module.is_unbound()) call(s, get_attribute(s, module, "eval"), {});
+      if (weights) load_weights(s, module, *weights);
+      find_code(s, entry, module);
+      return entry.callable;
+    });
+  } catch (Error& error) {
+    if (error.places.empty()) error.places.push_back({.file = file});
+    throw;
+  }
+  return entry;
+}
+
+}  // namespace braze::specialise

@@ -1,0 +1,201 @@
+#include "passes/specialise/heap.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "passes/specialise/boxing.h"
+#include "passes/specialise/containers.h"
+#include "passes/specialise/scalars.h"
+
+namespace braze::specialise {
+namespace {
+
+using Kind = Object::Kind;
+
+Container* container_at(Specialiser& s, Site site) {
+  if (s.constructing()) return nullptr;
+  const auto found = s.decisions->escaped.find(site);
+  return found == s.decisions->escaped.end() ? nullptr : found->second;
+}
+
+Object* make_virtual(Specialiser& s, Kind kind, Object* type, Site site) {
+  Object* object = s.allocate(kind, type);
+  object->site = site;
+  if (type != nullptr) {
+    object->attributes = make_table(s);
+    object->attributes->site = site;
+  }
+  return object;
+}
+
+void require_plain(const Object* type) {
+  if (type != nullptr) unsupported("a '{}' whose contents are known only at run time", type->name);
+}
+
+/// Code that is already running took the object for a constant.
+[[noreturn]] void state_changed(Specialiser& s) {
+  ++s.world.forms.state_revision;
+  throw Restart{};
+}
+
+[[noreturn]] void make_slot(Specialiser& s, Object* table, const std::string& name) {
+  const Abstract* initial = table->contents.find(name);
+  const Packed packed = make_persistent(s, initial != nullptr ? *initial : Abstract());
+  Container* container = s.world.forms.add_container();
+  container->lasting = true;
+  s.world.forms.put(*container, container->items, packed.forms);
+  table->slots[name] = {List{std::get<Value>(packed.operand)}, container};
+  state_changed(s);
+}
+
+Abstract slot_as_list(const State& slot) {
+  return boxed_container(slot.value, Tag::List, slot.container);
+}
+
+}  // namespace
+
+Abstract make_list(Specialiser& s, Abstracts items, Object* type) {
+  const Site site = s.next_site();
+  if (Container* container = container_at(s, site)) {
+    require_plain(type);
+    std::vector<ir::Operand> operands;
+    operands.reserve(items.size());
+    for (const Abstract& item : items)
+      operands.push_back(box_into(s, item, container, &Container::items));
+    return boxed_container(s.emit("list", std::move(operands), ir::Type::Boxed), Tag::List,
+                           container);
+  }
+  Object* list = make_virtual(s, Kind::List, type, site);
+  list->contents.items = std::move(items);
+  return list;
+}
+
+Abstract make_dict(Specialiser& s, Object* type) {
+  const Site site = s.next_site();
+  Container* container = container_at(s, site);
+  if (container == nullptr) return make_virtual(s, Kind::Dict, type, site);
+  require_plain(type);
+  return boxed_container(s.emit("dict", {}, ir::Type::Boxed), Tag::Dict, container);
+}
+
+Abstract make_instance(Specialiser& s, Object* type) {
+  const Site site = s.next_site();
+  Container* container = container_at(s, site);
+  if (container == nullptr) return make_virtual(s, Kind::Instance, type, site);
+  const Value prototype = braze::Object{.type = class_info(s, type)};
+  return boxed_instance(s, s.emit("object", {prototype}, ir::Type::Boxed), type, container);
+}
+
+Object* make_table(Specialiser& s) {
+  Object* table = s.allocate(Kind::Table);
+  table->site = kArgumentSite + 1;
+  return table;
+}
+
+Forms new_list_of(Specialiser& s, const Forms& items) {
+  Container*& known = s.decisions->escaped[s.next_site()];
+  if (known == nullptr) known = s.world.forms.add_container();
+  Container& container = FormTable::resolve(known);
+  s.world.forms.put(container, container.items, items);
+  return boxed_container(Value(), Tag::List, &container).boxed()->forms;
+}
+
+const Contents& contents_of(const Path& path, Object* object) {
+  const auto found = path.changed.find(object);
+  return found == path.changed.end() ? object->contents : *found->second;
+}
+
+Contents& contents_to_change(Specialiser& s, Object* object) {
+  if (s.constructing()) return object->contents;
+  if (s.is_lasting(*object) || object->twins || object->site == kArgumentSite) escape(s, object);
+  // No other path has seen it yet.
+  if (object->born == s.path.block->id) return object->contents;
+  std::shared_ptr<Contents>& own = s.path.changed[object];
+  if (own.use_count() != 1) own = std::make_shared<Contents>(own ? *own : object->contents);
+  return *own;
+}
+
+void escape(Specialiser& s, Object* object) {
+  if (s.is_lasting(*object)) {
+    if (object->is(Kind::Table)) unsupported("changing an older object's `__dict__` as a whole");
+    make_persistent(s, object);
+    state_changed(s);
+  }
+  bool learned = false;
+  for (const Site site : object->twins ? *object->twins : std::set{object->site}) {
+    if (site == kArgumentSite) {
+      learned |= !std::exchange(s.decisions->boxes_lists, true);
+    } else {
+      learned |= s.decisions->escaped.try_emplace(site, s.world.forms.add_container()).second;
+    }
+  }
+  if (!learned) unsupported("keeping a `__dict__` among values that are known only at run time");
+  throw Restart{};
+}
+
+Abstract read_entry(Specialiser& s, Object* table, const std::string& name) {
+  if (const auto slot = table->slots.find(name); slot != table->slots.end() && !s.constructing()) {
+    const auto [known, is_new] = s.path.remembered.try_emplace(&slot->second);
+    if (is_new) known->second = item_at(s, slot_as_list(slot->second), 0);
+    return known->second;
+  }
+  const Abstract* value = contents_of(s, table).find(name);
+  return value != nullptr ? *value : Abstract();
+}
+
+void write_entry(Specialiser& s, Object* table, const std::string& name, const Abstract& value) {
+  if (s.is_lasting(*table) && !s.constructing()) {
+    const auto slot = table->slots.find(name);
+    if (slot == table->slots.end()) {
+      // `self.total += x` assigns the tensor that is there already.
+      if (identical(read_entry(s, table, name), value)) return;
+      make_slot(s, table, name);
+    }
+    const State& state = slot->second;
+    s.emit("setitem", {state.value, Sym(0), box_into(s, value, state.container, &Container::items)},
+           ir::Type::Boxed);
+    s.path.remembered[&state] = value;
+    return;
+  }
+  Contents& contents = contents_to_change(s, table);
+  if (!value.is_unbound()) {
+    contents.set(name, value);
+  } else if (contents.find(name) != nullptr) {
+    contents.erase(name);
+  }
+}
+
+Abstract is_bound(Specialiser& s, const Abstract& value) {
+  if (!value.is_uncertain()) return Value(!value.is_unbound());
+  const Boxed& boxed = *value.boxed();
+  const std::int64_t unbound = box(s, {}).forms.options[0].key;
+  const bool may_be_unbound =
+      boxed.forms.any ||
+      std::ranges::find(boxed.forms.options, unbound, &Form::key) != boxed.forms.options.end();
+  return may_be_unbound ? compare(s, Operation::Ne, boxed.key, unbound) : Value(true);
+}
+
+Abstract if_bound(Specialiser& s, const Abstract& value, const Arm& otherwise) {
+  if (!value.is_uncertain()) return value.is_unbound() ? otherwise() : value;
+  return s.branch(negate(s, is_bound(s, value)), otherwise, [&] { return refine(s, value); });
+}
+
+Abstract refine(Specialiser& s, Abstract value) {
+  if (const Object* object = value.object();
+      object != nullptr && object->state && !s.constructing()) {
+    return boxed_container(object->state->value, *value.tag(), object->state->container);
+  }
+  if (!value.is_uncertain() || value.boxed()->forms.any) return value;
+  const Boxed& boxed = *value.boxed();
+  Forms left;
+  for (const Form& form : boxed.forms.options) {
+    const std::optional<bool> fits = s.path.facts.decide(Condition::equal(boxed.key, form.key));
+    if (fits == true) return unbox(s, boxed.operand, {.options = {form}});
+    if (!fits) left.options.push_back(form);
+  }
+  if (left.options.size() <= 1) return unbox(s, boxed.operand, left);
+  if (left.options.size() == boxed.forms.options.size()) return value;
+  return std::make_shared<const Boxed>(Boxed{boxed.operand, std::move(left), boxed.key});
+}
+
+}  // namespace braze::specialise

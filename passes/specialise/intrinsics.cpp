@@ -1,0 +1,195 @@
+#include "passes/specialise/intrinsics.h"
+
+#include <algorithm>
+
+#include "passes/specialise/attributes.h"
+#include "passes/specialise/boxing.h"
+#include "passes/specialise/classes.h"
+#include "passes/specialise/containers.h"
+#include "passes/specialise/dispatch.h"
+#include "passes/specialise/heap.h"
+#include "passes/specialise/modules.h"
+#include "passes/specialise/operations.h"
+
+namespace braze::specialise {
+namespace {
+
+using Kind = Object::Kind;
+using enum Intrinsic::Takes;
+using Values = const Abstracts&;
+
+constexpr int kAny = 1000;
+
+Abstract make_static(Specialiser& s, Values a) {
+  if (const Abstracts* items = static_items(s, a[0])) {
+    for (const Abstract& item : Abstracts(*items)) make_static(s, {item});
+  } else if (a[0].boxed() != nullptr || (is_scalar(a[0]) && !a[0].known())) {
+    s.demand(a[0], "a dimension, count or flag");
+  }
+  return a[0];
+}
+
+Abstract is_static(Specialiser& /*s*/, Values a) {
+  return Value(a[0].boxed() == nullptr && (!is_scalar(a[0]) || a[0].known().has_value()));
+}
+
+Abstract is_known(Specialiser& s, Values a) {
+  const std::optional<Value> answer = truth(s, a[0]).known();
+  return Value(answer && answer->as_bool());
+}
+
+Abstract raise_unsupported(Specialiser& s, Values a) {
+  const std::string what = a[0].known() ? str(*a[0].known()) : "this";
+  throw Error(Error::Kind::Unsupported, a.size() > 1 ? str_argument(s, a[1]) : "",
+              what + " is not supported yet");
+}
+
+Abstract mark_operator(Specialiser& /*s*/, Values a) {
+  if (a[0].object() != nullptr) a[0].object()->is_operator = true;
+  return a[0];
+}
+
+Abstract new_tuple(Specialiser& s, Values a) {
+  Object* type = class_argument(s, a[0]);
+  if (a[1].boxed() != nullptr)
+    return dispatch(s, DispatchSite::Kind::Operator, "tuple", a, new_tuple);
+  return tuple_of(sequence_argument(s, a[1]), type == builtin_class(s, "tuple") ? nullptr : type);
+}
+
+Abstract new_class(Specialiser& s, Values a) {
+  if (!a[2].is(Tag::Dict) || a[2].object() == nullptr)
+    fail("TypeError", "a class needs a dict of its attributes");
+  Object* members = make_table(s);
+  members->contents = contents_of(s, a[2].object());
+  Object* type = make_class(s, str_argument(s, a[0]), sequence_argument(s, a[1]), members);
+  if (type->is(Kind::Class)) announce_class(s, type);
+  return type;
+}
+
+Abstract new_super(Specialiser& s, Values a) {
+  Object* proxy = s.allocate(Kind::Super);
+  proxy->function = class_argument(s, a[0]);
+  proxy->receiver = a[1];
+  return proxy;
+}
+
+Abstract identity_of(Specialiser& s, Values a) {
+  if (const Object* object = a[0].object()) return Sym(object->id);
+  const void* address =
+      a[0].tensor() != nullptr ? static_cast<const void*>(a[0].tensor()) : a[0].tuple();
+  if (address != nullptr) return Sym(reinterpret_cast<std::intptr_t>(address));
+  if (!a[0].known()) unsupported("`id` of a value that is known only at run time");
+  return compute(s, "hash", {a[0]});
+}
+
+template <Sym (*Pick)(const Sym&, const Sym&), bool kIsMin>
+Abstract pick_int(Specialiser& s, Values a) {
+  const Sym x = to_int(s, a[0]);
+  const Sym y = to_int(s, a[1]);
+  if (const auto ordered = compare(s, Operation::Le, x, y).known())
+    return ordered->as_bool() == kIsMin ? x : y;
+  if (const auto ordered = compare(s, Operation::Le, y, x).known())
+    return ordered->as_bool() == kIsMin ? y : x;
+  return bounded(s, Pick(x, y));
+}
+
+/// Adapts a function that only has an effect.
+template <auto Function>
+Abstract effect(Specialiser& s, Values a) {
+  if constexpr (std::is_invocable_v<decltype(Function), Specialiser&, Abstract, Abstract>) {
+    Function(s, a[0], a[1]);
+  } else {
+    Function(s, a[0], a[1], a[2]);
+  }
+  return none();
+}
+
+Abstract write_attribute(Specialiser& s, Values a) {
+  store_attribute(s, a[0], str_argument(s, a[1]), a.size() > 2 ? a[2] : Abstract());
+  return none();
+}
+
+constexpr Intrinsic kIntrinsics[] = {
+    {"known", 1, 1, Anything, is_known},
+    {"static", 1, 1, Anything, make_static},
+    {"is_static", 1, 1, Anything, is_static},
+    {"select", 3, 3, Anything,
+     [](Specialiser& s, Values a) { return select(s, truth(s, a[0]), a[1], a[2]); }},
+    {"unsupported", 1, 2, Anything, raise_unsupported},
+    {"as_operator", 1, 1, Anything, mark_operator},
+    {"runtime", 1, kAny, Anything,
+     [](Specialiser& s, Values a) {
+       return compute(s, str_argument(s, a[0]), {a.begin() + 1, a.end()});
+     }},
+    {"allocate", 1, 1, KnownFirst,
+     [](Specialiser& s, Values a) { return allocate_instance(s, class_argument(s, a[0])); }},
+    {"make_tuple", 2, 2, Anything, new_tuple},
+    {"make_class", 3, 3, KnownKey, new_class},
+    {"make_method", 2, 2, KnownFirst,
+     [](Specialiser& s, Values a) { return make_method(s, a[0], a[1]); }},
+    {"make_super", 2, 2, KnownKey, new_super},
+    {"class_of", 1, 1, KnownFirst,
+     [](Specialiser& s, Values a) -> Abstract { return class_of(s, a[0]); }},
+    {"is_instance", 2, 2, Anything,
+     [](Specialiser& s, Values a) { return is_instance(s, a[0], class_argument(s, a[1])); }},
+    {"identity_of", 1, 1, KnownFirst, identity_of},
+    {"attributes_of", 1, 1, KnownFirst,
+     [](Specialiser& s, Values a) -> Abstract { return attributes_of(s, a[0]); }},
+    {"get_attribute", 2, 2, KnownKey,
+     [](Specialiser& s, Values a) { return get_attribute(s, a[0], str_argument(s, a[1])); }},
+    {"set_attribute", 3, 3, KnownKey, write_attribute},
+    {"delete_attribute", 2, 2, KnownKey, write_attribute},
+    {"import_module", 1, 1, KnownFirst,
+     [](Specialiser& s, Values a) -> Abstract { return import_module(s, str_argument(s, a[0])); }},
+    {"length", 1, 1, KnownFirst,
+     [](Specialiser& s, Values a) -> Abstract { return length(s, a[0]); }},
+    {"get_item", 2, 2, KnownKey, [](Specialiser& s, Values a) { return get_item(s, a[0], a[1]); }},
+    {"set_item", 3, 3, KnownKey, effect<set_item>},
+    {"delete_item", 2, 2, KnownKey, effect<delete_item>},
+    {"append", 2, 2, KnownFirst, effect<append>},
+    {"insert", 3, 3, KnownKey, effect<insert>},
+    {"has_key", 2, 2, KnownKey, [](Specialiser& s, Values a) { return has_key(s, a[0], a[1]); }},
+    {"keys_of", 1, 1, KnownFirst, [](Specialiser& s, Values a) { return keys_of(s, a[0]); }},
+    {"int_min", 2, 2, Anything, pick_int<ir::min, true>},
+    {"int_max", 2, 2, Anything, pick_int<ir::max, false>},
+};
+
+}  // namespace
+
+void define_intrinsics(Specialiser& s, Object* table) {
+  for (const std::span<const Intrinsic> group :
+       {std::span<const Intrinsic>(kIntrinsics), tensor_intrinsics()}) {
+    for (const Intrinsic& intrinsic : group) {
+      Object* function = s.allocate(Kind::Intrinsic);
+      function->name = intrinsic.name;
+      function->intrinsic = &intrinsic;
+      table->contents.set(function->name, function);
+    }
+  }
+}
+
+Value static_argument(Specialiser& s, const Abstract& value) {
+  if (std::optional<Value> known = make_static(s, {value}).known()) return *known;
+  fail("TypeError", "expected a number, a str or a dtype, but got '{}'", type_name(s, value));
+}
+
+std::string str_argument(Specialiser& s, const Abstract& value) {
+  if (value.is(Tag::Str) && !value.known()) s.demand(value, "a name");
+  return static_argument(s, value).as_str();
+}
+
+Object* class_argument(Specialiser& s, const Abstract& value) {
+  if (value.is_uncertain()) s.demand(value, "a class");
+  Object* type = value.object();
+  // Nothing that Braze made is an instance of a class that it lacks.
+  if (type != nullptr && (type->is(Kind::Class) || type->is(Kind::Missing))) return type;
+  fail("TypeError", "expected a class, but got '{}'", type_name(s, value));
+}
+
+Abstracts sequence_argument(Specialiser& s, const Abstract& value) {
+  if (const Abstracts* items = static_items(s, value)) return *items;
+  if (value.is(Tag::List) || value.is_uncertain()) s.demand(value, "the length of a list");
+  fail("TypeError", "expected a list or a tuple, but got '{}'", type_name(s, value));
+}
+
+}  // namespace braze::specialise

@@ -1,0 +1,153 @@
+#include "passes/specialise/loops.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "passes/specialise/containers.h"
+#include "passes/specialise/interpreter.h"
+#include "passes/specialise/join.h"
+#include "passes/specialise/operations.h"
+
+namespace braze::specialise {
+namespace {
+
+/// Beyond either, a loop that leaves code behind is better kept.
+constexpr std::int64_t kCheapTrips = 16;
+constexpr std::int64_t kCheapNodes = 2000;
+/// Limits even for a loop that loses types when it is kept.
+constexpr std::int64_t kMostTrips = 256;
+constexpr std::int64_t kMostNodes = 40'000;
+/// For loops that only compute what is known, and leave nothing behind.
+constexpr std::int64_t kMostFreeTrips = 10'000;
+constexpr std::int64_t kMostSteps = 20'000'000;
+/// Each round widens something, and few things can widen more than a few times.
+constexpr int kMostRounds = 200;
+
+class Loop {
+ public:
+  Loop(Specialiser& s, const source::Node& node)
+      : s_(s),
+        frame_(s.frame()),
+        node_(node),
+        site_(s.next_site()),
+        outer_(std::exchange(frame_.loop, &exits_)) {}
+  Loop(const Loop&) = delete;
+  Loop& operator=(const Loop&) = delete;
+  ~Loop() { frame_.loop = outer_; }
+
+  void run() {
+    if (!s_.constructing()) make_plan();
+    if (plan_ == LoopPlan::Rolled || plan_ == LoopPlan::Residual) {
+      keep();
+    } else {
+      unroll();
+    }
+    frame_.node = &node_;
+    s_.resume(exits_.breaks, &node_.live_after);
+  }
+
+ private:
+  void make_plan() {
+    if (const auto found = s_.decisions->loops.find(site_); found != s_.decisions->loops.end())
+      plan_ = found->second;
+    if (node_.inputs.empty()) return;
+    const Abstract sequence = frame_.temps[node_.inputs[0]];
+    const std::optional<Value> count = apply(s_, Operation::Len, {sequence}).known();
+    if (!count) {
+      plan_ = LoopPlan::Residual;
+      return;
+    }
+    trips_ = count->as_int();
+    const Abstracts* items = static_items(s_, sequence);
+    const bool is_range = sequence.tuple() != nullptr && sequence.tuple()->type != nullptr;
+    walks_objects_ = items != nullptr && !is_range &&
+                     (*trips_ <= kMostTrips || !std::ranges::all_of(*items, is_scalar));
+    if (*trips_ > kMostFreeTrips && !walks_objects_) plan_ = LoopPlan::Residual;
+  }
+
+  void run_trip() {
+    execute(s_, node_.blocks[0]);
+    if (s_.path.block != nullptr) s_.suspend(exits_.continues);
+    frame_.node = &node_;
+  }
+
+  [[noreturn]] void replan(LoopPlan plan) {
+    s_.decisions->loops[site_] =
+        plan == LoopPlan::Rolled && trips_ > kMostTrips ? LoopPlan::Residual : plan;
+    throw Restart{};
+  }
+
+  void unroll() {
+    const std::int64_t nodes_before = s_.nodes;
+    for (std::int64_t trip = 1; s_.path.block != nullptr; ++trip) {
+      const std::size_t exits_before = exits_.breaks.size() + frame_.returns.size();
+      run_trip();
+      s_.resume(exits_.continues, &node_.live_inside);
+      if (s_.path.block == nullptr || s_.constructing()) continue;
+      const bool may_have_left = exits_.breaks.size() + frame_.returns.size() > exits_before;
+      reconsider(trip, s_.nodes - nodes_before, may_have_left);
+    }
+  }
+
+  void reconsider(std::int64_t trip, std::int64_t nodes, bool may_have_left) {
+    if (walks_objects_ && trip <= std::max(*trips_, kMostTrips)) return;
+    if (may_have_left && !trips_) replan(LoopPlan::Residual);
+    if (trip > kMostFreeTrips || (s_.steps > kMostSteps && trip > kCheapTrips))
+      replan(LoopPlan::Residual);
+    if (nodes == 0) return;
+    if (plan_ == LoopPlan::Unrolled) {
+      if (trip > kMostTrips || nodes > kMostNodes) replan(LoopPlan::Residual);
+    } else if (std::max(trip, trips_.value_or(0)) > kCheapTrips ||
+               (nodes > kCheapNodes && trip < trips_.value_or(trip + 1))) {
+      replan(LoopPlan::Rolled);
+    }
+  }
+
+  void keep() {
+    if (plan_ == LoopPlan::Rolled) s_.rolled_loops.push_back(site_);
+    Path entry = std::move(s_.path);
+    entry.remembered.clear();
+    auto& blocks = s_.graph.blocks;
+    const auto first_block = std::ssize(blocks);
+    const std::int64_t suspended = s_.suspended;
+    std::vector<std::pair<std::vector<Path>*, std::size_t>> waiting{
+        {&frame_.returns, frame_.returns.size()}, {&exits_.breaks, 0}};
+    for (Handler* handler : s_.handlers)
+      waiting.emplace_back(&handler->raises, handler->raises.size());
+
+    // The first guess is that nothing changes from trip to trip.
+    std::optional<Path> header = entry;
+    header->block = s_.add_block(entry.block);
+    for (int round = 0;; ++round) {
+      if (round == kMostRounds)
+        s_.give_up({Error::Kind::Unsupported, "", "the types in this loop never settle"});
+      s_.path = *header;
+      run_trip();
+      s_.suspended -= std::ssize(exits_.continues);
+      header = close_loop(s_, entry, std::move(*header), std::exchange(exits_.continues, {}),
+                          node_.live_inside);
+      if (!header) break;
+      // Forget that trip. The last block is the wider header.
+      blocks.erase(blocks.begin() + first_block, blocks.end() - 1);
+      for (const auto& [paths, count] : waiting) paths->resize(count);
+      s_.suspended = suspended;
+    }
+    if (plan_ == LoopPlan::Rolled) s_.rolled_loops.pop_back();
+  }
+
+  Specialiser& s_;
+  Frame& frame_;
+  const source::Node& node_;
+  Site site_;
+  LoopExits exits_;
+  LoopExits* outer_;
+  LoopPlan plan_ = LoopPlan::Undecided;
+  std::optional<std::int64_t> trips_;  ///< Unless it is a `while`.
+  bool walks_objects_ = false;
+};
+
+}  // namespace
+
+void run_loop(Specialiser& s, const source::Node& loop) { Loop(s, loop).run(); }
+
+}  // namespace braze::specialise

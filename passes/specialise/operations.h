@@ -1,0 +1,16 @@
+#pragma once
+
+#include "passes/specialise/scalars.h"
+
+/// Python's operators on any values: natively where that is possible, else through their classes.
+namespace braze::specialise {
+
+Abstract apply(Specialiser& s, Operation operation, Abstracts values, bool in_place = false);
+/// A bool.
+Abstract truth(Specialiser& s, const Abstract& value);
+/// As `operator.index`.
+Sym to_int(Specialiser& s, const Abstract& value);
+/// The `count` items of an iterable, of which number `star`, unless negative, takes the surplus.
+Abstract unpack(Specialiser& s, const Abstract& iterable, int count, int star);
+
+}  // namespace braze::specialise

@@ -1,0 +1,391 @@
+// The prelude's way to the primitives.
+#include <algorithm>
+
+#include "passes/specialise/boxing.h"
+#include "passes/specialise/classes.h"
+#include "passes/specialise/containers.h"
+#include "passes/specialise/exceptions.h"
+#include "passes/specialise/heap.h"
+#include "passes/specialise/intrinsics.h"
+#include "passes/specialise/operations.h"
+#include "passes/specialise/tensors.h"
+#include "runtime/builtins.h"
+
+namespace braze::specialise {
+namespace {
+
+using ir::View;
+
+/// The arguments of one call, each read as the type that it must have.
+class Call {
+ public:
+  Call(Specialiser& s, const Abstracts& values) : s(s), values(values) {}
+
+  [[nodiscard]] TensorObject& tensor(const Abstract& value) const {
+    if (value.tensor() == nullptr)
+      fail("TypeError", "expected a Tensor, but got '{}'", type_name(s, value));
+    return *value.tensor();
+  }
+  [[nodiscard]] TensorObject& tensor(int i) const { return tensor(values[i]); }
+  [[nodiscard]] View view(int i) const { return view_of(s, tensor(i)); }
+  [[nodiscard]] std::vector<View> views(const Abstracts& tensors) const {
+    std::vector<View> result;
+    result.reserve(tensors.size());
+    for (const Abstract& item : tensors) result.push_back(view_of(s, tensor(item)));
+    return result;
+  }
+  [[nodiscard]] std::vector<View> views(int i) const {
+    return views(sequence_argument(s, values[i]));
+  }
+  [[nodiscard]] Value known(int i) const { return static_argument(s, values[i]); }
+  [[nodiscard]] int small(int i) const { return static_cast<int>(known(i).as_int()); }
+  [[nodiscard]] ir::Operand number(const Abstract& value) const {
+    if (!value.is_number())
+      fail("TypeError", "expected a number, but got '{}'", type_name(s, value));
+    return operand_of(value);
+  }
+  /// A size, a stride or an offset, which the prelude has checked not to be negative.
+  [[nodiscard]] Sym extent(const Abstract& value) const {
+    const Sym size = to_int(s, value);
+    s.fail_if(compare(s, Operation::Gt,
+                      size.range().low == ir::Interval::kLowest || size.is_constant() ? size : 0,
+                      ir::kMaxSize),
+              [] { fail("RuntimeError", "a tensor of this size does not fit into memory"); });
+    if (size.is_constant() && size.constant() < 0)
+      fail("RuntimeError", "a size, stride or offset cannot be negative, but is {}",
+           size.constant());
+    return size.range().low == ir::Interval::kLowest ? min(max(size, 0), ir::kMaxSize) : size;
+  }
+  [[nodiscard]] Syms extents(int i) const {
+    Syms sizes;
+    for (const Abstract& item : sequence_argument(s, values[i])) sizes.push_back(extent(item));
+    return sizes;
+  }
+  /// The sizes of a new tensor.
+  [[nodiscard]] Syms sizes(int i) const {
+    Syms result = extents(i);
+    double elements = 1;
+    for (const Sym& size : result)
+      elements *= size.is_constant() ? static_cast<double>(size.constant()) : 1;
+    if (elements > static_cast<double>(ir::kMaxSize))
+      fail("RuntimeError", "a tensor of size {} does not fit into memory", to_text(result));
+    return result;
+  }
+  [[nodiscard]] Shape shape(int i) const {
+    Shape result;
+    for (const Abstract& item : sequence_argument(s, values[i]))
+      result.push_back(static_argument(s, item).as_int());
+    return result;
+  }
+  [[nodiscard]] std::vector<View> broadcast(std::vector<View> parts) const {
+    const Syms sizes = broadcast_sizes(s, parts);
+    for (View& part : parts) part = expand_to(s, part, sizes);
+    return parts;
+  }
+  [[nodiscard]] Abstract fresh(const View& result) const { return fresh_tensor(s, result); }
+
+  Specialiser& s;
+  const Abstracts& values;
+};
+
+Abstract tuple_of_ints(const Syms& values) { return tuple_of({values.begin(), values.end()}); }
+
+/// Gives sizes that are equal one spelling, a constant if there is one.
+void unify(Sym& a, Sym& b) { a = b = b.is_constant() ? b : a; }
+
+Abstract sizes_of(const Call& c) { return tuple_of_ints(c.tensor(0).layout.sizes); }
+Abstract strides_of(const Call& c) { return tuple_of_ints(c.tensor(0).layout.strides); }
+Abstract offset_of(const Call& c) { return c.tensor(0).layout.offset; }
+Abstract dtype_of(const Call& c) { return Value(c.tensor(0).storage->dtype); }
+Abstract known_contiguous(const Call& c) { return Value(c.tensor(0).layout.is_contiguous()); }
+Abstract same_storage(const Call& c) { return Value(c.tensor(0).storage == c.tensor(1).storage); }
+Abstract named_dtype(const Call& c) { return Value(dtype_named(c.known(0).as_str()).value()); }
+Abstract item(const Call& c) { return item_of(c.s, c.tensor(0)); }
+Abstract iota(const Call& c) { return c.fresh(c.s.builder().iota(c.extent(c.values[0]))); }
+
+Abstract strided(const Call& c) {
+  ir::Layout layout{c.extents(1), c.extents(2), c.extent(c.values[3])};
+  if (layout.sizes.size() != layout.strides.size())
+    fail("RuntimeError", "there must be a stride for each size");
+  return make_view(c.s, c.tensor(0).storage, std::move(layout));
+}
+
+Abstract broadcast(const Call& c) {
+  const std::vector<View> views = c.broadcast(c.views(c.values));
+  Abstracts results;
+  for (std::size_t i = 0; i < views.size(); ++i)
+    results.emplace_back(make_view(c.s, c.tensor(c.values[i]).storage, views[i]));
+  return tuple_of(std::move(results));
+}
+
+std::span<const Abstract> operands_from(const Call& c, std::size_t first) {
+  const auto operands = std::span(c.values).subspan(first);
+  for (const Abstract& operand : operands) {
+    if (operand.tensor() == nullptr && !operand.is_number()) {
+      fail("TypeError", "expected a Tensor or a number, but got '{}'", type_name(c.s, operand));
+    }
+  }
+  return operands;
+}
+
+Abstract promoted(const Call& c) { return Value(result_type(operands_from(c, 0))); }
+
+Abstract map(const Call& c) {
+  const ir::ScalarOp op = ir::scalar_op_named(c.known(0).as_str()).value();
+  BRAZE_ASSERT(arity_of(op) + 1 == std::ssize(c.values));
+  return pointwise(c.s, op, operands_from(c, 1));
+}
+
+Abstract full(const Call& c) {
+  const Syms sizes = c.sizes(1);
+  return c.fresh(c.s.builder().full(c.known(0).as_dtype(), sizes, c.number(c.values[2])));
+}
+
+Abstract constant(const Call& c) {
+  const Abstract flat = tuple_of(sequence_argument(c.s, c.values[2]));
+  const ir::Layout layout = ir::Layout::contiguous(c.sizes(1));
+  const Abstract made = compute(c.s, "tensor.from_list", {flat, c.values[0]}, Forms::anything());
+  if (made.tensor() != nullptr) return make_view(c.s, made.tensor()->storage, layout);
+  return tensor_in(c.s, operand_of(made), c.known(0).as_dtype(), layout);
+}
+
+Abstract copy(const Call& c) {
+  const View x = c.view(0);
+  if (c.values.size() < 3 || c.values[2].is(Tag::None))
+    return c.fresh(c.s.builder().copy(x, c.known(1).as_dtype()));
+  const Shape order = c.shape(2);
+  const ir::Layout layout =
+      ir::Layout::dense(x.sizes, std::vector<int>(order.begin(), order.end()));
+  return c.fresh(c.s.builder().copy(x, c.known(1).as_dtype(), layout));
+}
+
+Abstract reduce(const Call& c) {
+  const View x = c.view(1);
+  const DType computed = is_half(x.dtype()) ? DType::Float32 : x.dtype();
+  const ir::ReduceOp op = ir::reduce_op_named(c.known(0).as_str()).value();
+  const int count = c.small(2);
+  const View result = c.s.builder().reduce(op, convert(c.s, x, computed), count);
+  return c.fresh(op >= ir::ReduceOp::ArgMax ? result : convert(c.s, result, x.dtype()));
+}
+
+Abstract cat(const Call& c) {
+  std::vector<View> parts = c.views(0);
+  const int along = c.small(1);
+  for (int dim = 0; dim < parts[0].rank(); ++dim) {
+    if (dim == along) continue;
+    for (View& part : parts) unify(parts[0].sizes[dim], part.sizes[dim]);
+    for (View& part : parts) part.sizes[dim] = parts[0].sizes[dim];
+  }
+  return c.fresh(c.s.builder().cat(parts, along));
+}
+
+Abstract pad(const Call& c) {
+  const Syms before = c.extents(1);
+  const Syms after = c.extents(2);
+  return c.fresh(c.s.builder().pad(c.view(0), before, after, c.number(c.values[3])));
+}
+
+Abstract gather(const Call& c) {
+  const std::vector<View> indices = c.broadcast(c.views(1));
+  return c.fresh(c.s.builder().gather(c.view(0), indices, c.known(2).as_bool()));
+}
+
+Abstract scatter(const Call& c) {
+  const std::vector<View> indices = c.broadcast(c.views(1));
+  const View target = c.view(0);
+  Syms sizes = indices[0].sizes;
+  sizes.insert(sizes.end(), target.sizes.begin() + std::ssize(indices), target.sizes.end());
+  const View source = fit_to(c.s, c.view(2), target.dtype(), sizes);
+  c.s.builder().scatter(target, indices, source, c.known(3).as_bool(), c.known(4).as_bool());
+  return none();
+}
+
+Abstract matmul(const Call& c) {
+  View a = c.view(0);
+  View b = c.view(1);
+  for (int dim = 0; dim < a.rank() - 2; ++dim) unify(a.sizes[dim], b.sizes[dim]);
+  unify(a.sizes.back(), b.sizes[b.rank() - 2]);
+  return c.fresh(c.s.builder().matmul(a, b));
+}
+
+Abstract convolution(const Call& c) {
+  const ir::ConvolutionOptions options{c.shape(2), c.shape(3), c.shape(4), c.known(5).as_int()};
+  View x = c.view(0);
+  const View weight = c.view(1);
+  for (const Sym& size : weight.sizes) static_argument(c.s, size);
+  x.sizes[1] = weight.sizes[1] * options.groups;
+  return c.fresh(c.s.builder().convolution(x, weight, options));
+}
+
+Abstract batch_norm(const Call& c) {
+  std::vector<View> views = c.views({c.values.begin(), c.values.begin() + 5});
+  unify(views[0].sizes[1], views[1].sizes[0]);
+  for (std::size_t i = 2; i < views.size(); ++i) views[i].sizes[0] = views[1].sizes[0];
+  const double epsilon = c.known(5).as_float();
+  return c.fresh(
+      c.s.builder().batch_norm(views[0], views[1], views[2], views[3], views[4], epsilon));
+}
+
+Abstract log_softmax(const Call& c) {
+  return c.fresh(c.s.builder().log_softmax(c.view(0), c.small(1)));
+}
+
+Abstract nll_loss(const Call& c) {
+  const View x = c.view(0);
+  View target = c.view(1);
+  for (int dim = 0; dim < target.rank(); ++dim) target.sizes[dim] = x.sizes[dim == 0 ? 0 : dim + 1];
+  std::optional<View> weight;
+  if (!c.values[2].is(Tag::None)) {
+    weight = c.view(2);
+    weight->sizes[0] = x.sizes[x.rank() == 1 ? 0 : 1];
+  }
+  const std::string name = c.known(3).as_str();
+  const auto reduction = name == "mean"  ? ir::Reduction::Mean
+                         : name == "sum" ? ir::Reduction::Sum
+                                         : ir::Reduction::None;
+  const Sym ignored = to_int(c.s, c.values[4]);
+  return c.fresh(c.s.builder().nll_loss(x, target, weight, reduction, ignored));
+}
+
+Abstract write(const Call& c) {
+  store(c.s, c.tensor(0), c.tensor(1));
+  return none();
+}
+
+Abstract random_key(const Call& c) {
+  // As a tensor, not as a literal, so that all the draws of a constructor share their kernels.
+  const Abstract key = compute(c.s, "random.key", {});
+  if (key.known()) return compute(c.s, "tensor.from_list", {key, Value(DType::Int64)});
+  return c.fresh(c.s.builder().full(DType::Int64, {}, operand_of(key)));
+}
+
+/// The contiguous result of a routine, of which the sizes that are None depend on the data.
+Abstract routine_result(Specialiser& s, const ir::Operand& result, DType dtype,
+                        const Abstracts& sizes) {
+  Syms known;
+  for (const Abstract& size : sizes) {
+    known.push_back(size.is(Tag::None) ? s.emit("tensor.size", {result, Sym(std::ssize(known))},
+                                                ir::Type::Int, {0, ir::kMaxSize})
+                                             ->symbol
+                                       : to_int(s, size));
+  }
+  return tensor_in(s, result, dtype, ir::Layout::contiguous(std::move(known)));
+}
+
+Abstract routine(const Call& c) {
+  const Abstracts arguments(c.values.begin() + 3, c.values.end());
+  if (c.s.constructing()) return compute(c.s, c.known(0).as_str(), arguments);
+  std::vector<ir::Operand> operands;
+  operands.reserve(arguments.size());
+  for (const Abstract& argument : arguments) {
+    operands.push_back(argument.tensor() != nullptr ? view_of(c.s, *argument.tensor())
+                                                    : snapshot(c.s, argument).operand);
+  }
+  ir::Var* result = c.s.emit(c.known(0).as_str(), std::move(operands), ir::Type::Boxed);
+  return routine_result(c.s, result, c.known(1).as_dtype(), sequence_argument(c.s, c.values[2]));
+}
+
+Abstract join_list(const Call& c) {
+  const Abstract& list = c.values[1];
+  if (list.form() == nullptr || !list.is(Tag::List))
+    fail("TypeError", "expected a list of tensors, but got '{}'", type_name(c.s, list));
+  const Forms parts = forms_in(list.form()->container, &Container::items);
+  if (parts == Forms()) fail("RuntimeError", "expected a non-empty list of tensors");
+  if (parts.options.size() != 1 || parts.options[0].tag != Tag::Tensor)
+    c.s.demand(list, "the type of a list's items");
+  forbid_handlers(c.s);
+  Abstracts sizes;
+  for (const ir::Interval& size : parts.options[0].sizes)
+    sizes.push_back(size.low == size.high ? Sym(size.low) : none());
+  const std::string name = c.known(0).as_str();
+  const int rank = static_cast<int>(sizes.size()) + (name == "tensor.stack" ? 1 : 0);
+  const int dim = c.small(2) < 0 ? c.small(2) + rank : c.small(2);
+  if (dim < 0 || dim >= rank)
+    fail("IndexError", "dimension {} is out of range for {} dimensions", c.small(2), rank);
+  if (rank > std::ssize(sizes)) sizes.emplace(sizes.begin() + dim);
+  sizes[dim] = none();
+  ir::Var* result = c.s.emit(name, {operand_of(list), Sym(dim)}, ir::Type::Boxed);
+  return routine_result(c.s, result, parts.options[0].dtype, sizes);
+}
+
+Abstract with_class(const Call& c) {
+  TensorRef twin = make_view(c.s, c.tensor(0).storage, c.tensor(0).layout);
+  Object* type = class_argument(c.s, c.values[1]);
+  twin->type = type == builtin_class(c.s, "Tensor") ? nullptr : type;
+  return twin;
+}
+
+Abstract set_view(const Call& c) {
+  TensorObject& tensor = c.tensor(0);
+  if (!c.s.constructing() &&
+      (tensor.generation != c.s.generation || tensor.born != c.s.path.block->id)) {
+    unsupported(
+        "changing the shape or the storage of a tensor from before a branch, a loop or the call");
+  }
+  tensor.storage = c.tensor(1).storage;
+  tensor.layout = c.tensor(1).layout;
+  return none();
+}
+
+Abstract adopt(const Call& c) {
+  TensorStorage& storage = *c.tensor(0).storage;
+  const TensorObject& loaded = c.tensor(1);
+  const bool fits = loaded.storage->constant && loaded.storage->dtype == storage.dtype &&
+                    loaded.layout == c.tensor(0).layout && loaded.layout.offset == 0 &&
+                    loaded.layout.is_dense() &&
+                    (storage.constant || storage.buffer->layout.numel() == loaded.layout.numel());
+  if (!fits) return write(c);
+  storage.constant = loaded.storage->constant;
+  storage.buffer = nullptr;
+  return none();
+}
+
+template <Abstract (*Function)(const Call&)>
+constexpr Intrinsic define(const char* name, int fewest, int most = 0) {
+  return {name, fewest, std::max(fewest, most), Intrinsic::Takes::KnownTypes,
+          [](Specialiser& s, const Abstracts& values) { return Function({s, values}); }};
+}
+
+constexpr int kAny = 1000;
+
+constexpr Intrinsic kIntrinsics[] = {
+    define<sizes_of>("sizes_of", 1),
+    define<strides_of>("strides_of", 1),
+    define<offset_of>("offset_of", 1),
+    define<dtype_of>("dtype_of", 1),
+    define<strided>("strided", 4),
+    define<known_contiguous>("known_contiguous", 1),
+    define<broadcast>("broadcast", 0, kAny),
+    define<same_storage>("same_storage", 2),
+    define<named_dtype>("dtype_named", 1),
+    define<promoted>("result_type", 1, kAny),
+    define<map>("pointwise", 2, 4),
+    define<full>("full", 3),
+    define<iota>("iota", 1),
+    define<constant>("constant", 3),
+    define<copy>("copy", 2, 3),
+    define<reduce>("reduce", 3),
+    define<cat>("cat", 2),
+    define<pad>("pad", 4),
+    define<gather>("gather", 3),
+    define<matmul>("matmul", 2),
+    define<convolution>("convolution", 6),
+    define<batch_norm>("batch_norm", 6),
+    define<log_softmax>("log_softmax", 2),
+    define<nll_loss>("nll_loss", 5),
+    define<write>("store", 2),
+    define<scatter>("scatter", 5),
+    define<item>("item", 1),
+    define<random_key>("random_key", 0),
+    define<routine>("routine", 3, kAny),
+    define<join_list>("join_list", 3),
+    define<with_class>("with_class", 2),
+    define<set_view>("set_view", 2),
+    define<adopt>("adopt", 2),
+};
+
+}  // namespace
+
+std::span<const Intrinsic> tensor_intrinsics() { return kIntrinsics; }
+
+}  // namespace braze::specialise

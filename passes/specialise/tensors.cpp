@@ -1,0 +1,203 @@
+#include "passes/specialise/tensors.h"
+
+#include <algorithm>
+
+#include "passes/specialise/boxing.h"
+#include "passes/specialise/construction.h"
+#include "passes/specialise/exceptions.h"
+#include "passes/specialise/scalars.h"
+#include "runtime/elements.h"
+
+namespace braze::specialise {
+namespace {
+
+Shape constants_of(const Syms& values) {
+  Shape shape;
+  for (const Sym& value : values) shape.push_back(value.constant());
+  return shape;
+}
+
+/// Raises a RuntimeError whose text has the sizes in the place of each {}.
+[[noreturn]] void size_error(Specialiser& s, std::string_view message,
+                             const std::vector<Syms>& sizes) {
+  Abstracts parts;
+  for (const Syms& list : sizes) {
+    const std::size_t hole = message.find("{}");
+    parts.emplace_back(Value(std::string(message.substr(0, hole)) + "["));
+    for (const Sym& size : list) {
+      if (&size != list.data()) parts.emplace_back(Value(", "));
+      parts.push_back(compute(s, "str", {size}));
+    }
+    parts.emplace_back(Value("]"));
+    message.remove_prefix(hole + 2);
+  }
+  parts.emplace_back(Value(std::string(message)));
+  raise_message(s, "RuntimeError", compute(s, "join", parts));
+}
+
+Abstract differs(Specialiser& s, const Sym& a, const Sym& b) {
+  return compare(s, Operation::Ne, a, b);
+}
+
+Abstract both(Specialiser& s, const Abstract& a, const Abstract& b) {
+  return scalar_binary(s, Operation::And, a, b);
+}
+
+/// Whether a write to all of `target` can instead give its storage a new buffer, which keeps the
+/// graph pure. Nothing but the storage may refer to the old one.
+bool can_rebind(const Specialiser& s, const TensorObject& target) {
+  const TensorStorage& storage = *target.storage;
+  return !storage.shared && !storage.constant && storage.buffer->block == s.path.block &&
+         target.layout.offset == 0 && target.layout.numel() == storage.buffer->layout.numel() &&
+         target.layout.is_dense();
+}
+
+}  // namespace
+
+ir::View view_of(Specialiser& s, const TensorObject& tensor) {
+  const TensorStorage& storage = *tensor.storage;
+  if (!storage.constant) return {tensor.layout, storage.buffer};
+  ir::Var* buffer = s.graph.constant(storage.constant, storage.dtype);
+  buffer->name = storage.name;
+  return {tensor.layout, buffer};
+}
+
+ir::Layout layout_of(const Tensor& tensor) {
+  return {{tensor.sizes().begin(), tensor.sizes().end()},
+          {tensor.strides().begin(), tensor.strides().end()},
+          tensor.offset()};
+}
+
+Tensor constant_of(const TensorObject& tensor) {
+  return {tensor.storage->constant, tensor.storage->dtype, constants_of(tensor.layout.sizes),
+          constants_of(tensor.layout.strides), tensor.layout.offset.constant()};
+}
+
+TensorRef make_view(Specialiser& s, std::shared_ptr<TensorStorage> storage, ir::Layout layout) {
+  return std::make_shared<TensorObject>(TensorObject{.storage = std::move(storage),
+                                                     .layout = std::move(layout),
+                                                     .generation = s.generation,
+                                                     .born = s.path.block->id});
+}
+
+TensorRef fresh_tensor(Specialiser& s, const ir::View& result) {
+  return make_view(s, std::make_shared<TensorStorage>(TensorStorage{result.dtype(), result.buffer}),
+                   result);
+}
+
+TensorRef tensor_in(Specialiser& s, const ir::Operand& boxed, DType dtype, ir::Layout layout) {
+  ir::Var* buffer = s.emit("tensor.storage", {boxed}, ir::Type::Buffer);
+  buffer->dtype = dtype;
+  TensorRef tensor = fresh_tensor(s, {std::move(layout), buffer});
+  tensor->storage->shared = true;
+  return tensor;
+}
+
+TensorRef constant_tensor(Specialiser& s, const Tensor& tensor) {
+  const ir::Layout layout = layout_of(tensor);
+  const ir::View original{layout, s.graph.constant(tensor.storage(), tensor.dtype())};
+  return fresh_tensor(
+      s, s.builder().copy(original, tensor.dtype(), ir::Layout::contiguous(layout.sizes)));
+}
+
+Abstract item_of(Specialiser& s, const TensorObject& tensor) {
+  const DType dtype = tensor.storage->dtype;
+  if (s.constructing()) {
+    const Tensor value = evaluate(s, {&tensor}).front();
+    return runtime::element_of(value, 0);
+  }
+  const ir::Type type = is_floating(dtype)     ? ir::Type::Float
+                        : dtype == DType::Bool ? ir::Type::Bool
+                                               : ir::Type::Int;
+  const std::int64_t limit =
+      dtype == DType::Int64 ? 0 : std::int64_t{1} << 8 * std::min<std::size_t>(size_of(dtype), 4);
+  ir::Var* element =
+      s.graph.add_var(type, limit == 0 ? ir::Interval() : ir::Interval{-limit, limit});
+  s.builder().add(ir::Op::Item,
+                  {ir::View{{.offset = tensor.layout.offset}, view_of(s, tensor).buffer}},
+                  {element});
+  return scalar_in(element);
+}
+
+Syms broadcast_sizes(Specialiser& s, std::span<const ir::View> views) {
+  Syms sizes;
+  for (const ir::View& view : views) {
+    const Syms before = sizes;
+    if (view.rank() > std::ssize(sizes)) sizes.insert(sizes.begin(), view.rank() - sizes.size(), 1);
+    for (int dim = 0; dim < view.rank(); ++dim) {
+      Sym& size = sizes[sizes.size() - view.rank() + dim];
+      const Sym& other = view.sizes[dim];
+      if (size == 1) size = other;
+      if (size == other || other == 1) continue;
+      const Abstract keeps = differs(s, size, 1);
+      const Abstract other_keeps = differs(s, other, 1);
+      s.fail_if(both(s, differs(s, size, other), both(s, keeps, other_keeps)), [&] {
+        size_error(s, "tensors of sizes {} and {} do not broadcast", {before, view.sizes});
+      });
+      const bool prefers_other = other_keeps.known() && other_keeps.known()->as_bool() &&
+                                 (other.is_constant() || !keeps.known());
+      size = prefers_other ? other : *select(s, keeps, size, other).get_if<Sym>();
+    }
+  }
+  return sizes;
+}
+
+ir::View expand_to(Specialiser& s, const ir::View& view, const Syms& sizes) {
+  ir::View expanded{{sizes, Syms(sizes.size()), view.offset}, view.buffer};
+  for (int dim = 0; dim < view.rank(); ++dim) {
+    const std::size_t place = sizes.size() - view.rank() + dim;
+    const Sym& size = view.sizes[dim];
+    const bool stays = size == sizes[place] ||
+                       s.path.facts.proves(Condition::equal(size, sizes[place])) ||
+                       s.path.facts.proves(!Condition::equal(size, 1));
+    expanded.strides[place] =
+        stays ? view.strides[dim] : view.strides[dim] * max(min(size - 1, 1), 0);
+  }
+  return expanded;
+}
+
+ir::View convert(Specialiser& s, const ir::View& view, DType dtype) {
+  return view.dtype() == dtype ? view : s.builder().copy(view, dtype);
+}
+
+ir::View fit_to(Specialiser& s, ir::View source, DType dtype, const Syms& sizes) {
+  const Syms given = source.sizes;
+  const auto complain = [&] {
+    size_error(s, "a tensor of size {} cannot be written to one of size {}", {given, sizes});
+  };
+  while (source.rank() > std::ssize(sizes)) {
+    s.fail_if(differs(s, source.sizes.front(), 1), complain);
+    source.sizes.erase(source.sizes.begin());
+    source.strides.erase(source.strides.begin());
+  }
+  for (int dim = 0; dim < source.rank(); ++dim) {
+    const Sym& size = source.sizes[dim];
+    s.fail_if(
+        both(s, differs(s, size, sizes[sizes.size() - source.rank() + dim]), differs(s, size, 1)),
+        complain);
+  }
+  return expand_to(s, convert(s, source, dtype), sizes);
+}
+
+void store(Specialiser& s, const TensorObject& target, const TensorObject& source) {
+  const ir::Layout& layout = target.layout;
+  if (target.storage == source.storage && layout == source.layout) return;
+  for (int dim = 0; dim < layout.rank(); ++dim) {
+    if (layout.strides[dim] != 0 || layout.numel() == 0) continue;
+    s.fail_if(compare(s, Operation::Gt, layout.sizes[dim], 1), [] {
+      fail("RuntimeError",
+           "several elements of the tensor that is written share their memory; clone() it first");
+    });
+  }
+  const ir::View fitted = fit_to(s, view_of(s, source), target.storage->dtype, layout.sizes);
+  if (can_rebind(s, target)) {
+    target.storage->buffer =
+        s.builder()
+            .copy(fitted, fitted.dtype(), ir::Layout::dense(layout.sizes, layout.order()))
+            .buffer;
+  } else {
+    s.builder().store(view_of(s, target), fitted);
+  }
+}
+
+}  // namespace braze::specialise

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <list>
+#include <map>
+#include <set>
+#include <string>
+
+#include "passes/specialise/abstract.h"
+#include "runtime/context.h"
+
+namespace braze::specialise {
+
+/// Computes something from values. It may run in a later specialisation, so it captures no
+/// abstract value and nothing by reference.
+using Computation = std::function<Abstract(Specialiser&, Abstracts)>;
+
+/// Where run-time values choose among specialisations, which are made as they are needed.
+struct DispatchSite {
+  enum class Kind : std::uint8_t {
+    Entry,
+    Operator,  ///< Only reads its lists, and needs to know their lengths.
+    General,
+  };
+
+  Kind kind = Kind::General;
+  Computation computation;
+  /// The values that are fixed. The run-time arguments fill the unbound places.
+  Abstracts values;
+  bool unpacks_lists = false;
+};
+
+/// All that lasts from construction through every specialisation.
+struct World {
+  ir::source::Loader& loader;
+  runtime::Context& context;
+  /// Compiles and runs a graph without parameters.
+  std::function<Value(ir::Graph)> run;
+
+  std::list<std::deque<Object>> arenas;
+  int objects = 0;
+  int generations = 0;
+  std::map<std::string, Object*> modules;
+  /// The prelude's classes for native values, as they are found.
+  std::unordered_map<std::string_view, Object*> classes;
+  Object* builtins = nullptr;  ///< The table.
+  Object unbound{.id = -1, .name = "<unbound>"};
+
+  FormTable forms;
+  std::map<const Object*, Value> stand_ins;
+  std::map<const Object*, std::shared_ptr<const ClassInfo>> class_infos;
+  std::vector<Object*> by_class_id{nullptr};
+  /// Constants that run-time state refers to.
+  std::set<const Storage*> unfrozen;
+
+  std::deque<DispatchSite> sites;
+  std::map<std::string, std::int64_t> sites_by_key;
+};
+
+}  // namespace braze::specialise
