@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from _braze import unsupported
+
 from torch.nn import modules
 from torch.nn.modules.module import Module as Module
 from torch.nn.parameter import Buffer as Buffer
@@ -11,4 +13,4 @@ from torch.nn.parameter import Parameter as Parameter
 def __getattr__(name: str) -> Any:
     if name == "__all__":
         return ["Buffer", "Parameter", *modules.__all__]
-    return modules.__getattr__(name)
+    return getattr(modules, name, None) or unsupported(f"torch.nn.{name}", "AttributeError")

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from _braze import Number, unsupported
+from _braze import unsupported
+
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -18,10 +19,6 @@ def __getattr__(name: str) -> Any:
     if name in _SHARED:
         return getattr(F, name)
     raise AttributeError(f"module 'torch' has no attribute '{name}'")
-
-
-def constant_pad_nd(input: Tensor, pad: Sequence[int], value: Number = 0) -> Tensor:
-    return F.pad(input, pad, "constant", value)
 
 
 def embedding(

@@ -1,6 +1,7 @@
 """Fills a module's parameters and buffers from tensors named as in its `state_dict`."""
 
 from _braze import adopt, offset_of, same_storage, sizes_of, store, strides_of
+
 from torch import Tensor
 from torch.nn.modules.module import Module
 from torch.nn.parameter import Parameter

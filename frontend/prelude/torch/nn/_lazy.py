@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from _braze import import_module
+from _braze import import_module, unsupported
 
 
 def lazy_exports(package: str, topics: dict[str, str]) -> Callable[[str], Any]:
@@ -15,6 +15,6 @@ def lazy_exports(package: str, topics: dict[str, str]) -> Callable[[str], Any]:
             return getattr(import_module(f"{package}.{homes[name]}"), name)
         if name == "__all__":
             return list(homes)
-        raise AttributeError(f"module '{package}' has no attribute '{name}'")
+        unsupported(f"{package}.{name}", "AttributeError")
 
     return find

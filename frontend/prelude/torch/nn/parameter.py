@@ -2,8 +2,9 @@
 
 from typing import Any
 
-import torch
 from _braze import with_class
+
+import torch
 from torch import Tensor
 
 

@@ -1,7 +1,8 @@
 """Activations. Halves are computed as float32, and rounded once."""
 
-import torch
 from _braze import Number, dtype_of, pointwise, sizes_of, static, store
+
+import torch
 from torch import Tensor
 from torch._ops.common import (
     along,

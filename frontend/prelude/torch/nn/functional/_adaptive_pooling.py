@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-import torch
 from _braze import Sizes, dtype_of, iota, known, reduce, sizes_of, static
+
+import torch
 from torch import Tensor
 from torch._ops.common import (
     along,

@@ -1,7 +1,8 @@
 """Attention."""
 
-import torch
 from _braze import copy, dtype_of, iota, known, pointwise, reduce, sizes_of, static, strides_of
+
+import torch
 from torch import Tensor
 from torch._ops.common import (
     along,

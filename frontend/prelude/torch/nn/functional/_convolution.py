@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from _braze import Sizes, convolution, pointwise, sizes_of, static
+
 from torch import Tensor
 from torch._ops.common import (
     along,

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-import torch
 from _braze import iota, static
+
+import torch
 from torch import Tensor
 from torch._ops.common import inf, int64, operator, rank_of, require_float
 from torch.nn.functional._loss import reduced

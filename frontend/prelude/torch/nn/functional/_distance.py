@@ -1,7 +1,8 @@
 """Distances between vectors."""
 
-import torch
 from _braze import broadcast
+
+import torch
 from torch import Tensor
 from torch._ops.common import operator, rank_of
 

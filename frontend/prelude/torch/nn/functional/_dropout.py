@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-import torch
 from _braze import Sizes, sizes_of
+
+import torch
 from torch import Tensor
 
 # Where SELU saturates, negated.

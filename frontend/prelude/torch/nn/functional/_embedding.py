@@ -1,7 +1,8 @@
 """Rows of a table, looked up by index."""
 
-import torch
 from _braze import dtype_of, full, gather, iota, scatter, sizes_of, static
+
+import torch
 from torch import Tensor
 from torch._ops.common import (
     along,

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import torch
 from _braze import (
     Sizes,
     dtype_of,
@@ -16,6 +15,8 @@ from _braze import (
     static,
     unsupported,
 )
+
+import torch
 from torch import Tensor
 from torch._ops.common import (
     along,

@@ -1,6 +1,7 @@
 """Affine maps of the last dimension."""
 
 from _braze import matmul, pointwise, sizes_of
+
 from torch import Tensor
 from torch._ops.common import (
     broadcast_into,

@@ -1,8 +1,9 @@
 """Losses. `size_average` and `reduce` are the older spelling of `reduction`."""
 
-import torch
 from _braze import dtype_of, sizes_of, static
 from _braze import nll_loss as picked_loss
+
+import torch
 from torch import Tensor
 from torch._ops.common import (
     along,

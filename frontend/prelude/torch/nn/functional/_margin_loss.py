@@ -1,7 +1,8 @@
 """Losses that want right answers to lead wrong ones by a margin."""
 
-import torch
 from _braze import iota, sizes_of, static
+
+import torch
 from torch import Tensor
 from torch._ops.common import broadcast_into, operator, rank_of, same_sizes
 from torch.nn.functional._activation import logsigmoid

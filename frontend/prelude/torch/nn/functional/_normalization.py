@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-import torch
 from _braze import batch_norm as frozen_batch_norm
 from _braze import dtype_of, full, known, pointwise, reduce, sizes_of, static, store
+
+import torch
 from torch import Tensor
 from torch._ops.common import (
     Dims,

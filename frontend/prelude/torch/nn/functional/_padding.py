@@ -14,6 +14,7 @@ from _braze import (
     strided,
     strides_of,
 )
+
 from torch import Tensor
 from torch._ops.common import along, boolean, dense, int_list, is_float, operator, rank_of
 from torch.nn.functional._spatial import at_positions, laid_out_like, padded, spatial_sizes

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-import torch
 from _braze import Number, Sizes, dtype_of, full, iota, known, reduce, scatter, sizes_of, static
+
+import torch
 from torch import Tensor
 from torch._ops.common import (
     along,

@@ -1,6 +1,7 @@
 """Operators that move elements between the channels and the spatial dimensions."""
 
 from _braze import Sizes, dtype_of, full, iota, scatter, sizes_of
+
 from torch import Tensor
 from torch._ops.common import dense, moved, operator, permuted, product, rank_of, same_sizes
 from torch.nn.functional._spatial import (

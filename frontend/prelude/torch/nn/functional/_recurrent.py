@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-import torch
 from _braze import sizes_of, static
+
+import torch
 from torch import Tensor
 from torch._ops.common import operator, rank_of, same_sizes
 from torch.nn.functional._dropout import dropout as drop

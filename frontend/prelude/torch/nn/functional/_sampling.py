@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-import torch
 from _braze import dtype_of, gather, iota, sizes_of, static
+
+import torch
 from torch import Tensor
 from torch._ops.common import (
     along,

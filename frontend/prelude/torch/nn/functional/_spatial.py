@@ -16,6 +16,7 @@ from _braze import (
     strided,
     strides_of,
 )
+
 from torch import Tensor
 from torch._ops.common import dense, int_list, permuted, rank_of
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from _braze import unsupported
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -237,4 +239,4 @@ def __getattr__(name: str) -> Any:
     """PyTorch keeps MultiheadAttention here, so programs import it from here."""
     if name == "MultiheadAttention":
         return torch.nn.MultiheadAttention
-    raise AttributeError(f"module 'torch.nn.modules.activation' has no attribute '{name}'")
+    unsupported(f"torch.nn.modules.activation.{name}", "AttributeError")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 from _braze import get_attribute, static
+
 from torch import Tensor
 from torch.nn.modules.module import MODULE, Module
 from torch.nn.parameter import Parameter

@@ -7,8 +7,9 @@ assigning one in `forward` changes nothing else. A table on the side says which 
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
-import torch
 from _braze import delete_attribute, get_attribute, set_attribute, set_view
+
+import torch
 from torch import Tensor
 from torch.nn.modules import _support
 from torch.nn.parameter import Buffer, Parameter

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-import torch
 from _braze import unsupported
+
+import torch
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.modules.conv import _ConvTransposeNd

@@ -1,6 +1,7 @@
 """Tensors that modules compute from the originals that are stored in their place."""
 
 from _braze import unsupported
+
 from torch import Tensor
 from torch.nn.modules.container import ModuleDict, ModuleList
 from torch.nn.modules.module import Module

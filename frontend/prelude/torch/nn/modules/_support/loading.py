@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from _braze import set_view, sizes_of, store
+
 from torch import Tensor
 from torch.nn._checkpoint import describe_mismatch, raise_if_any
 from torch.nn.modules.module import MODULE, Module

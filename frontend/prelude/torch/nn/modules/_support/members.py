@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from _braze import get_attribute
+
 from torch.nn.modules.module import Module
 
 
