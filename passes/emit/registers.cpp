@@ -56,7 +56,11 @@ Index Registers::slot_of(const Var* var) {
   const MemoryPlan::Entry& entry = plan_.of(var);
   std::optional<Index>& slot = slots_[entry.owner->id];
   if (slot) return *slot;
-  if (entry.owner->constant) return *(slot = assembler_.pointer(entry.owner->constant->data()));
+  if (entry.owner->constant) {
+    // The program must keep the memory alive, as it outlives the graph.
+    assembler_.constant(entry.owner->constant);
+    return *(slot = assembler_.pointer(entry.owner->constant->data()));
+  }
   if (entry.arena_offset) return *(slot = assembler_.arena_pointer(*entry.arena_offset));
   return *(slot = assembler_.new_slot());
 }

@@ -39,6 +39,11 @@ Abstract tuple_of_classes(const std::vector<Object*>& classes) {
 
 /// The attributes that the specialiser keeps itself.
 Abstract native_attribute(Specialiser& s, const Abstract& value, const std::string& name) {
+  if (const TupleObject* tuple = value.tuple(); tuple != nullptr && tuple->type != nullptr) {
+    const std::vector<std::string>& fields = class_info(s, tuple->type)->fields;
+    const std::size_t position = std::ranges::find(fields, name) - fields.begin();
+    if (position < std::min(fields.size(), tuple->items.size())) return tuple->items[position];
+  }
   if (!name.starts_with("__")) return {};
   if (name == "__class__") return class_of(s, value);
   if (name == "__dict__") return attributes_of(s, value);

@@ -11,6 +11,19 @@ namespace braze::specialise {
 
 using Kind = source::Parameter::Kind;
 
+namespace {
+
+/// PyTorch's operators also take NumPy's keywords.
+const std::string& declared_spelling(const std::vector<source::Parameter>& parameters, const std::string& keyword) {
+  static const std::map<std::string, std::string> kSpellings{
+      {"axis", "dim"}, {"keepdims", "keepdim"}, {"x", "input"}, {"a", "input"}, {"x1", "input"}, {"x2", "other"}};
+  const auto found = kSpellings.find(keyword);
+  const bool is_declared = std::ranges::count(parameters, keyword, &source::Parameter::name) != 0;
+  return found == kSpellings.end() || is_declared ? keyword : found->second;
+}
+
+}  // namespace
+
 Abstracts bind_parameters(Specialiser& s, const Object& function, Arguments arguments) {
   const std::vector<source::Parameter>& parameters = function.code->parameters;
   const auto position_of = [&](Kind kind) -> std::size_t {
@@ -37,7 +50,7 @@ Abstracts bind_parameters(Specialiser& s, const Object& function, Arguments argu
   if (rest < values.size()) values[rest] = make_dict(s);
 
   for (auto& [name, value] : arguments.named) {
-    const std::string& keyword = name;
+    const std::string& keyword = function.is_operator ? declared_spelling(parameters, name) : name;
     const auto parameter = std::ranges::find_if(parameters, [&](const auto& p) {
       return p.name == keyword && (p.kind == Kind::Plain || p.kind == Kind::KeywordOnly);
     });
