@@ -330,6 +330,17 @@ void for_each_part(std::span<const Expr> roots, const std::function<void(const E
   for (const Expr& root : roots) walk(walk, root);
 }
 
+void for_each_certain_part(std::span<const Expr> roots,
+                           const std::function<bool(const Expr&)>& visit) {
+  std::unordered_set<Expr, Expr::Hash> seen;
+  const auto walk = [&](const auto& self, const Expr& part) -> void {
+    if (!seen.insert(part).second || !visit(part)) return;
+    const std::size_t certain = part->kind == Kind::Guard ? 1 : part->operands.size();
+    for (const Expr& operand : std::span(part->operands).first(certain)) self(self, operand);
+  };
+  for (const Expr& root : roots) walk(walk, root);
+}
+
 std::vector<Expr> rewrite(std::span<const Expr> roots, const std::function<void(ExprNode&)>& edit) {
   std::unordered_map<Expr, Expr, Expr::Hash> rebuilt;
   for_each_part(roots, [&](const Expr& part) {

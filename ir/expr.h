@@ -139,6 +139,9 @@ Expr rebuild(ExprNode node);
 
 /// Visits each distinct part of `roots` once, operands first.
 void for_each_part(std::span<const Expr> roots, const std::function<void(const Expr&)>& visit);
+/// Visits each distinct part of `roots` that lies on no side of a Guard, from the top down, and its
+/// operands only if `visit` returns true.
+void for_each_certain_part(std::span<const Expr> roots, const std::function<bool(const Expr&)>& visit);
 /// Rebuilds each distinct part once, operands first, after `edit` has had its say.
 std::vector<Expr> rewrite(std::span<const Expr> roots, const std::function<void(ExprNode&)>& edit);
 

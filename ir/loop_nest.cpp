@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include "ir/expr_text.h"
 #include "ir/free_indices.h"
@@ -21,6 +22,7 @@ void print(const Statements& statements, int depth, std::string& text) {
       case Kind::Loop: printer.line(fmt::format("for {} < {}", index, count)); break;
       case Kind::SharedLoop: printer.line(fmt::format("share {} < {}", index, count)); break;
       case Kind::Lanes: printer.line(fmt::format("lanes < {}", count)); break;
+      case Kind::Routine: printer.line("routine"); break;
       case Kind::Prefetch:
         printer.line("prefetch " + printer.element(statement.slot, statement.index, {}));
         break;
@@ -102,7 +104,13 @@ class Verifier {
     }
     const bool binds = statement.kind == Kind::Loop || statement.kind == Kind::SharedLoop;
     if (binds) variables_.push_back(statement.index);
-    if (!statement.body.empty()) verify(statement.body);
+    if (statement.kind == Kind::Routine) {
+      auto outer_locals = std::exchange(locals_, {});
+      verify(statement.body);
+      locals_ = std::move(outer_locals);
+    } else if (!statement.body.empty()) {
+      verify(statement.body);
+    }
     if (binds) variables_.pop_back();
   }
 

@@ -23,6 +23,7 @@ struct Statement {
     SharedLoop,  ///< Likewise, but each part takes one stretch of the range. Part 0 has the first.
     Lanes,       ///< Runs `body` on the lanes below `count`, which is positive. The other lanes
                  ///< touch no memory and check nothing; what they assign is arbitrary.
+    Routine,     ///< Runs `body`, which uses no local from outside, with all registers to itself.
     Update,      ///< Computes all values of `assignments` and `stores`, then writes them.
     Prefetch,    ///< Hints that element `index` of buffer `slot`, if there is one, is read soon.
   };

@@ -122,7 +122,10 @@ Value* Arithmetic::fold(ScalarOp op, DType dtype, Value* value) {
 Value* Arithmetic::extreme(llvm::CmpInst::Predicate beats, Value* a, Value* b) {
   if (llvm::isa<llvm::Constant>(b)) std::swap(a, b);
   Value* const winner = b_.CreateSelect(b_.CreateFCmp(beats, a, b), a, b);
-  return b_.CreateSelect(b_.CreateFCmpUNO(a, a), a, winner);
+  // Without the fence, LLVM joins the selects and then has no instruction for them.
+  if (llvm::isa<llvm::Constant>(a)) return b_.CreateSelect(b_.CreateFCmpUNO(a, a), a, winner);
+  return b_.CreateSelect(b_.CreateFCmpUNO(a, a), a,
+                         b_.CreateArithmeticFence(winner, winner->getType()));
 }
 
 Value* Arithmetic::apply_real(ScalarOp op, llvm::ArrayRef<Value*> operands) {

@@ -21,7 +21,7 @@ using ir::ScalarOp;
 using ir::Statement;
 using ir::Sym;
 
-/// The parameters of `runtime::CompiledKernel::Entry`.
+/// The parameters of `runtime::CompiledKernel::Entry`. A routine has the first two as well.
 enum Parameter : std::uint8_t { kArguments, kFault, kPart, kParts };
 
 constexpr int kCacheLine = 64;
@@ -45,19 +45,45 @@ llvm::CmpInst::Predicate relation_of(ScalarOp op) {
   }
 }
 
+/// The loads with no gathered offset that a statement makes whatever its guards say.
+std::vector<Expr> certain_loads(const Statement& update) {
+  std::vector<Expr> loads;
+  for_each_certain_part(roots_of(update), [&](const Expr& part) {
+    if (part->kind == ExprNode::Kind::Load && part->operands.empty()) loads.push_back(part);
+    return true;
+  });
+  return loads;
+}
+
+llvm::Function& define(llvm::Module& module, const llvm::Twine& name,
+                       llvm::ArrayRef<Type*> parameters, llvm::Function::LinkageTypes linkage) {
+  auto* const type =
+      llvm::FunctionType::get(Type::getVoidTy(module.getContext()), parameters, false);
+  llvm::Function& function = *llvm::Function::Create(type, linkage, name, module);
+  function.setDoesNotThrow();
+  // Some CPUs would otherwise have their widest vectors split in two.
+  function.addFnAttr("prefer-vector-width", "512");
+  function.addFnAttr("min-legal-vector-width", "512");
+  function.addFnAttr("probe-stack", "inline-asm");
+  return function;
+}
+
+/// Emits one function.
 class Emitter {
  public:
   Emitter(const ir::LoopNest& nest, llvm::Function& function, bool converts_halves)
       : nest_(nest),
         function_(function),
+        converts_halves_(converts_halves),
         b_(llvm::BasicBlock::Create(function.getContext(), "", &function),
            static_cast<int>(nest.lane.extent.constant())),
         arithmetic_(b_, converts_halves),
         indices_(b_, nest.lane),
-        memory_(b_, indices_) {}
-
-  void run() {
+        memory_(b_, indices_) {
     for (const ir::KernelParameter& parameter : nest_.parameters) read_argument(parameter);
+  }
+
+  void emit_entry() {
     for (const auto& [dtype, elements] : nest_.scratch) {
       llvm::AllocaInst* const array =
           b_.stack(llvm::ArrayType::get(b_.getInt8Ty(), elements * size_of(dtype)));
@@ -93,6 +119,7 @@ class Emitter {
         case Statement::Kind::Loop:
         case Statement::Kind::SharedLoop: emit_loop(statement); break;
         case Statement::Kind::Lanes: emit_lanes(statement); break;
+        case Statement::Kind::Routine: emit_routine(statement); break;
         case Statement::Kind::Update: emit_update(statement); break;
         case Statement::Kind::Prefetch:
           memory_.prefetch(address(statement.slot, statement.index, {}));
@@ -118,7 +145,9 @@ class Emitter {
     }
     b_.loop(begin, end, [&](Value* index) {
       indices_.bind(loop.index, index);
+      open_loops_.push_back(loop.index);
       emit(loop.body);
+      open_loops_.pop_back();
       indices_.unbind_last();
     });
   }
@@ -129,7 +158,47 @@ class Emitter {
     mask_ = {};
   }
 
+  /// Calls a new function, which also gets the scratch arrays and the indices of the open loops.
+  void emit_routine(const Statement& routine) {
+    const auto scratch = std::span(slots_).subspan(nest_.parameters.size());
+    llvm::SmallVector<Value*> arguments{function_.getArg(kArguments), function_.getArg(kFault)};
+    for (const Argument& array : scratch) arguments.push_back(array.value);
+    for (const Sym& index : open_loops_) arguments.push_back(indices_.wide(index));
+    llvm::SmallVector<Type*> types;
+    for (const Value* argument : arguments) types.push_back(argument->getType());
+    llvm::Function& callee = define(b_.module(), function_.getName() + ".routine", types,
+                                    llvm::Function::InternalLinkage);
+    b_.CreateCall(&callee, arguments);
+
+    Emitter inner(nest_, callee, converts_halves_);
+    llvm::Argument* parameter = callee.getArg(kFault);
+    for (const Argument& array : scratch) inner.slots_.push_back({++parameter, array.dtype});
+    for (const Sym& index : open_loops_) inner.indices_.bind(index, ++parameter);
+    inner.open_loops_ = open_loops_;
+    inner.emit(routine.body);
+    inner.b_.CreateRetVoid();
+  }
+
+  /// Finds gathers that between them read a square of elements, and transposes that instead.
+  void load_squares(const Statement& update) {
+    if (mask_.bits != nullptr) return;
+    const std::vector<Expr> loads = certain_loads(update);
+    for (const Expr& first : loads) {
+      if (values_.contains(first) || !memory_.is_gather(address(*first))) continue;
+      std::vector<Expr> square;
+      for (int i = 0; i < b_.lanes(); ++i) {
+        const Expr next = ir::expr::load(first->dtype, first->slot, first->index + i);
+        if (std::ranges::find(loads, next) == loads.end()) break;
+        square.push_back(next);
+      }
+      if (std::ssize(square) < b_.lanes()) continue;
+      const std::vector<Value*> columns = memory_.load_transposed(address(*first));
+      for (int i = 0; i < b_.lanes(); ++i) remember(square[i], columns[i]);
+    }
+  }
+
   void emit_update(const Statement& update) {
+    load_squares(update);
     std::vector<Write> writes;
     for (const ir::Assignment& assignment : update.assignments) value(assignment.value);
     for (const ir::Store& store : update.stores) {
@@ -159,7 +228,10 @@ class Emitter {
 
   Value* value(const Expr& part) {
     if (const auto found = values_.find(part); found != values_.end()) return found->second;
-    Value* const result = compute(part);
+    return remember(part, compute(part));
+  }
+
+  Value* remember(const Expr& part, Value* result) {
     values_.emplace(part, result);
     history_.push_back(part);
     return result;
@@ -267,11 +339,13 @@ class Emitter {
 
   const ir::LoopNest& nest_;
   llvm::Function& function_;
+  bool converts_halves_;
   Builder b_;
   Arithmetic arithmetic_;
   Indices indices_;
   Memory memory_;
   std::vector<Argument> slots_;
+  ir::Syms open_loops_;
   std::unordered_map<int, llvm::AllocaInst*> locals_;
   Mask mask_;
   /// What the current statement has computed, and in which order.
@@ -283,19 +357,11 @@ class Emitter {
 
 void emit(const ir::LoopNest& nest, const std::string& name, bool converts_halves,
           llvm::Module& module) {
-  llvm::IRBuilder<> types(module.getContext());
-  Type* const pointer = types.getPtrTy();
-  auto* const type = llvm::FunctionType::get(
-      types.getVoidTy(), {pointer, pointer, types.getInt64Ty(), types.getInt64Ty(), pointer},
-      false);
-  auto* const function =
-      llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
-  function->setDoesNotThrow();
-  // Some CPUs would otherwise have their widest vectors split in two.
-  function->addFnAttr("prefer-vector-width", "512");
-  function->addFnAttr("min-legal-vector-width", "512");
-  function->addFnAttr("probe-stack", "inline-asm");
-  Emitter(nest, *function, converts_halves).run();
+  Type* const pointer = llvm::PointerType::getUnqual(module.getContext());
+  Type* const integer = Type::getInt64Ty(module.getContext());
+  llvm::Function& entry = define(module, name, {pointer, pointer, integer, integer, pointer},
+                                 llvm::Function::ExternalLinkage);
+  Emitter(nest, entry, converts_halves).emit_entry();
 }
 
 }  // namespace braze::codegen

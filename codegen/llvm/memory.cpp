@@ -87,6 +87,36 @@ Value* Memory::load(const Address& address, const Mask& mask) {
   return from_stored(value, address.dtype);
 }
 
+bool Memory::is_gather(const Address& address) const {
+  if (!varies(address)) return false;
+  const std::optional<Pattern> pattern = pattern_of(address);
+  return !pattern || !ir::is_dense(*pattern);
+}
+
+std::vector<Value*> Memory::load_transposed(const Address& address) {
+  const int half = b_.lanes() / 2;
+  std::vector<Value*> rows;
+  for (int lane = 0; lane < b_.lanes(); ++lane) {
+    Address row = address;
+    row.offset = address.offset.substitute(indices_.lane().index, lane);
+    rows.push_back(load_run(row, 0, b_.lanes(), nullptr));
+  }
+  // Each round of interleaving rotates the bits of an element's row and column by one place.
+  const auto weave = llvm::createInterleaveMask(b_.lanes(), 2);
+  for (int round = 1; round < b_.lanes(); round *= 2) {
+    std::vector<Value*> woven;
+    for (int i = 0; i < half; ++i) {
+      woven.push_back(b_.CreateShuffleVector(rows[i], rows[i + half],
+                                             llvm::ArrayRef(weave).take_front(b_.lanes())));
+      woven.push_back(b_.CreateShuffleVector(rows[i], rows[i + half],
+                                             llvm::ArrayRef(weave).take_back(b_.lanes())));
+    }
+    rows = std::move(woven);
+  }
+  for (Value*& row : rows) row = from_stored(row, address.dtype);
+  return rows;
+}
+
 Value* Memory::load_if(Value* condition, const Address& address, llvm::Constant* otherwise) {
   if (address.dtype == DType::Bool || !has_stride(pattern_of(address), 1)) return nullptr;
   auto* const fill = llvm::cast<llvm::Constant>(b_.splat(otherwise));

@@ -34,6 +34,9 @@ class Memory {
   Memory(Builder& builder, Indices& indices) : b_(builder), indices_(indices) {}
 
   Value* load(const Address& address, const Mask& mask);
+  [[nodiscard]] bool is_gather(const Address& address) const;
+  /// The loads from `address` and from the elements after it, one for each lane.
+  std::vector<Value*> load_transposed(const Address& address);
   /// The load if the scalar `condition` holds, or else the scalar constant `otherwise`, without a
   /// branch. Null if that cannot be done.
   Value* load_if(Value* condition, const Address& address, llvm::Constant* otherwise);

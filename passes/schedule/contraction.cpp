@@ -33,7 +33,8 @@ class ContractionLowering {
         rows_(points_of(product_.rows)),
         depth_(points_of(product_.depth)),
         row_tiles_(ceil_div(rows_, tile.rows)),
-        panels_(ceil_div(product_.column.extent, tile.columns())) {}
+        panels_(ceil_div(product_.column.extent, tile.columns())),
+        spilled_(builder.scratch(dtype_, std::int64_t{tile.rows} * tile.columns())) {}
 
   void run() {
     const Sym tiles = row_tiles_ * panels_;
@@ -42,7 +43,9 @@ class ContractionLowering {
       const Sym& outer = are_rows_outer() ? row_tiles_ : panels_;
       Corner corner{floor_div(task, tiles), mod(task, inner), mod(floor_div(task, inner), outer)};
       if (are_rows_outer()) std::swap(corner.row_tile, corner.panel);
-      finish(corner, accumulate(corner));
+      // What the stores keep in registers from task to task would push out the sums.
+      builder_.routine([&] { spill(accumulate(corner)); });
+      finish(corner);
     });
   }
 
@@ -142,23 +145,24 @@ class ContractionLowering {
     return sums;
   }
 
-  /// Spills the tile and loops over it, so that the code of the stores is not repeated for each
-  /// sum.
-  void finish(const Corner& corner, const Exprs& sums) {
-    const int slot = builder_.scratch(dtype_, std::ssize(sums) * tile_.lanes);
+  void spill(const Exprs& sums) {
     Stores spills;
     for (const Expr& sum : sums) {
-      spills.push_back({slot, std::ssize(spills) * tile_.lanes + builder_.lane().index, {}, sum});
+      spills.push_back(
+          {spilled_, std::ssize(spills) * tile_.lanes + builder_.lane().index, {}, sum});
     }
     builder_.store(std::move(spills));
+  }
 
+  /// Loops over the spilled tile, so that the code of the stores is not repeated for each sum.
+  void finish(const Corner& corner) {
     const Sym top = corner.row_tile * tile_.rows;
     const Sym left = corner.panel * tile_.columns();
     const Axis row = builder_.fresh().make(min(tile_.rows, rows_ - top));
     const Axis column = builder_.fresh().make(min(tile_.columns(), product_.column.extent - left));
-    const Sym spilled = (top - first_row(corner) + row.index) * tile_.columns() + column.index;
+    const Sym offset = (top - first_row(corner) + row.index) * tile_.columns() + column.index;
     Stores stores = at(corner, top + row.index, left + column.index, kernel_.stores);
-    replace(stores, {{expr::product(dtype_), expr::load(dtype_, slot, spilled)}});
+    replace(stores, {{expr::product(dtype_), expr::load(dtype_, spilled_, offset)}});
     const int cost = cost_along(roots_of(stores), column.index, builder_.free());
     const LoopPlans loops{{row}, {column, true, largest_divisor(tile_.vectors, copy_limit(cost))}};
     lower(builder_, std::move(stores), loops);
@@ -173,6 +177,7 @@ class ContractionLowering {
   const Sym depth_;
   const Sym row_tiles_;
   const Sym panels_;
+  const int spilled_;  ///< The slot of the scratch memory for a tile.
 };
 
 }  // namespace

@@ -41,8 +41,7 @@ class Estimate {
   }
 
   double of_bodies(const Exprs& reductions) {
-    Exprs bodies;
-    for (const Expr& reduction : reductions) bodies.push_back(reduction->operands[0]);
+    const Exprs bodies = bodies_of(reductions);
     return of_parts(bodies) + trips(axes_.size()) * static_cast<double>(bodies.size());
   }
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <unordered_set>
 
-#include "ir/scalar.h"
+#include "passes/schedule/cost.h"
 #include "passes/schedule/reduction.h"
 #include "passes/schedule/row_buffer.h"
 
@@ -37,7 +37,7 @@ Exprs next_reductions(NestBuilder& builder, const Stores& stores) {
 void lower_ready_reductions(NestBuilder& builder, Stores& stores, const Pass& pass) {
   for (Exprs group = next_reductions(builder, stores); !group.empty();
        group = next_reductions(builder, stores)) {
-    if (pass.kind != Pass::Kind::Ordered && buffer_shared_row(builder, stores, group)) continue;
+    if (pass.kind != Pass::Kind::Ordered && buffer_shared_rows(builder, stores, group)) continue;
     replace(stores, lower_reductions(builder, group));
   }
 }
@@ -45,15 +45,11 @@ void lower_ready_reductions(NestBuilder& builder, Stores& stores, const Pass& pa
 /// Keeps the largest parts that are ready in locals. The sides of a guard stay where they are.
 void hoist(NestBuilder& builder, Stores& stores) {
   Exprs parts;
-  ExprSet seen;
-  const auto visit = [&](const auto& self, const Expr& part) -> void {
-    const bool is_leaf = part->operands.empty() && part->kind != Kind::Load;
-    if (is_leaf || !seen.insert(part).second) return;
-    if (is_ready(builder, part)) return parts.push_back(part);
-    const std::size_t certain = part->kind == Kind::Guard ? 1 : part->operands.size();
-    for (const Expr& operand : std::span(part->operands).first(certain)) self(self, operand);
-  };
-  for (const Expr& root : roots_of(stores)) visit(visit, root);
+  for_each_certain_part(roots_of(stores), [&](const Expr& part) {
+    if (!is_ready(builder, part)) return true;
+    if (own_cost(part) > 0) parts.push_back(part);
+    return false;
+  });
   const Exprs locals = builder.keep(parts);
   Replacements replacements;
   for (std::size_t i = 0; i < parts.size(); ++i) replacements.emplace(parts[i], locals[i]);

@@ -97,24 +97,62 @@ class MapPlanner {
     return reused >= others && (reused >= 4 || (reused > 0 && longest_reduction_ > 1));
   }
 
-  void plan_vector_axis(std::size_t position) {
+  /// An axis along which a load is contiguous that is strided along the axis `vector`.
+  [[nodiscard]] std::optional<std::size_t> transposed_axis(std::size_t vector) const {
+    std::optional<std::size_t> found;
+    for_each_certain_part(roots_, [&](const Expr& part) {
+      const Sym& index = axes_[vector].index;
+      const bool is_strided = part->kind == Kind::Load && part->operands.empty() &&
+                              part->index.uses(index) && part->index.coefficient_of(index) != 1;
+      for (std::size_t i = 0; is_strided && i < axes_.size(); ++i) {
+        const bool is_long = typical(axes_[i].extent) >= builder_.lanes();
+        if (is_long && part->index.coefficient_of(axes_[i].index) == 1) found = i;
+      }
+      return true;
+    });
+    return found;
+  }
+
+  /// Unrolls the axis that gains most by it, and returns how many vectors a trip may take as well.
+  int unroll_around(std::size_t vector) {
     constexpr std::int64_t kLongReduction = 64;
-    LoopPlan& loop = loops_[position];
-    loop.is_vector = true;
-    const int cost = cost_along(roots_, loop.axis.index, builder_.free());
-    int limit = copy_limit(cost);
-    // Going down columns, a wide strip uses more of each page and keeps more sums in flight.
-    const bool has_columns = reduction_depth_ > position && longest_reduction_ >= kLongReduction;
-    if (has_columns) limit *= 2;
-    if (const Sym& extent = axes_.back().extent; position + 1 < axes_.size() &&
-                                                 extent.is_constant() && extent.constant() > 1 &&
-                                                 extent.constant() <= kMaxInnerCopies) {
-      loops_.back().copies = static_cast<int>(extent.constant());
-      limit = 1;
-    } else if (position > 0 && reduction_depth_ > position && reuses_loads(position)) {
-      limit /= unroll(loops_[position - 1], std::min(limit, 4));
+    constexpr int kCheap = 4;
+    const int cost = cost_along(roots_, axes_[vector].index, builder_.free());
+    const bool is_innermost = vector + 1 == axes_.size();
+    const Sym& innermost = axes_.back().extent;
+    if (!is_innermost && innermost.is_constant() && known_le(innermost, kMaxInnerCopies)) {
+      unroll(loops_.back(), kMaxInnerCopies);
+      return 1;
     }
-    loop.copies = copies_for(loop.axis.extent, builder_.lanes(), limit);
+    if (const auto other = transposed_axis(vector);
+        other && cost <= kCheap && longest_reduction_ == 0) {
+      loops_[*other].copies = builder_.lanes();
+      return 1;
+    }
+    if (reduction_depth_ <= vector) {
+      return is_innermost ? unroll_short_rows(cost) : copy_limit(cost);
+    }
+    // Going down columns, a wide strip uses more of each page and keeps more sums in flight.
+    const bool has_columns = longest_reduction_ >= kLongReduction;
+    const int limit = copy_limit(cost) * (has_columns ? 2 : 1);
+    if (vector == 0 || !reuses_loads(vector)) return limit;
+    // The sides of most images are multiples of 7.
+    const int copies = unroll(loops_[vector - 1], limit == 4 ? 7 : limit);
+    return copies > 1 && !has_columns ? 1 : limit / copies;
+  }
+
+  /// A short row is mostly waiting, for each pass to end. Several rows wait together.
+  int unroll_short_rows(int cost) {
+    constexpr int kShortRowVectors = 16;
+    const bool are_short = known_le(axes_.back().extent, kShortRowVectors * builder_.lanes());
+    if (!are_short || reduction_depth_ + 1 != axes_.size()) return copy_limit(cost);
+    return copy_limit(cost) / unroll(loops_[reduction_depth_ - 1], copy_limit(cost));
+  }
+
+  void plan_vector_axis(std::size_t vector) {
+    loops_[vector].is_vector = true;
+    loops_[vector].copies =
+        copies_for(axes_[vector].extent, builder_.lanes(), unroll_around(vector));
   }
 
   /// Several dot products at a time share the loads of their common operand, and hide latency.

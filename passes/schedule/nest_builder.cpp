@@ -39,8 +39,10 @@ void NestBuilder::loop(const Sym& count, bool is_shared,
   if (count == 1 && !is_shared) return body(0);
   const Sym index = fresh_.make(count).index;
   bound_.push_back(index);
+  if (is_shared) task_ = index;
   enclose({.kind = is_shared ? Kind::SharedLoop : Kind::Loop, .index = index, .count = count},
           [&] { body(index); });
+  if (is_shared) task_ = 0;
   bound_.pop_back();
 }
 
@@ -51,11 +53,15 @@ void NestBuilder::loop(const LoopPlan& plan, const std::function<void(const Syms
     in_vector_loop_ = false;
     return;
   }
-  loop(floor_div(plan.axis.extent, plan.copies), plan.is_shared, [&](const Sym& trip) {
+  const Sym extent = max(plan.axis.extent, 0);
+  const Sym trips = floor_div(extent, plan.copies);
+  loop(trips, plan.is_shared, [&](const Sym& trip) {
     Syms positions;
     for (int copy = 0; copy < plan.copies; ++copy) positions.push_back(trip * plan.copies + copy);
     body(positions);
   });
+  loop(mod(extent, plan.copies), plan.is_shared,
+       [&](const Sym& trip) { body({trips * plan.copies + trip}); });
 }
 
 void NestBuilder::vector_loop(const LoopPlan& plan, const std::function<void(const Syms&)>& body) {
@@ -78,6 +84,10 @@ void NestBuilder::vector_loop(const LoopPlan& plan, const std::function<void(con
     enclose({.kind = Kind::Lanes, .count = active_count_}, [&] { body(position); });
     active_count_ = lanes();
   });
+}
+
+void NestBuilder::routine(const std::function<void()>& body) {
+  enclose({.kind = Kind::Routine}, body);
 }
 
 Expr NestBuilder::local(DType dtype, bool is_vector) {

@@ -12,7 +12,7 @@ namespace braze::passes::scheduling {
 struct LoopPlan {
   Axis axis;
   bool is_vector = false;
-  int copies = 1;  ///< Points, or vectors, to a trip. Those of a scalar loop divide its extent.
+  int copies = 1;  ///< Points, or vectors, to a trip.
   bool is_shared = false;
 };
 using LoopPlans = std::vector<LoopPlan>;
@@ -32,12 +32,16 @@ class NestBuilder {
   [[nodiscard]] Expr active_lanes() const;
   /// Whether `index` is the lane, or counts a loop that is open.
   [[nodiscard]] bool is_bound(const Sym& index) const { return ir::contains(bound_, index); }
+  /// The index of the shared loop, if one is open, or else 0.
+  [[nodiscard]] const Sym& task() const { return task_; }
   [[nodiscard]] std::int64_t scratch_bytes() const;
 
   void loop(const Sym& count, bool is_shared, const std::function<void(const Sym&)>& body);
   /// `body` gets the positions on the axis that one trip covers. It is called for each loop that
-  /// the plan needs: a vector axis may leave a remainder.
+  /// the plan needs, as there may be a remainder.
   void loop(const LoopPlan& plan, const std::function<void(const Syms&)>& body);
+
+  void routine(const std::function<void()>& body);
 
   Expr local(DType dtype, bool is_vector);
   /// Keeps `values` in new locals.
@@ -59,6 +63,7 @@ class NestBuilder {
   ir::LoopNest nest_;
   ir::Statements* block_ = &nest_.body;
   Syms bound_;
+  Sym task_;
   bool in_vector_loop_ = false;
   Sym active_count_;
   int locals_ = 0;

@@ -22,6 +22,19 @@ bool is_worth_packing(const ir::Contraction& product, bool is_constant) {
   return rows > kFewRows && !known_le(points_of(product.depth), kShallow);
 }
 
+Expr column_or_zero(const ir::Contraction& product, const Sym& column, ir::FreeIndices& free) {
+  const auto& [index, extent] = product.column;
+  const auto at = [&](const Sym& position) {
+    return Substitution(free, {index}, {position})(product.right);
+  };
+  const Expr exists =
+      ir::expr::apply(ir::ScalarOp::Lt, {ir::expr::index(column), ir::expr::index(extent)});
+  const Expr zero = ir::expr::real(product.right->dtype, 0);
+  if (is_contiguous_along(product.right, index)) return ir::expr::guard(exists, at(column), zero);
+  // Loads that no guard masks can be transposed in registers.
+  return ir::expr::apply(ir::ScalarOp::Where, {exists, at(min(column, extent - 1)), zero});
+}
+
 }  // namespace
 
 std::optional<Packing> pack_right(const ir::Kernel& kernel, bool is_constant,
@@ -52,11 +65,7 @@ std::optional<Packing> pack_right(const ir::Kernel& kernel, bool is_constant,
   packing.contract.contraction->right = ir::expr::load(dtype, slot, to_panels(offset));
   packing.contract.contraction->panel = width;
 
-  const Sym source = panel.index * width + within.index;
-  const Expr exists = ir::expr::apply(
-      ir::ScalarOp::Lt, {ir::expr::index(source), ir::expr::index(product.column.extent)});
-  const Expr value = ir::expr::guard(exists, Substitution(free, {column}, {source})(product.right),
-                                     ir::expr::real(dtype, 0));
+  const Expr value = column_or_zero(product, panel.index * width + within.index, free);
   packing.pack = {.parameters = packing.contract.parameters,
                   .axes = layout,
                   .stores = {{.slot = slot, .offset = offset, .value = value}}};

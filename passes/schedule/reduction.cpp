@@ -58,12 +58,6 @@ Expr combine_all(ReduceOp op, std::span<const Expr> values) {
                      {combine_all(op, values.first(half)), combine_all(op, values.subspan(half))});
 }
 
-Exprs bodies_of(const Exprs& reductions) {
-  Exprs bodies;
-  for (const Expr& reduction : reductions) bodies.push_back(reduction->operands[0]);
-  return bodies;
-}
-
 /// Whether `points` copies of the bodies are little code.
 bool can_unroll(const Exprs& reductions, const Sym& points) {
   if (!points.is_constant() || points.constant() < 1 || points.constant() > kMaxUnrolledPoints) {
@@ -90,6 +84,15 @@ Replacements unrolled(NestBuilder& builder, const Exprs& reductions) {
   return totals;
 }
 
+/// A length near `limit` that leaves no ragged block, if there is one.
+std::int64_t block_length(const Sym& extent, std::int64_t limit) {
+  const std::int64_t step = std::max<std::int64_t>(limit / 128, 1);
+  for (std::int64_t length = limit; 2 * length > limit; length -= step) {
+    if (exact_div(extent, length)) return length;
+  }
+  return limit;
+}
+
 /// Restates long float32 sums as float64 sums of blocks of at most `limit` terms.
 Replacements in_blocks(NestBuilder& builder, const Exprs& reductions, Axes outer,
                        std::int64_t limit) {
@@ -101,12 +104,14 @@ Replacements in_blocks(NestBuilder& builder, const Exprs& reductions, Axes outer
   }
   if (outer.empty()) return {};
   const Axis cut = outer.back();
-  const Axis block = builder.fresh().make(ceil_div(cut.extent, limit));
-  Axis within = builder.fresh().make(limit);
-  if (!exact_div(cut.extent, limit)) within.extent = min(limit, cut.extent - block.index * limit);
+  const std::int64_t length = block_length(cut.extent, limit);
+  const Axis block = builder.fresh().make(ceil_div(cut.extent, length));
+  Axis within = builder.fresh().make(length);
+  if (!exact_div(cut.extent, length))
+    within.extent = min(length, cut.extent - block.index * length);
   outer.back() = block;
   inner.insert(inner.begin(), within);
-  Substitution split(builder.free(), {cut.index}, {block.index * limit + within.index});
+  Substitution split(builder.free(), {cut.index}, {block.index * length + within.index});
   Replacements sums;
   for (const Expr& sum : reductions) {
     if (sum->reduce != ReduceOp::Sum || sum->dtype != DType::Float32) continue;
@@ -215,6 +220,26 @@ LoopPlans plan_loops(NestBuilder& builder, const Exprs& reductions, const Axes& 
   return loops;
 }
 
+/// Whether this is a slow pass over a long row. It leaves the memory idle, if the row is in the
+/// cache.
+bool has_time_to_prefetch(NestBuilder& builder, const Exprs& reductions, const LoopPlan& loop) {
+  constexpr std::int64_t kLongRow = 2048;
+  return loop.is_vector && loop.axis.index.range().high >= kLongRow &&
+         cost_along(bodies_of(reductions), loop.axis.index, builder.free()) >=
+             cost_of(ScalarOp::Exp);
+}
+
+/// Prefetches what the loads of `terms` read in the next task.
+void prefetch_next_row(NestBuilder& builder, const Stores& terms) {
+  const Sym& lane = builder.lane().index;
+  const Sym& task = builder.task();
+  for_each_part(roots_of(terms), [&](const Expr& part) {
+    if (part->kind != ExprNode::Kind::Load || !part->operands.empty()) return;
+    if (part->index.coefficient_of(lane) != 1 || !part->index.uses(task)) return;
+    builder.prefetch(part->slot, part->index.substitute(lane, 0).substitute(task, task + 1));
+  });
+}
+
 }  // namespace
 
 Replacements lower_reductions(NestBuilder& builder, const Exprs& reductions) {
@@ -239,8 +264,12 @@ Replacements lower_reductions(NestBuilder& builder, const Exprs& reductions) {
                      .offset = finds_position(reduction->reduce) ? position : 0,
                      .value = reduction->operands[0]});
   }
-  lower(builder, std::move(terms), loops,
-        {Pass::Kind::Accumulate, [&](const Stores& ready) { accumulators.add(ready); }});
+  const bool prefetches = has_time_to_prefetch(builder, reductions, loops.back());
+  const auto accumulate = [&](const Stores& ready) {
+    if (prefetches) prefetch_next_row(builder, ready);
+    accumulators.add(ready);
+  };
+  lower(builder, std::move(terms), loops, {Pass::Kind::Accumulate, accumulate});
   return accumulators.finish();
 }
 

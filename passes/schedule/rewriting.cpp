@@ -89,6 +89,12 @@ Exprs roots_of(const Stores& stores) {
   return roots;
 }
 
+Exprs bodies_of(const Exprs& reductions) {
+  Exprs bodies;
+  for (const Expr& reduction : reductions) bodies.push_back(reduction->operands[0]);
+  return bodies;
+}
+
 bool holds_reduce(const Exprs& roots) {
   bool found = false;
   for_each_part(roots, [&](const Expr& part) { found |= part->kind == ExprNode::Kind::Reduce; });

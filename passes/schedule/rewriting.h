@@ -21,6 +21,7 @@ using Stores = std::vector<ir::Store>;
 using Replacements = std::unordered_map<Expr, Expr, Expr::Hash>;
 
 Exprs roots_of(const Stores& stores);
+Exprs bodies_of(const Exprs& reductions);
 bool holds_reduce(const Exprs& roots);
 Sym points_of(const Axes& axes);
 /// A guess at `extent`, taken in the first trip of any loops that it depends on.

@@ -27,52 +27,45 @@ ExprSet parts_outside(const Exprs& roots, const Exprs& excluded) {
   return parts;
 }
 
-/// The largest part of `reductions` that is worth keeping for the rest of `stores`.
-Expr find_shared(NestBuilder& builder, const Stores& stores, const Exprs& reductions) {
+/// The largest parts of `reductions` that are worth keeping for the rest of `stores`.
+Exprs find_shared(NestBuilder& builder, const Stores& stores, const Exprs& reductions) {
   const Sym& index = reductions[0]->axes[0].index;
   const ExprSet needed_later = parts_outside(roots_of(stores), reductions);
-  ExprSet seen;
-  const auto search = [&](const auto& self, const Expr& part) -> Expr {
-    if (!builder.free().uses(part, index) || !seen.insert(part).second) return {};
-    if (needed_later.contains(part)) {
-      const bool is_costly =
-          holds_reduce({part}) || cost_along({part}, index, builder.free()) >= kMinCost;
-      return is_costly ? part : Expr();
-    }
-    if (part->kind == ExprNode::Kind::Guard || part->kind == ExprNode::Kind::Reduce) return {};
-    for (const Expr& operand : part->operands) {
-      if (Expr found = self(self, operand)) return found;
-    }
-    return {};
-  };
-  for (const Expr& reduction : reductions) {
-    if (Expr found = search(search, reduction->operands[0])) return found;
-  }
-  return {};
+  Exprs shared;
+  for_each_certain_part(bodies_of(reductions), [&](const Expr& part) {
+    if (!builder.free().uses(part, index)) return false;
+    if (!needed_later.contains(part)) return part->kind != ExprNode::Kind::Reduce;
+    if (holds_reduce({part}) || cost_along({part}, index, builder.free()) >= kMinCost)
+      shared.push_back(part);
+    return false;
+  });
+  return shared;
 }
 
 }  // namespace
 
-bool buffer_shared_row(NestBuilder& builder, Stores& stores, const Exprs& reductions) {
+bool buffer_shared_rows(NestBuilder& builder, Stores& stores, const Exprs& reductions) {
   const Axes& axes = reductions[0]->axes;
   if (builder.in_vector_loop() || axes.size() != 1) return false;
   const Axis& row = axes[0];
   const std::int64_t length = row.extent.range().high;
   if (length < builder.lanes() || length > kMaxScratchBytes) return false;
-  const Expr shared = find_shared(builder, stores, reductions);
-  if (!shared) return false;
-  const auto bytes = length * static_cast<std::int64_t>(size_of(shared->dtype));
-  if (builder.scratch_bytes() + bytes > kMaxScratchBytes) return false;
-
-  const int slot = builder.scratch(shared->dtype, length);
-  const Stores fill{{.slot = slot, .offset = row.index, .value = shared}};
-  LoopPlan plan{row, vector_axis_of_map(fill, axes, builder).has_value()};
-  if (plan.is_vector) {
-    plan.copies = copies_for(row.extent, builder.lanes(),
-                             copy_limit(cost_along({shared}, row.index, builder.free())));
+  Stores fills;
+  Replacements loads;
+  for (const Expr& part : find_shared(builder, stores, reductions)) {
+    const auto bytes = length * static_cast<std::int64_t>(size_of(part->dtype));
+    if (builder.scratch_bytes() + bytes > kMaxScratchBytes) break;
+    fills.push_back({builder.scratch(part->dtype, length), row.index, {}, part});
+    loads.emplace(part, ir::expr::load(part->dtype, fills.back().slot, row.index));
   }
-  lower(builder, fill, {&plan, 1});
-  replace(stores, {{shared, ir::expr::load(shared->dtype, slot, row.index)}});
+  if (fills.empty()) return false;
+  LoopPlan plan{row, vector_axis_of_map(fills, axes, builder).has_value()};
+  if (plan.is_vector) {
+    const int cost = cost_along(roots_of(fills), row.index, builder.free());
+    plan.copies = copies_for(row.extent, builder.lanes(), copy_limit(cost));
+  }
+  lower(builder, std::move(fills), {&plan, 1});
+  replace(stores, std::move(loads));
   return true;
 }
 

@@ -49,8 +49,9 @@ double cycles_of(const Tile& tile, const ir::Contraction& product, int vector_by
   const auto depth = static_cast<double>(typical(points_of(product.depth)));
   const double sums = tile.rows * tile.vectors;
   const double loads = tile.rows + tile.vectors;
-  // The right operand streams from the second-level cache.
-  const double per_step = std::max({sums / 2, 4.5, loads / 2, 1.5 * tile.vectors}) + 0.1 * loads;
+  // The right operand streams from the second-level cache, or from further when that is contended.
+  const double per_step = std::max({sums / 2, 4.5, loads / 2, 1.5 * tile.vectors}) +
+                          0.05 * tile.rows + 0.2 * tile.vectors;
   const double overflow = std::max(depth * tile.vectors * vector_bytes / kMaxPanelBytes - 1, 0.0);
   const double per_tile = depth * per_step * (1 + 0.1 * std::min(overflow, 2.0)) + 2 * sums + 20;
   return count(points_of(product.rows), tile.rows) * count(product.column.extent, tile.columns()) *

@@ -17,8 +17,9 @@ using Build = std::function<void(Case&, const Axis& row, const Axis& column)>;
 
 /// Over rows and columns of awkward counts, both known and symbolic.
 void expect_for_shapes(const Build& build) {
-  const std::tuple<int, int, bool> shapes[] = {{1, 1, false},   {37, 3, false}, {4, 128, false},
-                                               {5, 197, false}, {3, 83, true},  {18, 1, true}};
+  const std::tuple<int, int, bool> shapes[] = {{1, 1, false},   {37, 3, false},  {4, 128, false},
+                                               {5, 197, false}, {35, 50, false}, {3, 83, true},
+                                               {18, 1, true}};
   for (const auto& [rows, columns, symbolic] : shapes) {
     Case test(symbolic);
     const Axes axes =
@@ -249,7 +250,7 @@ TEST(Schedule, MergesContiguousAxesIntoOneLoop) {
 
 TEST(Schedule, ComputesTheExponentialsOfASoftmaxOnce) {
   Case test;
-  const Axes axes = test.kernel.axes = {test.axis(8), test.axis(16)};
+  const Axes axes = test.kernel.axes = {test.axis(11), test.axis(16)};
   test.output(axes, softmax(axes[1], matrix(test, axes[0], axes[1])));
   const std::string text = loops_of(test);
   EXPECT_THAT(text, HasSubstr("exp"));
