@@ -15,6 +15,8 @@ _LINEAR = (
     "conv_transpose2d",
     "conv_transpose3d",
 )
+# A small singular value grows by half in each, so these reach 1 from 1e-8.
+_ORTHOGONALISING_STEPS = 52
 
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
@@ -159,11 +161,13 @@ def orthogonal_(
     if tensor.dim() < 2:
         raise ValueError(f"orthogonal_: expected 2 dimensions, but the tensor has {tensor.dim()}")
     rows, columns = tensor.shape[0], math.prod(tensor.shape[1:])
-    draws = normal_(torch.empty(max(rows, columns), min(rows, columns)), generator=generator)
-    q, r = torch.linalg.qr(draws)
-    # The factorisation's choice of signs would bias the distribution.
-    q = q * r.diagonal().sign() * gain
-    return tensor.copy_((q.t() if rows < columns else q).reshape(tensor.shape))
+    # The orthogonal factor of a Gaussian matrix is uniformly distributed. Newton-Schulz steps take
+    # each singular value to 1 from anywhere below the square root of 3.
+    q = torch.empty(max(rows, columns), min(rows, columns), dtype=torch.float64)
+    normal_(q, 0.0, 1 / (math.sqrt(rows) + math.sqrt(columns) + 4), generator)
+    for _ in range(_ORTHOGONALISING_STEPS):
+        q = 1.5 * q - 0.5 * q @ (q.t() @ q)
+    return tensor.copy_((q.t() if rows < columns else q).reshape(tensor.shape) * gain)
 
 
 def _uniform_by_fan(fan: int, *tensors: Tensor | None) -> None:

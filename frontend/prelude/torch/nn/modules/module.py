@@ -7,7 +7,7 @@ assigning one in `forward` changes nothing else. A table on the side says which 
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
-from _braze import delete_attribute, get_attribute, set_attribute, set_view
+from _braze import delete_attribute, get_attribute, is_instance, set_attribute, set_view
 
 import torch
 from torch import Tensor
@@ -55,11 +55,11 @@ class Module:
 
     def __setattr__(self, name: str, value: Any) -> None:
         role = self._roles.get(name)
-        if isinstance(value, Parameter):
+        if is_instance(value, Parameter):
             role = PARAMETER
-        elif isinstance(value, Module) and role != PARAMETER:
+        elif is_instance(value, Module) and role != PARAMETER:
             role = MODULE
-        elif isinstance(value, Buffer) and role not in (PARAMETER, MODULE):
+        elif is_instance(value, Buffer) and role not in (PARAMETER, MODULE):
             role = BUFFER if value.persistent else TRANSIENT
         if role is None:
             set_attribute(self, name, value)
@@ -80,7 +80,7 @@ class Module:
 
     def _assign(self, name: str, value: Any, role: str) -> None:
         kind = Parameter if role == PARAMETER else Module if role == MODULE else Tensor
-        if value is not None and not isinstance(value, kind):
+        if value is not None and not is_instance(value, kind):
             raise TypeError(
                 f"cannot assign a {type(value).__name__} as the {role} '{name}': "
                 f"expected a {kind.__name__} or None"
