@@ -6,7 +6,7 @@
 namespace braze::codegen {
 
 /// A function of floats that is no instruction. The common float32 ones are inlined, and are within
-/// 3 ulp (7 for tanh and erf, which reach exactly 1 and never pass it). The rest call libm.
+/// 4 ulp (8 for tanh and erf, which reach exactly 1 and never pass it). The rest call libm.
 Value* emit_function(Builder& builder, ir::ScalarOp op, llvm::ArrayRef<Value*> operands);
 
 }  // namespace braze::codegen

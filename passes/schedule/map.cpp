@@ -132,13 +132,15 @@ class MapPlanner {
     if (reduction_depth_ <= vector) {
       return is_innermost ? unroll_short_rows(cost) : copy_limit(cost);
     }
-    // Going down columns, a wide strip uses more of each page and keeps more sums in flight.
-    const bool has_columns = longest_reduction_ >= kLongReduction;
-    const int limit = copy_limit(cost) * (has_columns ? 2 : 1);
-    if (vector == 0 || !reuses_loads(vector)) return limit;
-    // The sides of most images are multiples of 7.
-    const int copies = unroll(loops_[vector - 1], limit == 4 ? 7 : limit);
-    return copies > 1 && !has_columns ? 1 : limit / copies;
+    const bool reuses = vector > 0 && reuses_loads(vector);
+    if (longest_reduction_ >= kLongReduction) {
+      // Going down columns, a wide strip uses more of each page and keeps more sums in flight.
+      const int limit = 2 * copy_limit(cost);
+      return reuses ? limit / unroll(loops_[vector - 1], limit) : limit;
+    }
+    // Just short of double, as the sides of most images are multiples of 7.
+    const bool is_unrolled = reuses && unroll(loops_[vector - 1], 2 * copy_limit(cost) - 1) > 1;
+    return is_unrolled ? 1 : copy_limit(cost);
   }
 
   /// A short row is mostly waiting, for each pass to end. Several rows wait together.

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "codegen/llvm/jit.h"
 #include "passes/schedule/packing.h"
+#include "passes/schedule/schedule.h"
 #include "tests/codegen/kernels.h"
 
 namespace braze::test {
@@ -83,6 +85,21 @@ TEST(Contraction, ConvolvesAndStoresInAnyLayout) {
     for (const bool packs : {false, true}) expect_matches_evaluator(test, 2e-5, packs);
   }
 }
+
+#if defined(__x86_64__)
+TEST(Contraction, SumsStayInRegistersBesideALargeEpilogue) {
+  Case test = matmul({1, 128, 384, 64, true});
+  test.kernel.stores[0].value = gelu(test.kernel.stores[0].value);
+  for (const char* cpu : {"znver4", "haswell"}) {
+    const codegen::Jit jit(cpu);
+    const ir::Kernel kernel = passes::pack_right(test.kernel, true, jit.target())->contract;
+    const std::string code = jit.assembly(passes::schedule(kernel, jit.target()));
+    const std::size_t routine = code.find("kernel0.routine:");
+    ASSERT_NE(routine, std::string::npos);
+    EXPECT_EQ(code.find("(%rsp)", routine), std::string::npos) << code;
+  }
+}
+#endif
 
 TEST(Packing, IsLeftOutWhereItCostsAsMuchAsTheProduct) {
   const auto packs = [](const Shape& shape, bool is_constant) {

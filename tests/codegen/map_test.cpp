@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "codegen/llvm/jit.h"
 #include "passes/schedule/schedule.h"
 #include "tests/codegen/kernels.h"
 
@@ -255,6 +256,26 @@ TEST(Schedule, ComputesTheExponentialsOfASoftmaxOnce) {
   const std::string text = loops_of(test);
   EXPECT_THAT(text, HasSubstr("exp"));
   EXPECT_EQ(text.find("exp"), text.rfind("exp")) << text;
+}
+
+TEST(Schedule, PrefetchesTheNextRowDuringASlowPass) {
+  Case test;
+  const Axis i = test.axis(3);
+  const Axis j = test.axis(9600);
+  test.kernel.axes = {i};
+  const Expr x = matrix(test, i, j);
+  test.output({i}, sum({j}, call(Exp, x - expr::reduce(ReduceOp::Max, {j}, x))));
+  EXPECT_THAT(loops_of(test), AllOf(HasSubstr("prefetch"), testing::Not(HasSubstr("lanes <"))));
+  expect_matches_evaluator(test);
+}
+
+TEST(Schedule, TransposesInRegisters) {
+  Case test;
+  const Axes axes = test.kernel.axes = {test.axis(32), test.axis(96)};
+  test.output(axes, matrix(test, axes[1], axes[0]));
+  const std::string code = codegen::Jit().llvm_text(passes::schedule(test.kernel, {64, 32}));
+  EXPECT_THAT(code, testing::Not(HasSubstr("gather")));
+  expect_matches_evaluator(test);
 }
 
 TEST(Schedule, GivesEachPieceOfAConcatenationItsOwnLoop) {
