@@ -26,3 +26,10 @@ braze_test(api_test api braze)
 find_package(Python3 3.11 REQUIRED)
 add_test(NAME command_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/tools/command_test.py)
 set_tests_properties(command_test PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
+
+# Programs that check the prelude with assertions of their own.
+file(GLOB programs CONFIGURE_DEPENDS prelude/*_test.py)
+foreach(program ${programs})
+  get_filename_component(name ${program} NAME_WE)
+  add_test(NAME ${name} COMMAND braze_command run ${program})
+endforeach()
