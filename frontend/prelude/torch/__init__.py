@@ -61,6 +61,10 @@ def _call_with_out(function: Callable[..., Any], out: Any, args: Any, kwargs: An
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("complex", "polar", "view_as_complex", "view_as_real"):
+        return getattr(import_module("torch._complex"), name)
+    if name == "autocast":
+        return import_module("torch.amp").autocast
     found = _ops.function_named(name)
     if found is None and not name.startswith("__"):
         found = getattr(import_module("torch.nn._aten"), name, None)
