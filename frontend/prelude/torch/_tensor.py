@@ -16,7 +16,6 @@ from _braze import (
     set_view,
     sizes_of,
     strides_of,
-    unsupported,
     with_class,
 )
 
@@ -75,10 +74,11 @@ class Tensor:
         pass
 
     def __getattr__(self, name: str) -> Any:
-        method = _ops.method_named(name)
-        if method is None:
-            unsupported(f"Tensor.{name}", "AttributeError")
-        return make_method(method, self)
+        return make_method(_ops.method_named(name), self)
+
+    @classmethod
+    def __class_getattr__(cls, name: str) -> Any:
+        return _ops.method_named(name)
 
     # What a tensor is
 

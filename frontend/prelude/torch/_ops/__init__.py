@@ -6,7 +6,7 @@ This index lets a program load only the topics that it uses.
 from collections.abc import Callable
 from typing import Any
 
-from _braze import get_attribute, import_module
+from _braze import get_attribute, import_module, unsupported
 
 CONTENTS = {
     "arithmetic": """
@@ -91,5 +91,8 @@ def function_named(name: str) -> Callable[..., Any] | None:
     return derived.view_in_place(function) if is_view else derived.in_place(function)
 
 
-def method_named(name: str) -> Callable[..., Any] | None:
-    return None if TOPIC_OF.get(name) in FUNCTION_TOPICS else function_named(name)
+def method_named(name: str) -> Callable[..., Any]:
+    function = None if TOPIC_OF.get(name) in FUNCTION_TOPICS else function_named(name)
+    if function is None:
+        unsupported(f"Tensor.{name}", "AttributeError")
+    return function

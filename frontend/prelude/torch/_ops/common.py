@@ -73,7 +73,13 @@ def in_full_precision(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def named_result(name: str, *fields: str) -> Callable[..., Any]:
     """A maker of tuples whose items have names, as in `x.max(0).values`."""
-    cls = make_class(f"torch.return_types.{name}", (tuple,), {"_fields": fields})
+    title = f"torch.return_types.{name}"
+
+    def text(items: tuple[Tensor, ...]) -> str:
+        lines = [f"\n{field}={item!r}" for field, item in zip(fields, items)]
+        return f"{title}({','.join(lines)})"
+
+    cls = make_class(title, (tuple,), {"_fields": fields, "__repr__": text})
     return lambda *items: make_tuple(cls, items)
 
 

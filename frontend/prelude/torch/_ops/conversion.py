@@ -32,7 +32,7 @@ from torch._ops.common import (
 )
 from torch._types import memory_format as MemoryFormat
 
-# Up to this many elements are read one by one, so that the list's structure stays known.
+# Up to this many elements are read one by one, so that the list's items keep a known type.
 LONGEST_STATIC_LIST = 64
 
 TYPE_NAMES = {
@@ -255,10 +255,9 @@ def is_nonzero(input: Tensor) -> bool:
 def tolist(input: Tensor) -> Any:
     if not sizes_of(input):
         return _braze.item(input)
-    count, length = numel_of(input), sizes_of(input)[0]
-    if is_static(count) and is_static(length) and max(count, length) <= LONGEST_STATIC_LIST:
-        return [tolist(input[i]) for i in range(length)]
-    return runtime("tensor.to_list", input)
+    if known(numel_of(input) > LONGEST_STATIC_LIST):
+        return runtime("tensor.to_list", input)
+    return [tolist(input[i]) for i in range(sizes_of(input)[0])]
 
 
 nelement = numel

@@ -295,23 +295,13 @@ def has_static_structure(data: Any) -> bool:
     return not is_sequence(data) or all([has_static_structure(item) for item in data])
 
 
-def dtype_for(data: Any) -> DType:
-    if not is_nested(data):
-        if is_instance(data, Tensor) or is_instance(data, int) or is_instance(data, float):
-            return _braze.result_type(data)
-        raise TypeError(f"cannot make a tensor of a {class_of(data).__name__}")
-    if len(data) == 0:
+def dtype_for(elements: list[Any]) -> DType:
+    if len(elements) == 0:
         return float32
     kind = boolean
-    for item in data:
-        kind = promote_types(kind, dtype_for(item))
+    for element in elements:
+        kind = promote_types(kind, _braze.result_type(element))
     return kind
-
-
-def depth_of(data: Any) -> int:
-    if not is_nested(data):
-        return 0
-    return 1 + (depth_of(data[0]) if len(data) > 0 else 0)
 
 
 def sizes_for(data: Any) -> list[int]:
@@ -320,7 +310,7 @@ def sizes_for(data: Any) -> list[int]:
     return [len(data), *sizes_for(data[0])] if len(data) > 0 else [0]
 
 
-def elements_of(data: Any, sizes: list[int]) -> list[Number]:
+def elements_of(data: Any, sizes: list[int]) -> list[Any]:
     level = [data]
     for dim, size in enumerate(sizes):
         for row in level:
@@ -334,7 +324,7 @@ def elements_of(data: Any, sizes: list[int]) -> list[Number]:
     for item in level:
         if is_nested(item):
             raise TypeError(f"expected a number at dim {len(sizes)}, but got a sequence")
-    return [number_of(item) for item in level]
+    return level
 
 
 @operator
@@ -342,7 +332,8 @@ def from_static_data(data: Any, kind: DType | None) -> Tensor:
     if is_instance(data, Tensor):
         return copy(data, kind or dtype_of(data))
     sizes = sizes_for(data)
-    return constant(kind or dtype_for(data), sizes, elements_of(data, sizes))
+    elements = elements_of(data, sizes)
+    return constant(kind or dtype_for(elements), sizes, [number_of(item) for item in elements])
 
 
 @operator
@@ -356,7 +347,10 @@ def tensor(data: Any, *, dtype: DType | None = None, **options: Any) -> Tensor:
         return from_static_data(data, dtype)
     if class_of(data) is range:
         return arange(data.start, data.start + len(data) * data.step, data.step, dtype=dtype)
-    return from_run_time_list(data, dtype or dtype_for(data), depth_of(data))
+    level, rank = data, 1
+    while len(level) > 0 and is_nested(level[0]):
+        level, rank = [item for row in level for item in row], rank + 1
+    return from_run_time_list(data, dtype or dtype_for(level), rank)
 
 
 def as_tensor(data: Any, dtype: DType | None = None, device: Any = None) -> Tensor:
@@ -378,6 +372,10 @@ def legacy_type(name: str) -> type:
 
         def __new__(cls, *args: Any, device: Any = None) -> Tensor:
             return legacy_tensor(cls.dtype, *args)
+
+        @classmethod
+        def __class_instancecheck__(cls, value: Any) -> bool:
+            return is_instance(value, Tensor) and dtype_of(value) is cls.dtype
 
     return TypedTensor
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from _braze import class_of, dtype_of, is_instance, make_tuple, set_view, sizes_of, store
+from _braze import class_of, dtype_of, is_instance, known, make_tuple, set_view, sizes_of, store
 
 from torch._ops.common import Tensor, can_cast, dense, numel_of, operator, same_sizes
 
@@ -54,7 +54,7 @@ def write_out(out: Any, result: Any) -> Any:
         return make_tuple(class_of(result), [write_out(target, item) for target, item in pairs])
     require_castable(result, out)
     if not same_sizes(out.shape, result.shape):
-        if numel_of(result) > numel_of(out):
+        if known(numel_of(out) == 0) or numel_of(result) > numel_of(out):
             set_view(out, dense(result, out.dtype))
             return out
         set_view(out, out.view(-1)[: numel_of(result)].view(result.shape))

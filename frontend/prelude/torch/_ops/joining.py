@@ -13,6 +13,7 @@ from _braze import (
     is_static,
     join_list,
     known,
+    known_contiguous,
     make_tuple,
     result_type,
     sizes_of,
@@ -27,6 +28,7 @@ from torch._ops.common import (
     cast,
     is_sequence,
     operator,
+    permuted,
     rank_of,
     replaced,
     require_same_dtype,
@@ -35,6 +37,8 @@ from torch._ops.common import (
 )
 from torch._ops.views import unsqueeze
 from torch._types import Size
+
+CHANNELS_LAST = (0, 2, 3, 1)
 
 
 def require_tensors(name: str, tensors: Sequence[Tensor]) -> None:
@@ -52,9 +56,12 @@ def is_neutral(x: Tensor) -> bool:
     return rank_of(x) == 1 and known(sizes_of(x)[0] == 0)
 
 
+def has_channels_last(x: Tensor) -> bool:
+    return not known_contiguous(x) and known_contiguous(permuted(x, CHANNELS_LAST))
+
+
 @operator
-def cat(tensors: Sequence[Tensor], dim: int = 0, *, axis: int | None = None) -> Tensor:
-    dim = dim if axis is None else axis
+def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     if is_instance(tensors, list) and not is_static(tensors):
         return join_list("tensor.cat", tensors, dim)
     require_tensors("cat", tensors)
@@ -75,12 +82,14 @@ def cat(tensors: Sequence[Tensor], dim: int = 0, *, axis: int | None = None) -> 
                 f"cat: sizes must match except in dimension {dim}, "
                 f"but got shapes {list(first)} and {list(sizes_of(x))}"
             )
+    if rank == 4 and all([has_channels_last(x) for x in parts]):
+        pixels = _braze.cat([permuted(x, CHANNELS_LAST) for x in parts], CHANNELS_LAST.index(dim))
+        return permuted(pixels, (0, 3, 1, 2))
     return _braze.cat(parts, dim)
 
 
 @operator
-def stack(tensors: Sequence[Tensor], dim: int = 0, *, axis: int | None = None) -> Tensor:
-    dim = dim if axis is None else axis
+def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     if is_instance(tensors, list) and not is_static(tensors):
         return join_list("tensor.stack", tensors, dim)
     require_tensors("stack", tensors)
