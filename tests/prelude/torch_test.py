@@ -84,6 +84,10 @@ def test_reductions_of_nothing():
     assert raises(IndexError, lambda: x.amax(1))
 
 
+def test_requires_grad_is_remembered():
+    assert not torch.nn.Parameter(torch.ones(1)).requires_grad_(False).requires_grad
+
+
 def test_named_results():
     result = grid(2, 2).max(1)
     assert (result.values.tolist(), result.indices.tolist()) == ([1, 3], [1, 1])
@@ -158,6 +162,7 @@ def main():
     test_in_place_results_must_fit()
     test_division_rounds_as_asked()
     test_reductions_of_nothing()
+    test_requires_grad_is_remembered()
     test_named_results()
     test_einsum_takes_diagonals_and_broadcasts()
     test_unique_rows_are_sorted_and_counted()

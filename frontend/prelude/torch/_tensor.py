@@ -121,6 +121,8 @@ class Tensor:
         set_view(self, other)
 
     def requires_grad_(self, requires_grad: bool = True) -> "Tensor":
+        if self.requires_grad != requires_grad:
+            self.requires_grad = requires_grad
         return self
 
     # Views
