@@ -8,6 +8,7 @@ from _braze import (
     as_operator,
     dtype_named,
     dtype_of,
+    import_module,
     is_instance,
     make_method,
     make_tuple,
@@ -147,6 +148,9 @@ class Tensor:
     bfloat16 = _conversion("bfloat16")
     float = _conversion("float32")
     double = _conversion("float64")
+
+    def numpy(self) -> Any:
+        return import_module("numpy").asarray(self.detach())
 
     @as_operator
     def __bool__(self) -> Any:

@@ -64,11 +64,11 @@ CONTENTS = {
         cartesian_prod cat column_stack concat concatenate constant_pad_nd dstack hstack meshgrid
         row_stack stack vstack""",
     "creation": """
-        arange as_tensor bartlett_window blackman_window empty empty_like eye full full_like
-        hamming_window hann_window linspace logspace ones ones_like promote_types result_type
-        scalar_tensor tensor tril_indices triu_indices zeros zeros_like BFloat16Tensor BoolTensor
-        ByteTensor CharTensor DoubleTensor FloatTensor HalfTensor IntTensor LongTensor
-        ShortTensor""",
+        arange as_tensor bartlett_window blackman_window empty empty_like eye from_numpy full
+        full_like hamming_window hann_window linspace logspace ones ones_like promote_types
+        result_type scalar_tensor tensor tril_indices triu_indices zeros zeros_like
+        BFloat16Tensor BoolTensor ByteTensor CharTensor DoubleTensor FloatTensor HalfTensor
+        IntTensor LongTensor ShortTensor""",
     "modes": """
         compile enable_grad inference_mode is_autocast_enabled is_grad_enabled no_grad
         set_grad_enabled""",

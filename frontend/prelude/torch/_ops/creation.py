@@ -343,6 +343,8 @@ def from_run_time_list(data: list[Any], kind: DType, rank: int) -> Tensor:
 
 def tensor(data: Any, *, dtype: DType | None = None, **options: Any) -> Tensor:
     accept_options("tensor", options)
+    if is_array(data):
+        return from_numpy(data).to(dtype=dtype, copy=True)
     if has_static_structure(data):
         return from_static_data(data, dtype)
     if class_of(data) is range:
@@ -353,7 +355,19 @@ def tensor(data: Any, *, dtype: DType | None = None, **options: Any) -> Tensor:
     return from_run_time_list(data, dtype or dtype_for(level), rank)
 
 
+def is_array(data: Any) -> bool:
+    """Asked by name, so that NumPy need not load."""
+    return class_of(data).__name__ == "ndarray"
+
+
+def from_numpy(array: Any, /) -> Tensor:
+    if not is_array(array):
+        raise TypeError(f"from_numpy: expected an array, but got '{class_of(array).__name__}'")
+    return array._tensor.detach()
+
+
 def as_tensor(data: Any, dtype: DType | None = None, device: Any = None) -> Tensor:
+    data = from_numpy(data) if is_array(data) else data
     return data.to(dtype=dtype) if is_instance(data, Tensor) else tensor(data, dtype=dtype)
 
 
@@ -361,6 +375,8 @@ def legacy_tensor(kind: DType, *args: Any) -> Tensor:
     """`torch.Tensor(...)` and its kin, which take sizes, data or another tensor."""
     if len(args) == 1 and is_instance(args[0], Tensor):
         return args[0].detach()
+    if len(args) == 1 and is_array(args[0]):
+        return as_tensor(args[0], kind)
     if len(args) == 1 and is_nested(args[0]) and not is_instance(args[0], Size):
         return tensor(args[0], dtype=kind)
     return zeros(*(args or (0,)), dtype=kind)
