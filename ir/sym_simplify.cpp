@@ -228,9 +228,13 @@ Sym mod(const Sym& a, const Sym& b) {
   }
   for (const Term& term : rest.terms()) {
     const Atom* inner = lone_atom(term, Kind::Mod);
-    if (inner != nullptr && exact_div(inner->right * term.coefficient, b)) {
-      return mod(add_plainly(rest, -as_sym(term)) + inner->left * term.coefficient, b);
+    if (inner == nullptr || !is_small(term.coefficient) || !is_small(inner->left) ||
+        !is_small(inner->right) || !exact_div(inner->right * term.coefficient, b)) {
+      continue;
     }
+    // The inner remainder may be what keeps the sum from wrapping, as in a rolling hash.
+    const Sym whole = add_plainly(rest, -as_sym(term)) + inner->left * term.coefficient;
+    if (whole.range().is_bounded() || whole == inner->left) return mod(whole, b);
   }
   const std::int64_t largest = std::max<std::int64_t>(b.range().high, 1) - 1;
   const Interval range = rest.range();

@@ -38,6 +38,19 @@ TEST(Sym, KeepsALaneOutOfAQuotient) {
   EXPECT_EQ(mod(tile * 16 + lane, 32).coefficient_of(lane), Sym(1));
 }
 
+TEST(Sym, KeepsARemainderThatStopsASumFromWrapping) {
+  for (const Sym& seed : {Sym::symbol(0), Sym::symbol(0, {0, kMaxSize})}) {
+    const std::int64_t start = seed.range().high;
+    Sym hash = mod(seed, 1000);
+    std::int64_t expected = start % 1000;
+    for (int round = 0; round < 20; ++round) {
+      hash = mod(hash * 31 + 7, 1000);
+      expected = (expected * 31 + 7) % 1000;
+    }
+    EXPECT_EQ(hash.evaluate([&](const Atom&) { return start; }), expected);
+  }
+}
+
 TEST(Sym, ProvesWhatSlicesNeed) {
   EXPECT_TRUE(known_le(min(m, n), n));
   EXPECT_TRUE(known_le(floor_div(m, 2), m));
