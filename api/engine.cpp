@@ -39,10 +39,14 @@ Engine::Engine(std::string name, std::string text, std::filesystem::path root, O
       top_level_(frontend_.lower_file(std::move(name), std::move(text))),
       session_(frontend_, context_, [this](ir::Graph graph) { return run_once(std::move(graph)); }),
       kernels_(pool_.threads()) {
-  session_.construct(
-      top_level_,
-      options.entry.empty() ? nullptr : frontend_.lower_expression("<entry>", options.entry),
-      options.weights);
+  if (options.survey) session_.start_survey();
+  const auto entry = options.entry.empty() ? nullptr : frontend_.lower_expression("<entry>", options.entry);
+  try {
+    session_.construct(top_level_, entry, options.weights);
+  } catch (const Error&) {
+    // It may only follow from what a survey skipped, which `check` then reports.
+    if (session_.surveyed().empty()) throw;
+  }
 }
 
 Value Engine::dispatch(std::int64_t site, std::span<const Value> arguments) {
@@ -59,20 +63,20 @@ Value Engine::dispatch(std::int64_t site, std::span<const Value> arguments) {
 }
 
 Engine::Compiled& Engine::compile(std::int64_t site, std::span<const Value> arguments) {
-  auto [id, graph] = session_.specialise(site, arguments, depth_ > 0);
+  auto [id, graph] = specialise(site, arguments);
   note_writes(graph);
   optimize(graph);
   return compiled_[id] = {emit(graph)};
 }
 
-ir::Graph Engine::specialise(std::int64_t site, std::span<const Value> arguments) {
-  ir::Graph graph = session_.specialise(site, arguments, false).graph;
-  verify(graph);
-  return graph;
+specialise::Session::Specialisation Engine::specialise(std::int64_t site, std::span<const Value> arguments) {
+  auto specialisation = session_.specialise(site, arguments, depth_ > 0);
+  if (const std::vector<Error> lacking = session_.surveyed(); !lacking.empty()) throw lacking.front();
+  verify(specialisation.graph);
+  return specialisation;
 }
 
 void Engine::optimize(ir::Graph& graph) {
-  verify(graph);
   if (is_reference_) {
     passes::lower_plainly(graph);
   } else {

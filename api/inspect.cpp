@@ -69,7 +69,7 @@ std::string inspect(Engine& engine, Stage stage, std::int64_t site,
                     std::span<const Value> arguments) {
   if (stage == Stage::Ast) return frontend::syntax_tree_text(*engine.top_level().range.file);
   if (stage == Stage::Source) return to_text(engine.top_level());
-  ir::Graph graph = engine.specialise(site, arguments);
+  ir::Graph graph = engine.specialise(site, arguments).graph;
   if (stage == Stage::Ir) {
     passes::simplify_control_flow(graph);
     passes::remove_dead_code(graph);
@@ -82,9 +82,21 @@ std::string inspect(Engine& engine, Stage stage, std::int64_t site,
 }
 
 std::vector<Error> check(Engine& engine, std::int64_t site, std::span<const Value> arguments) {
-  ir::Graph graph = engine.specialise(site, arguments);
   std::vector<Error> errors;
   std::unordered_set<std::string> seen;
+  const auto report = [&](Error error) {
+    // One line may be reached through many callers.
+    const Place place = error.places.empty() ? Place() : error.places.front();
+    if (seen.insert(fmt::format("{}:{}:{}", place.file, place.line, error.message)).second) errors.push_back(std::move(error));
+  };
+  ir::Graph graph;
+  try {
+    graph = engine.specialise(site, arguments).graph;
+  } catch (const Error&) {
+    for (Error& error : engine.session().surveyed()) report(std::move(error));
+    if (errors.empty()) throw;
+    return errors;
+  }
   // An error is certain only if no path returns. Those behind guards depend on the data even then.
   const bool returns = std::ranges::any_of(
       graph.blocks, [](const auto& block) { return block->nodes.back().op == ir::Op::Return; });
@@ -100,7 +112,7 @@ std::vector<Error> check(Engine& engine, std::int64_t site, std::span<const Valu
     Error error = error_of(last);
     const bool counts =
         error.kind == Error::Kind::Unsupported || (!returns && !cold.contains(block.get()));
-    if (counts && seen.insert(error.render()).second) errors.push_back(std::move(error));
+    if (counts) report(std::move(error));
   }
   if (errors.empty()) {
     engine.optimize(graph);

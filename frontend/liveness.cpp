@@ -77,7 +77,7 @@ void walk_try(Node& node, SlotSet& live, Targets targets) {
 
 void walk(Block& block, SlotSet& live, const Targets& targets) {
   for (auto node = block.rbegin(); node != block.rend(); ++node) {
-    if (targets.records && !node->blocks.empty()) node->live_after = live.flags();
+    if (targets.records && (!node->blocks.empty() || node->op == Op::Yield)) node->live_after = live.flags();
     const bool is_local = node->scope == ir::source::Scope::Local;
     switch (node->op) {
       case Op::Load:
@@ -100,9 +100,46 @@ void walk(Block& block, SlotSet& live, const Targets& targets) {
   }
 }
 
+/// Counts the pauses up to each node. A temporary is carried if it is read at a higher count.
+class CarriedTemps {
+ public:
+  explicit CarriedTemps(ir::source::Function& function) : carried_(function.carried), set_at_(function.temps) {}
+
+  void find(Block& block) {
+    const std::size_t outside = in_reach_.size();
+    for (Node& node : block) {
+      // A later trip may come after a pause.
+      if (node.op == Op::Loop) ++pauses_;
+      for (const ir::source::Temp input : node.inputs) {
+        if (set_at_[input] != pauses_ && std::ranges::count(carried_, input) == 0) carried_.push_back(input);
+      }
+      if (node.op == Op::Yield) {
+        ++pauses_;
+        node.in_reach = in_reach_;
+      }
+      // The result of a Try is set for its handler alone.
+      if (!node.blocks.empty()) find(node.blocks[0]);
+      if (node.result >= 0) {
+        set_at_[node.result] = pauses_;
+        in_reach_.push_back(node.result);
+      }
+      if (node.blocks.size() > 1) find(node.blocks[1]);
+      if (node.op == Op::Try) in_reach_.pop_back();
+    }
+    in_reach_.resize(outside);
+  }
+
+ private:
+  std::vector<ir::source::Temp>& carried_;
+  std::vector<ir::source::Temp> in_reach_;
+  std::vector<int> set_at_;
+  int pauses_ = 0;
+};
+
 }  // namespace
 
 void compute_liveness(ir::source::Function& function) {
+  if (function.is_generator) CarriedTemps(function).find(function.body);
   SlotSet live(function.locals);
   walk(function.body, live, {});
 }

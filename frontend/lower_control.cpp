@@ -17,8 +17,11 @@ void Lowering::loop(Temps inputs, const Action& body, const Syntax* otherwise) {
   if (otherwise != nullptr) branch(load(region.flag), [&] { statement(otherwise); });
 }
 
-void Lowering::for_each(Temp iterable, const Syntax& target, const Action& body,
-                        const Syntax* otherwise) {
+void Lowering::for_each(Temp iterable, const Syntax& target, const Action& body, const Syntax* otherwise) {
+  for_each(iterable, [&](Temp item) { assign(target, item); body(); }, otherwise);
+}
+
+void Lowering::for_each(Temp iterable, const std::function<void(Temp)>& body, const Syntax* otherwise) {
   const Temp items = apply(Operation::Sequence, {iterable});
   const Hidden counter = hidden(".position");
   store(counter, constant(0));
@@ -26,9 +29,9 @@ void Lowering::for_each(Temp iterable, const Syntax& target, const Action& body,
     const Temp position = load(counter);
     branch(apply(Operation::Lt, {position, apply(Operation::Len, {items})}), {},
            [&] { add(Op::Break); });
-    assign(target, apply(Operation::ItemAt, {items, position}));
+    const Temp item = apply(Operation::ItemAt, {items, position});
     store(counter, apply(Operation::Add, {position, constant(1)}));
-    body();
+    body(item);
   };
   loop({items}, trip, otherwise);
 }
@@ -73,7 +76,7 @@ void Lowering::jump(Op op) {
 
 void Lowering::return_value(Temp value) {
   clean_up_to(nullptr);
-  add(Op::Return, {yielded_.slot >= 0 ? load(yielded_) : value});
+  add(Op::Return, {value});
 }
 
 /// A Try. Each jump out of its body runs a copy of `cleanup` first.

@@ -86,7 +86,7 @@ Temp Lowering::dispatch(const Syntax& expression) {
     }
     case Kind::Lambda: return function(e);
     case Kind::Yield:
-    case Kind::YieldFrom: return unsupported("using the value of 'yield'");
+    case Kind::YieldFrom: return yield(e);
     case Kind::Await: return unsupported("'await'");
     case Kind::Unsupported: return unsupported(e.text);
     default: syntax_error(e.range, "cannot use a starred expression here");
@@ -231,6 +231,7 @@ Temp Lowering::comprehension(const Syntax& expression) {
   const Syntax& element = expression[0];
   const bool is_dict = element.is(Kind::Pair);
   const Temp iterable = value(expression[1][1]);
+  if (unit_.scopes.of(expression).is_generator) return generator(expression, iterable);
   const Temp result = apply(is_dict ? Operation::Dict : Operation::List, {});
   const Override inside(scope_, &unit_.scopes.of(expression));
   clauses(loops, iterable, [&] {
@@ -241,6 +242,15 @@ Temp Lowering::comprehension(const Syntax& expression) {
     }
   });
   return expression.text == "{" && !is_dict ? helper("set", {result}) : result;
+}
+
+Temp Lowering::generator(const Syntax& expression, Temp iterable) {
+  Lowering inner(unit_, unit_.scopes.of(expression), expression, "<genexpr>");
+  const Hidden first{0, ".iterable"};
+  inner.function_.parameters.push_back({.name = first.name});
+  inner.function_.is_generator = true;
+  inner.clauses(Items(expression.children).subspan(1), inner.load(first), [&] { inner.pause(inner.value(expression[0])); });
+  return call({close_over(inner, Op::Function, {}), iterable});
 }
 
 void Lowering::clauses(Items rest, Temp iterable, const Action& body) {

@@ -39,8 +39,7 @@ void Lowering::statement(const Syntax* statement) {
     case Kind::Break: return jump(Op::Break);
     case Kind::Continue: return jump(Op::Continue);
     case Kind::Return: return return_value(value_or_none(s.optional(0)));
-    case Kind::Yield:
-    case Kind::YieldFrom: return yield(s);
+    
     case Kind::Assert: return assertion(s);
     case Kind::Raise: return raise(s);
     case Kind::Try: return try_except(s);
@@ -149,13 +148,17 @@ void Lowering::raise(const Syntax& statement) {
   add(Op::Raise, {exception});
 }
 
-void Lowering::yield(const Syntax& expression) {
+Lowering::Temp Lowering::pause(Temp yielded) {
+  Node& node = add_value(Op::Yield, {yielded});
+  node.index = ++function_.yields;
+  return node.result;
+}
+
+Lowering::Temp Lowering::yield(const Syntax& expression) {
   const Temp operand = value_or_none(expression.optional(0));
-  if (expression.is(Kind::Yield)) {
-    apply(Operation::Append, {load(yielded_), operand});
-  } else {
-    helper("_extend", {load(yielded_), operand});
-  }
+  if (expression.is(Kind::Yield)) return pause(operand);
+  for_each(operand, [&](Temp item) { pause(item); });
+  return helper("_returned_by", {operand});
 }
 
 }  // namespace braze::frontend

@@ -177,10 +177,7 @@ void Lowering::lower_function(const Syntax& function) {
     unsupported("an async function");
     return;
   }
-  if (scope_->is_generator) {
-    yielded_ = hidden(".yielded");
-    store(yielded_, apply(Operation::List, {}));
-  }
+  function_.is_generator = scope_->is_generator;
   if (function.is(Kind::Lambda)) {
     return_value(value(function[1]));
   } else {

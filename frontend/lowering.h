@@ -115,6 +115,7 @@ class Lowering {
   Temp sequence(Items items, Operation operation);
   Temp dict(const Syntax& display);
   Temp comprehension(const Syntax& expression);
+  Temp generator(const Syntax& expression, Temp iterable);
   void clauses(Items rest, Temp iterable, const Action& body);
   void filters(Items tests, const Action& body);
   Temp attribute(const Syntax& expression);
@@ -134,12 +135,14 @@ class Lowering {
   void import_from(const Syntax& statement);
   void assertion(const Syntax& statement);
   void raise(const Syntax& statement);
-  void yield(const Syntax& expression);
+  Temp yield(const Syntax& expression);
+  Temp pause(Temp yielded);
 
   // lower_control.cpp: loops, exceptions, and the jumps that leave them.
   void loop(Temps inputs, const Action& body, const Syntax* otherwise);
   void for_each(Temp iterable, const Syntax& target, const Action& body,
                 const Syntax* otherwise = nullptr);
+  void for_each(Temp iterable, const std::function<void(Temp)>& body, const Syntax* otherwise = nullptr);
   void while_loop(const Syntax& statement);
   void clean_up_to(const Region* target);
   void jump(Op op);
@@ -166,7 +169,6 @@ class Lowering {
   Region* region_ = nullptr;
   const Region* innermost_loop_ = nullptr;
   Temp exception_ = -1;  ///< The one being handled.
-  Hidden yielded_;       ///< A generator's list of results.
 };
 
 }  // namespace braze::frontend

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "frontend/source_text.h"
 
 namespace braze::frontend {
@@ -51,10 +53,18 @@ void Scopes::visit(const Node* node, Scope& scope) {
     case Kind::Comprehension: return visit_comprehension(*node, scope);
     case Kind::Global:
     case Kind::Nonlocal: return declare(*node, scope);
-    case Kind::Walrus: bind(node->optional(0), *scope.frame); break;
+    case Kind::Walrus: {
+      Scope* owner = &scope;
+      while (owner->kind >= Scope::Kind::Comprehension) owner = owner->parent;
+      bind(node->optional(0), *owner);
+      break;
+    }
+    case Kind::Call:
+    case Kind::Starred: note_drained(*node); break;
     case Kind::Yield:
     case Kind::YieldFrom: scope.frame->is_generator = true; break;
     case Kind::Assign:
+      note_drained(*node);
       for (std::size_t i = 1; i < node->size(); ++i) bind(node->optional(i), scope);
       break;
     case Kind::AnnAssign: scope.has_annotations = true; [[fallthrough]];
@@ -101,7 +111,11 @@ void Scopes::visit_class(const Node& definition, Scope& scope) {
 }
 
 void Scopes::visit_comprehension(const Node& comprehension, Scope& scope) {
-  Scope& inner = open(comprehension, Scope::Kind::Comprehension, scope);
+  // The prelude keeps no generator expression waiting.
+  const bool is_lazy = comprehension.text == "(" && !drained_.contains(&comprehension) && !comprehension.range.file->is_prelude;
+  Scope& inner = open(comprehension, is_lazy ? Scope::Kind::Generator : Scope::Kind::Comprehension, scope);
+  inner.is_generator = is_lazy;
+  inner.slots = is_lazy ? 1 : 0;  // For the first iterable.
   for (std::size_t i = 1; i < comprehension.size(); ++i) {
     const Node& clause = comprehension[i];
     bind(clause.optional(0), inner);
@@ -110,6 +124,17 @@ void Scopes::visit_comprehension(const Node& comprehension, Scope& scope) {
     visit_children(clause, inner, 2);
   }
   visit(comprehension.optional(0), inner);
+}
+
+void Scopes::note_drained(const Node& consumer) {
+  static constexpr std::string_view kFunctions[] = {"list", "tuple", "set", "dict", "sum", "min", "max", "sorted"};
+  const Node& first = consumer[0];
+  if (consumer.is(Kind::Starred) || (consumer.is(Kind::Assign) && consumer.size() == 2 && consumer[1].is(Kind::Tuple))) {
+    drained_.insert(&first);
+  } else if (consumer.is(Kind::Call) && consumer.size() > 1 && consumer[1].is(Kind::Comprehension)) {
+    const bool joins = first.is(Kind::Attribute) && first[0].is(Kind::String) && first[1].text == "join";
+    if (joins || (first.is(Kind::Name) && std::ranges::count(kFunctions, first.text) != 0)) drained_.insert(&consumer[1]);
+  }
 }
 
 void Scopes::bind(const Node* target, Scope& scope) {

@@ -4,6 +4,7 @@
 #include <deque>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "frontend/ast.h"
 
@@ -19,7 +20,7 @@ struct Variable {
 
 /// A region of code with names of its own. A comprehension shares the frame of the code around it.
 struct Scope {
-  enum class Kind : std::uint8_t { Module, Class, Function, Comprehension };
+  enum class Kind : std::uint8_t { Module, Class, Function, Comprehension, Generator };
   enum class Declaration : std::uint8_t { Global, Nonlocal };
 
   /// The variable that `name` means here, or null for a global that this scope does not bind.
@@ -58,6 +59,7 @@ class Scopes {
   void visit_function(const ast::Node& function, Scope& scope);
   void visit_class(const ast::Node& definition, Scope& scope);
   void visit_comprehension(const ast::Node& comprehension, Scope& scope);
+  void note_drained(const ast::Node& consumer);
   void bind(const ast::Node* target, Scope& scope);
   void declare(const ast::Node& statement, Scope& scope);
   static void resolve(const Use& use);
@@ -65,6 +67,8 @@ class Scopes {
   Scope module_;
   std::unordered_map<const ast::Node*, Scope> scopes_;
   std::deque<Use> uses_;
+  /// The expressions that are walked to their end at once. A generator there is as good as a list.
+  std::unordered_set<const ast::Node*> drained_;
 };
 
 }  // namespace braze::frontend

@@ -12,7 +12,7 @@ const char* name_of(Op op) {
   constexpr std::array kNames{
       "constant", "load",   "store",    "delete", "getattr", "setattr",     "apply",
       "call",     "unpack", "function", "class",  "import",  "import_from", "if",
-      "loop",     "break",  "continue", "return", "raise",   "try",         "unsupported"};
+      "loop",     "break",  "continue", "return", "yield", "raise",   "try",         "unsupported"};
   static_assert(kNames.size() == static_cast<std::size_t>(Op::Unsupported) + 1);
   return kNames.at(static_cast<std::size_t>(op));
 }
@@ -172,6 +172,13 @@ const char* name_of(Operation operation) {
   constexpr std::array kNames{BRAZE_SOURCE_OPERATIONS(BRAZE_NAME)};
 #undef BRAZE_NAME
   return kNames.at(static_cast<std::size_t>(operation));
+}
+
+void for_each_node(const Block& block, const std::function<void(const Node&)>& visit) {
+  for (const Node& node : block) {
+    visit(node);
+    for (const Block& inner : node.blocks) for_each_node(inner, visit);
+  }
 }
 
 std::string to_text(const Function& function) {

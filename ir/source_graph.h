@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -42,6 +43,7 @@ enum class Op : std::uint8_t {
   Break,
   Continue,
   Return,       ///< inputs[0].
+  Yield,        ///< Pauses a generator with inputs[0], at its point `index`, from 1.
   Raise,        ///< inputs[0], an exception or its class.
   Try,          ///< blocks[0]. If that raises, blocks[1], with the exception in `result`.
   Unsupported,  ///< Valid Python that Braze lacks, described by `name`; an error only if reached.
@@ -92,8 +94,9 @@ struct Node {
   std::vector<std::string> keywords;  ///< "" for a positional argument; "*", "**" to unpack one.
   std::shared_ptr<const Function> function;
   std::vector<int> cells;  ///< The enclosing function's cells that `function` captures.
+  std::vector<Temp> in_reach;  ///< Yield: the temporaries that are set where it stands.
   std::vector<Block> blocks;
-  LiveSlots live_after;   ///< If, Loop, Try.
+  LiveSlots live_after;   ///< If, Loop, Try, Yield.
   LiveSlots live_inside;  ///< Loop: at the start of a trip. Try: at the start of the handler.
 };
 
@@ -115,7 +118,13 @@ struct Function {
   int own_cells = 0;  ///< Made afresh for each call. A class body's first is `__class__`.
   int temps = 0;
   Block body;
+  bool is_generator = false;
+  int yields = 0;
+  std::vector<Temp> carried;  ///< The temporaries that a Yield may separate from a use.
 };
+
+/// Visits the nodes of nested blocks too, but not those of nested functions.
+void for_each_node(const Block& block, const std::function<void(const Node&)>& visit);
 
 std::string to_text(const Function& function);
 /// Checks that temporaries, slots and exits are used as described above.

@@ -1,6 +1,7 @@
 // Division, remainders and inequalities of polynomials. There is no solver: what cannot be proved
 // in a few steps stays an atom, which is always right.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "ir/sym.h"
@@ -17,12 +18,14 @@ std::int64_t floor_quotient(std::int64_t a, std::int64_t b) {
   return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
 }
 
-/// Whether the product of two such values has coefficients that cannot wrap.
-bool is_small(const Sym& value) {
-  const auto small = [](std::int64_t n) { return n > -(1 << 30) && n < (1 << 30); };
-  return small(value.constant()) &&
-         std::ranges::all_of(value.terms(), [&](const Term& t) { return small(t.coefficient); });
+double largest_coefficient(const Sym& value) {
+  double largest = std::abs(static_cast<double>(value.constant()));
+  for (const Term& term : value.terms()) largest = std::max(largest, std::abs(static_cast<double>(term.coefficient)));
+  return largest;
 }
+
+/// Whether `a * b` is exact, with room left for a few sums.
+bool can_multiply(const Sym& a, const Sym& b) { return largest_coefficient(a) * largest_coefficient(b) < 0x1p58; }
 
 Sym as_sym(const Term& term) { return {0, {term}}; }
 
@@ -142,7 +145,7 @@ class Prover {
  private:
   bool holds_at_bound(const Atom& atom, const Sym& slope, const Sym& rest, bool rising) {
     const auto at = [&](const Sym& bound) {
-      return non_negative(add_plainly(rest, slope * bound));
+      return can_multiply(slope, bound) && non_negative(add_plainly(rest, slope * bound));
     };
     switch (atom.kind) {
       case Kind::Symbol: break;
@@ -151,7 +154,7 @@ class Prover {
       case Kind::FloorDiv: {
         // With q = div(a, b), b*q lies in (a - b, a]; and n >= 0 just when b*n + b - 1 >= 0.
         const Sym scaled = rising ? atom.left - atom.right + 1 : atom.left;
-        if (non_negative(atom.right * rest + slope * scaled + atom.right - 1)) return true;
+        if (can_multiply(atom.right, rest) && can_multiply(slope, scaled) && non_negative(atom.right * rest + slope * scaled + atom.right - 1)) return true;
         break;
       }
       case Kind::Min:
@@ -160,7 +163,7 @@ class Prover {
         return at(atom.left) || at(atom.right);
     }
     const std::int64_t end = rising ? atom.range.low : atom.range.high;
-    return is_small(end) && is_small(slope) && at(end);
+    return at(end);
   }
 
   int steps_ = 48;
@@ -202,7 +205,7 @@ Sym floor_div(const Sym& a, const Sym& b) {
     return quotient + floor_div(digits->high, digits->divisor);
   }
   if (const Atom* inner = (rest - rest.constant()).as_atom()) {
-    if (inner->kind == Kind::FloorDiv && is_small(inner->right) && is_small(b)) {
+    if (inner->kind == Kind::FloorDiv && can_multiply(inner->right, b)) {
       return quotient + floor_div(inner->left + inner->right * rest.constant(), inner->right * b);
     }
     if (inner->kind == Kind::Mod && rest.constant() == 0) {

@@ -24,7 +24,7 @@ bool is_zip_file(const std::string& path) {
 Model load(const Command& command, std::function<void(std::string_view)> print) {
   if (command.program.ends_with(".so")) refuse("loading the compiled library " + command.program);
   if (is_zip_file(command.program)) refuse("loading the TorchScript archive " + command.program);
-  Options options{.entry = command.entry,
+  Options options{.entry = command.entry, .survey = command.verb == Command::Verb::Check,
                   .threads = command.threads,
                   .print = std::move(print),
                   .reference = command.reference};

@@ -154,6 +154,16 @@ def set_attribute(value: Any, name: str, new: Any) -> None:
 
 def delete_attribute(value: Any, name: str) -> None: ...
 def import_module(name: str) -> Any: ...
+def is_imported(name: str) -> bool: ...
+def caller_globals() -> dict[str, Any]:
+    """Of the innermost frame outside the prelude."""
+
+def caller_locals() -> dict[str, Any]: ...
+def subclasses_of(cls: type) -> list[type]: ...
+def parameters_of(function: Any) -> tuple[tuple[str, int, tuple[Any, ...]], ...]:
+    """For each, its name, its kind as `inspect` numbers them, and its default if it has one."""
+def resume(body: Any, point: int | None, variables: Any, sent: Any, thrown: Any) -> tuple[Any, ...]:
+    """Runs a generator from its start or a yield. Gives the next point or 0, variables, an item."""
 
 # Lists, tuples, dicts and strs, whatever their class overrides
 

@@ -1,12 +1,5 @@
 """Python's `contextlib`."""
 
-import _braze
-
-
-def contextmanager(generator: Callable[..., Any]) -> Callable[..., NoReturn]:
-    # Generators run to their end at once, so none can pause for the body of a `with`.
-    return lambda *args, **named: _braze.unsupported("a context manager written as a generator")
-
 
 class AbstractContextManager:
     def __class_getitem__(cls, key: Any) -> type:
@@ -26,6 +19,33 @@ class ContextDecorator:
                 return target(*args, **named)
 
         return wrapper
+
+
+class _GeneratorManager:
+    def __init__(self, start: Callable[[], Any]) -> None:
+        self._start = start
+
+    def __enter__(self) -> Any:
+        self._generator = self._start()
+        if not self._generator._advance():
+            raise RuntimeError("generator didn't yield")
+        return self._generator._item
+
+    def __exit__(self, kind: type | None, exception: Any, traceback: Any) -> bool:
+        if self._generator._advance(None, exception):
+            raise RuntimeError("generator didn't stop")
+        return kind is not None
+
+    def __call__(self, target: Callable[..., Any]) -> Callable[..., Any]:
+        def wrapper(*args: Any, **named: Any) -> Any:
+            with _GeneratorManager(self._start):
+                return target(*args, **named)
+
+        return wrapper
+
+
+def contextmanager(generator: Callable[..., Any]) -> Callable[..., _GeneratorManager]:
+    return lambda *args, **named: _GeneratorManager(lambda: generator(*args, **named))
 
 
 class nullcontext(AbstractContextManager):

@@ -1,117 +1,114 @@
-"""Python's `itertools`. The finite iterators are lists."""
+"""Python's `itertools`. What needs all of its input anyway gives a list."""
 
-from builtins import _Endless, _indexable
-
-import _braze
+from builtins import _advancing
 
 
-class count(_Endless):
-    def __init__(self, start: Any = 0, step: Any = 1) -> None:
-        self._start = start
-        self._step = step
-
-    def _item_at(self, position: int) -> Any:
-        return self._start + position * self._step
+def count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
+    while True:
+        yield start
+        start = start + step
 
 
-class cycle(_Endless):
-    def __new__(cls, iterable: Iterable[Any], /) -> Any:
-        items = list(iterable)
-        if not items:
-            return []
-        self = _braze.allocate(cls)
-        self._items = items
-        return self
-
-    def _item_at(self, position: int) -> Any:
-        return self._items[position % len(self._items)]
+def cycle(iterable: Iterable[Any], /) -> Iterator[Any]:
+    items = list(iterable)
+    while items:
+        yield from items
 
 
-def repeat(object: Any, times: int | None = None) -> Iterable[Any]:
-    return cycle((object,)) if times is None else [object] * times
+def repeat(object: Any, times: int | None = None) -> Iterator[Any]:
+    return cycle((object,)) if times is None else iter([object] * times)
 
 
-def _finite(iterable: Iterable[Any]) -> list[Any]:
-    if isinstance(iterable, _Endless):
-        _braze.unsupported("an endless iterator in this function of itertools")
-    return list(iterable)
-
-
-def chain(*iterables: Iterable[Any]) -> list[Any]:
+def chain(*iterables: Iterable[Any]) -> Iterator[Any]:
     return _flatten(iterables)
 
 
-def _flatten(iterables: Iterable[Iterable[Any]], /) -> list[Any]:
-    return [item for iterable in _finite(iterables) for item in _finite(iterable)]
+def _flatten(iterables: Iterable[Iterable[Any]], /) -> Iterator[Any]:
+    for iterable in iterables:
+        yield from iterable
 
 
 chain.from_iterable = _flatten
 
 
-def islice(iterable: Iterable[Any], /, *bounds: int | None) -> list[Any]:
+def islice(iterable: Iterable[Any], /, *bounds: int | None) -> Iterator[Any]:
     for bound in bounds:
         if bound is not None and bound < 0:
             raise ValueError("Indices for islice() must be None or not negative")
     where = slice(*bounds)
-    items = _finite(iterable) if where.stop is None else _indexable(iterable)
-    return [items[i] for i in range(*where.indices(len(items)))]
+    return _take(_advancing(iterable), where.start or 0, where.stop, where.step or 1)
 
 
-def accumulate(iterable: Iterable[Any], func: Any = None, *, initial: Any = None) -> list[Any]:
-    totals = _finite(iterable) if initial is None else [initial, *_finite(iterable)]
-    for i in range(1, len(totals)):
-        totals[i] = totals[i - 1] + totals[i] if func is None else func(totals[i - 1], totals[i])
-    return totals
+def _take(items: Any, start: int, stop: int | None, step: int) -> Iterator[Any]:
+    position = 0
+    while (stop is None or position < stop) and items._advance():
+        if position >= start and (position - start) % step == 0:
+            yield items._item
+        position += 1
+
+
+def accumulate(iterable: Iterable[Any], func: Any = None, *, initial: Any = None) -> Iterator[Any]:
+    items = _advancing(iterable)
+    if initial is None and not items._advance():
+        return
+    total = items._item if initial is None else initial
+    yield total
+    for item in items:
+        total = total + item if func is None else func(total, item)
+        yield total
 
 
 def pairwise(iterable: Iterable[Any], /) -> list[tuple[Any, Any]]:
-    items = _finite(iterable)
+    items = list(iterable)
     return zip(items, items[1:])
 
 
 def batched(iterable: Iterable[Any], n: int) -> list[tuple[Any, ...]]:
     if n < 1:
         raise ValueError("n must be at least one")
-    items = _finite(iterable)
+    items = list(iterable)
     return [tuple(items[start : start + n]) for start in range(0, len(items), n)]
 
 
 def zip_longest(*iterables: Iterable[Any], fillvalue: Any = None) -> list[tuple[Any, ...]]:
-    columns = [_finite(iterable) for iterable in iterables]
+    columns = [list(iterable) for iterable in iterables]
     longest = max([len(column) for column in columns], default=0)
     return zip(*[column + [fillvalue] * (longest - len(column)) for column in columns])
 
 
-def starmap(function: Callable[..., Any], iterable: Iterable[Any], /) -> list[Any]:
-    return [function(*args) for args in _finite(iterable)]
+def starmap(function: Callable[..., Any], iterable: Iterable[Any], /) -> Iterator[Any]:
+    for args in iterable:
+        yield function(*args)
 
 
-def compress(data: Iterable[Any], selectors: Iterable[Any]) -> list[Any]:
-    return [item for item, selected in zip(data, selectors) if selected]
+def compress(data: Iterable[Any], selectors: Iterable[Any]) -> Iterator[Any]:
+    for item, selected in zip(data, selectors):
+        if selected:
+            yield item
 
 
-def filterfalse(predicate: Any, iterable: Iterable[Any], /) -> list[Any]:
-    test = bool if predicate is None else predicate
-    return [item for item in _finite(iterable) if not test(item)]
+def filterfalse(predicate: Any, iterable: Iterable[Any], /) -> Iterator[Any]:
+    return filter(lambda item: not (item if predicate is None else predicate(item)), iterable)
 
 
-def takewhile(predicate: Callable[[Any], Any], iterable: Iterable[Any], /) -> list[Any]:
-    taken = []
+def takewhile(predicate: Callable[[Any], Any], iterable: Iterable[Any], /) -> Iterator[Any]:
     for item in iterable:
         if not predicate(item):
-            break
-        taken.append(item)
-    return taken
+            return
+        yield item
 
 
-def dropwhile(predicate: Callable[[Any], Any], iterable: Iterable[Any], /) -> list[Any]:
-    items = _finite(iterable)
-    return items[len(takewhile(predicate, items)) :]
+def dropwhile(predicate: Callable[[Any], Any], iterable: Iterable[Any], /) -> Iterator[Any]:
+    is_dropping = True
+    for item in iterable:
+        is_dropping = is_dropping and bool(predicate(item))
+        if not is_dropping:
+            yield item
 
 
 def groupby(iterable: Iterable[Any], key: Any = None) -> list[tuple[Any, list[Any]]]:
     groups = []
-    for item in _finite(iterable):
+    for item in list(iterable):
         label = item if key is None else key(item)
         if not groups or groups[-1][0] != label:
             groups.append((label, []))
@@ -120,13 +117,13 @@ def groupby(iterable: Iterable[Any], key: Any = None) -> list[tuple[Any, list[An
 
 
 def tee(iterable: Iterable[Any], n: int = 2, /) -> tuple[list[Any], ...]:
-    items = _finite(iterable)
+    items = list(iterable)
     return tuple([items.copy() for _ in range(n)])
 
 
 def product(*iterables: Iterable[Any], repeat: int = 1) -> list[tuple[Any, ...]]:
     rows = [()]
-    for pool in [_finite(iterable) for iterable in iterables] * repeat:
+    for pool in [list(iterable) for iterable in iterables] * repeat:
         rows = [row + (item,) for row in rows for item in pool]
     return rows
 
@@ -144,12 +141,12 @@ def _selections(
 
 
 def permutations(iterable: Iterable[Any], r: int | None = None) -> list[tuple[Any, ...]]:
-    items = _finite(iterable)
+    items = list(iterable)
     return _selections(items, len(items) if r is None else r, lambda row, i: i not in row)
 
 
 def combinations(iterable: Iterable[Any], r: int) -> list[tuple[Any, ...]]:
-    items = _finite(iterable)
+    items = list(iterable)
     # The upper bound leaves enough items to finish the row.
     return _selections(
         items, r, lambda row, i: (row[-1] if row else -1) < i <= len(items) - r + len(row)
@@ -157,4 +154,4 @@ def combinations(iterable: Iterable[Any], r: int) -> list[tuple[Any, ...]]:
 
 
 def combinations_with_replacement(iterable: Iterable[Any], r: int) -> list[tuple[Any, ...]]:
-    return _selections(_finite(iterable), r, lambda row, i: not row or i >= row[-1])
+    return _selections(list(iterable), r, lambda row, i: not row or i >= row[-1])

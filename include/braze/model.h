@@ -30,6 +30,8 @@ struct Options {
   std::function<void(std::string_view)> print;
   /// Runs every operator alone and in a plain evaluator: slow, but a second opinion.
   bool reference = false;
+  /// For `Model::check`: goes on past what is unsupported, in constructors too, to list all of it.
+  bool survey = false;
 };
 
 struct Arguments {

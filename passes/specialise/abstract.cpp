@@ -131,7 +131,9 @@ std::optional<std::string> key_of(const Abstract& value) {
     return marked('t', text);
   }
   if (const Object* object = value.object()) return marked('o', std::to_string(object->id));
-  if (const void* tensor = value.tensor()) return marked('p', fmt::format("{}", tensor));
+  if (const TensorObject* tensor = value.tensor(); tensor != nullptr && tensor->born >= 0) {
+    return marked('p', fmt::format("{}", static_cast<const void*>(tensor)));
+  }
   return std::nullopt;
 }
 

@@ -62,6 +62,8 @@ struct TensorStorage {
 };
 
 struct TensorObject {
+  /// In place of the block that made it: another object may stand for the same tensor.
+  static constexpr int kMayHaveTwin = -1;
   std::shared_ptr<TensorStorage> storage;
   ir::Layout layout;
   Object* type = nullptr;  ///< A subclass of Tensor, if any.
@@ -176,7 +178,7 @@ struct Object {
   enum class Kind : std::uint8_t {
     List,
     Dict,
-    Table,  ///< The attributes of an object, the globals of a module, or a closure's cell.
+    Table,  ///< The attributes of an object, or the globals of a module.
     Instance,
     Class,
     Module,
@@ -205,15 +207,16 @@ struct Object {
   std::map<std::string, State> slots;  ///< Of a table: each is a list of one value.
 
   std::vector<Object*> bases;          ///< Of a class.
+  std::vector<Object*> heirs;  ///< Those that construction made.
   std::vector<Object*> linearisation;  ///< The class, then its ancestors.
   Abstracts defaults;                  ///< Of a function.
-  std::vector<Object*> cells;
+  Abstracts cells;  ///< Each is a list of one value.
   std::shared_ptr<const ir::source::Function> code;
   Object* globals = nullptr;
   bool is_operator = false;
   const Intrinsic* intrinsic = nullptr;
   Abstract function;  ///< Of a method; for `super`, the class to search after.
-  Abstract receiver;
+  Abstract receiver;  ///< Also the contents of a subclass of list or dict, once they escape.
 
   ir::Origin raised_at;  ///< Of an exception.
   bool is_unsupported = false;

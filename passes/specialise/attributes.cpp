@@ -10,6 +10,7 @@
 #include "passes/specialise/heap.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/scalars.h"
+#include "passes/specialise/missing.h"
 
 namespace braze::specialise {
 namespace {
@@ -58,6 +59,7 @@ Abstract native_attribute(Specialiser& s, const Abstract& value, const std::stri
   if (name == "__doc__") return none();
   if (name == "__module__" && object->globals != nullptr)
     return read_entry(s, object->globals, "__name__");
+  if (name == "__globals__" && object->is(Kind::Function)) return object->globals;
   if (name == "__mro__" && object->is(Kind::Class)) return tuple_of_classes(object->linearisation);
   if (name == "__bases__" && object->is(Kind::Class)) return tuple_of_classes(object->bases);
   return {};

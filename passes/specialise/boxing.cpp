@@ -40,7 +40,7 @@ bool is_self_contained(Specialiser& s, const Abstract& value, std::set<const Obj
 
 Packed stand_in_for(Specialiser& s, Object* object) {
   if (std::set<const Object*> seen; !is_self_contained(s, object, seen)) {
-    unsupported("a closure over run-time values that is itself chosen or called at run time");
+    unsupported("a class over run-time values that is itself chosen at run time");
   }
   s.arena_is_referenced |= !s.is_lasting(*object);
   const auto [entry, is_new] = s.world.stand_ins.try_emplace(object);
@@ -79,7 +79,12 @@ std::optional<Value> as_literal(const ir::Operand& operand) {
 /// One walk over a value that is being boxed.
 class Packer {
  public:
-  enum class Mode : std::uint8_t { Keep, Snapshot, Persist };
+  enum class Mode : std::uint8_t {
+    Keep,
+    Snapshot,
+    Persist,
+    PersistContents,  ///< The same, even for a list or dict of a subclass.
+  };
 
   Packer(Specialiser& s, Mode mode) : s_(s), mode_(mode) {}
 
@@ -87,7 +92,7 @@ class Packer {
     if (value.is_unbound()) return stand_in_for(s_, &s_.world.unbound);
     if (const Boxed* boxed = value.boxed()) return {boxed->operand, boxed->forms};
     if (const TupleObject* tuple = value.tuple()) return pack_tuple(*tuple);
-    if (const TensorObject* tensor = value.tensor()) return pack_tensor(*tensor);
+    if (TensorObject* tensor = value.tensor()) return pack_tensor(*tensor);
     if (Object* object = value.object()) return pack_object(object);
     Forms forms = Forms::of(*value.tag());
     if (const auto* integer = value.get_if<Sym>()) forms.options[0].range = integer->range();
@@ -99,12 +104,13 @@ class Packer {
   }
 
  private:
-  Packed pack_tensor(const TensorObject& tensor) {
+  Packed pack_tensor(TensorObject& tensor) {
     if (mode_ == Mode::Persist) {
       s_.world.unfrozen.insert(tensor.storage->constant.get());
       return {constant_of(tensor), tensor_form(tensor)};
     }
     tensor.storage->shared = true;
+    if (mode_ == Mode::Keep && tensor.generation != 0) tensor.born = TensorObject::kMayHaveTwin;
     return {view_of(s_, tensor), tensor_form(tensor)};
   }
 
@@ -127,22 +133,45 @@ class Packer {
             only(std::move(form))};
   }
 
+  Packed pack_callable(Object* callable) {
+    Object*& model = s_.world.models[callable->code.get()];
+    if (model == nullptr) {
+      model = &s_.world.arenas.front().emplace_back(Object{.kind = callable->kind, .id = ++s_.world.objects, .name = callable->name});
+      model->code = callable->code;
+      model->globals = callable->globals;
+      model->is_operator = callable->is_operator;
+    }
+    if (callable->is(Kind::Method)) return Packer(s_, kept_mode()).pack_tuple({{callable->function, callable->receiver}, model});
+    Abstracts parts{tuple_of(callable->defaults)};
+    for (const Abstract& cell : callable->cells) {
+      // A recursive function would hold itself, and never be freed.
+      const bool is_itself = cell.object() != nullptr && identical(contents_of(s_, cell.object()).items[0], callable);
+      parts.push_back(is_itself ? none() : cell);
+    }
+    return Packer(s_, kept_mode()).pack_tuple({std::move(parts), model});
+  }
+
+  [[nodiscard]] Mode kept_mode() const { return mode_ == Mode::Snapshot ? Mode::Keep : mode_; }
+
   Packed pack_object(Object* object) {
+    if ((object->is(Kind::Function) || object->is(Kind::Method)) && !s_.is_lasting(*object)) return pack_callable(object);
+    if (const Abstract holder = holder_of(s_, object); holder.boxed() != nullptr) {
+      if (object->type != nullptr && mode_ != Mode::Snapshot && !s_.is_lasting(*object)) {
+        unsupported("a '{}' inside a value that is known only at run time", object->type->name);
+      }
+      if (object->type == nullptr || mode_ == Mode::Snapshot) return packed(holder);
+    }
     const bool is_container =
         object->is(Kind::List) || object->is(Kind::Dict) || object->is(Kind::Table);
     const bool is_lasting = s_.is_lasting(*object);
     if (!is_container && (is_lasting || !object->is(Kind::Instance)))
       return stand_in_for(s_, object);
-    if (object->state)
-      return packed(
-          boxed_container(object->state->value, tag_of(object), object->state->container));
     // What a dispatch gives back keeps its identity, and it is too late to make new state.
-    if (is_lasting && s_.is_nested) return stand_in_for(s_, object);
-    if (mode_ == Mode::Snapshot) return copy(object);
-    if (mode_ == Mode::Keep || object->type != nullptr || object->is(Kind::Table)) {
-      if (object->type != nullptr && is_lasting) return stand_in_for(s_, object);
-      escape(s_, object);
-    }
+    if (is_lasting && s_.is_nested && mode_ < Mode::Persist) return stand_in_for(s_, object);
+    if (mode_ == Mode::Snapshot && !(s_.is_nested && object->twins)) return copy(object);
+    if (object->type != nullptr && is_lasting && mode_ != Mode::PersistContents) return stand_in_for(s_, object);
+    if (mode_ < Mode::Persist || object->is(Kind::Table)) escape(s_, object);
+    mode_ = Mode::Persist;
     return persist(object);
   }
 
@@ -223,6 +252,8 @@ Packed snapshot(Specialiser& s, const Abstract& value) {
 Packed make_persistent(Specialiser& s, const Abstract& value) {
   return Packer(s, Packer::Mode::Persist).pack(value);
 }
+
+void make_state(Specialiser& s, Object* container) { Packer(s, Packer::Mode::PersistContents).pack(container); }
 
 ir::Operand box_into(Specialiser& s, const Abstract& value, Container* container,
                      Forms Container::* part) {

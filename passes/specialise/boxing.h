@@ -19,12 +19,16 @@ ir::Operand box_into(Specialiser& s, const Abstract& value, Container* container
                      Forms Container::* part);
 /// Turns a value that construction made into a literal, and its lists and dicts into state.
 Packed make_persistent(Specialiser& s, const Abstract& value);
+void make_state(Specialiser& s, Object* container);
 
 /// Ends the path if there is no form, as nothing can then get there.
 Abstract unbox(Specialiser& s, const ir::Operand& operand, const Forms& forms);
 /// Calls a builtin at run time, and unboxes its result.
 Abstract emit_unboxed(Specialiser& s, const std::string& builtin, std::vector<ir::Operand> inputs,
                       const Forms& result);
+/// A tuple of a class; or the closure or method that `type` is the model of, as those are boxed as
+/// tuples of their parts.
+Abstract record_of(Specialiser& s, Object* type, Abstracts items);
 Abstract boxed_container(ir::Operand operand, Tag tag, Container* container);
 Abstract boxed_instance(Specialiser& s, ir::Operand operand, Object* type, Container* container);
 std::shared_ptr<const ClassInfo> class_info(Specialiser& s, Object* type);

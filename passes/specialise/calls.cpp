@@ -7,11 +7,13 @@
 #include "passes/specialise/classes.h"
 #include "passes/specialise/containers.h"
 #include "passes/specialise/dispatch.h"
+#include "passes/specialise/generators.h"
 #include "passes/specialise/heap.h"
 #include "passes/specialise/interpreter.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/operations.h"
 #include "passes/specialise/parameters.h"
+#include "passes/specialise/missing.h"
 
 namespace braze::specialise {
 namespace {
@@ -122,8 +124,14 @@ bool is_open_recursion(const Specialiser& s, const Object& function, const Abstr
   return std::ranges::any_of(s.frames, [&](const Frame* frame) {
     return frame->code == function.code.get() &&
            (frame->entered != s.path.block || s.steps > kRecursionSteps) &&
-           std::ranges::equal(frame->arguments, values, same_kind);
+           (frame->is_prelude() || std::ranges::equal(frame->arguments, values, same_kind));
   });
+}
+
+Abstract run_function(Specialiser& s, const Object& function, Abstracts locals) {
+  if (function.code->is_generator) return make_generator(s, function, std::move(locals));
+  Frame frame = make_frame(s, function);
+  return run_frame(s, frame, std::move(locals));
 }
 
 Abstract call_function(Specialiser& s, Object* function, Arguments& arguments) {
@@ -147,25 +155,17 @@ Abstract call_function(Specialiser& s, Object* function, Arguments& arguments) {
       return run_function(s, *function, std::move(values));
     });
   }
-  if (s.constructing() || function->code->range.file->is_prelude) {
+  // The prelude recurs only over the structure of values, which has no end only if they are boxed.
+  const bool may_not_end = !function->code->range.file->is_prelude ||
+                           (!arguments.positional.empty() && arguments.positional[0].boxed() != nullptr &&
+                            std::ranges::count(s.frames, function->code.get(), &Frame::code) > 2);
+  if (s.constructing() || !may_not_end) {
     return run_function(s, *function, bind_parameters(s, *function, std::move(arguments)));
   }
   Abstracts values = bind_parameters(s, *function, arguments);
   if (is_open_recursion(s, *function, values))
     return dispatch_call(s, SiteKind::General, {function, arguments});
   return run_function(s, *function, std::move(values));
-}
-
-/// A top level may call what Braze lacks, as long as that could change nothing that Braze has.
-Abstract call_missing(Specialiser& s, Object* missing, const Arguments& arguments) {
-  const auto is_safe = [](const Abstract& value) {
-    return value.known() || (value.object() != nullptr && value.object()->kind >= Kind::Class);
-  };
-  const bool at_top_level =
-      !s.frames.empty() && !s.frame().is_prelude() && s.frame().code->name == "<module>";
-  if (!at_top_level || !std::ranges::all_of(FlatCall(missing, arguments).values, is_safe))
-    use_missing(*missing);
-  return missing;
 }
 
 }  // namespace
@@ -255,22 +255,18 @@ Object* make_function(Specialiser& s, std::shared_ptr<const source::Function> co
   return function;
 }
 
-Abstract run_function(Specialiser& s, const Object& function, Abstracts locals, Object* class_table,
-                      Object* class_cell) {
+Frame make_frame(Specialiser& s, const Object& function) {
   const source::Function& code = *function.code;
-  // The prelude gets a little more room, in which to make the exception.
-  if (s.frames.size() >= kMaxFrames + (code.range.file->is_prelude ? 100 : 0)) {
-    fail("RecursionError", "maximum recursion depth exceeded");
-  }
-  Frame frame{.code = &code,
-              .globals = function.globals,
-              .class_table = class_table,
-              .temps = Abstracts(code.temps),
-              .entered = s.path.block,
-              .context = s.next_site()};
-  for (int i = 0; i < code.own_cells; ++i)
-    frame.cells.push_back(i == 0 && class_cell != nullptr ? class_cell : make_table(s));
+  Frame frame{.code = &code, .globals = function.globals, .temps = Abstracts(code.temps), .entered = s.path.block, .context = s.next_site()};
+  for (int i = 0; i < code.own_cells; ++i) frame.cells.push_back(make_list(s, {Abstract()}));
   frame.cells.insert(frame.cells.end(), function.cells.begin(), function.cells.end());
+  return frame;
+}
+
+Abstract run_frame(Specialiser& s, Frame& frame, Abstracts locals) {
+  const source::Function& code = *frame.code;
+  // The prelude gets a little more room, in which to make the exception.
+  if (s.frames.size() >= kMaxFrames + (frame.is_prelude() ? 100 : 0)) fail("RecursionError", "maximum recursion depth exceeded");
   if (!frame.is_prelude()) frame.arguments = locals;
   locals.resize(code.locals);
   frame.callers_locals = std::exchange(s.path.locals, std::move(locals));

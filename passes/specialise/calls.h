@@ -16,8 +16,8 @@ Abstract call_as_written(Specialiser& s, const std::vector<std::string>& keyword
 
 Object* make_function(Specialiser& s, std::shared_ptr<const source::Function> code,
                       Object* globals);
-/// Runs a function's body with `locals` as its first locals. The rest is for the body of a class.
-Abstract run_function(Specialiser& s, const Object& function, Abstracts locals,
-                      Object* class_table = nullptr, Object* class_cell = nullptr);
+Frame make_frame(Specialiser& s, const Object& function);
+/// Runs the frame's code with `locals` as its first locals.
+Abstract run_frame(Specialiser& s, Frame& frame, Abstracts locals);
 
 }  // namespace braze::specialise

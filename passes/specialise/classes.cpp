@@ -8,6 +8,7 @@
 #include "passes/specialise/heap.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/scalars.h"
+#include "passes/specialise/missing.h"
 
 namespace braze::specialise {
 namespace {
@@ -22,7 +23,8 @@ Object* class_of_tag(Specialiser& s, Tag tag) {
 
 Object* class_of_form(Specialiser& s, const Form& form) {
   if (form.tag == Tag::Object && form.container == nullptr) return class_of(s, form.object);
-  return form.object != nullptr ? form.object : class_of_tag(s, form.tag);
+  if (form.object == nullptr) return class_of_tag(s, form.tag);
+  return form.object->is(Kind::Class) ? form.object : class_of(s, form.object);
 }
 
 bool is_kind_of(Specialiser& s, const Object* type, const Object* ancestor) {
@@ -162,6 +164,9 @@ Object* make_class(Specialiser& s, std::string name, const Abstracts& bases, Obj
   if (Object* root = builtin_class(s, "object"); parents.empty() && root->is(Kind::Class))
     parents.push_back(root);
   type->linearisation = linearise(type, parents);
+  for (Object* parent : parents) {
+    if (s.constructing()) parent->heirs.push_back(type);
+  }
   type->bases = std::move(parents);
   return type;
 }

@@ -56,7 +56,7 @@ class Walk {
       add_items(object.attributes->contents.items, object.attributes->contents.keys, path);
     if (object.type != nullptr) add(object.type, object.type->name);
     for (Object* base : object.bases) add(base, base->name);
-    for (Object* cell : object.cells) add(cell, path);
+    add_items(object.cells, {}, path);
   }
 
   const Visit& visit_;

@@ -10,6 +10,7 @@
 #include "passes/specialise/heap.h"
 #include "passes/specialise/operations.h"
 #include "passes/specialise/scalars.h"
+#include "passes/specialise/missing.h"
 
 namespace braze::specialise {
 namespace {
@@ -29,18 +30,51 @@ void emit_change(Specialiser& s, const char* builtin, std::vector<ir::Operand> i
   s.emit(builtin, std::move(inputs), ir::Type::Boxed);
 }
 
-std::optional<std::string> dict_key(Specialiser& s, const Abstract& key) {
-  if (key.is(Tag::List) || key.is(Tag::Dict))
-    fail("TypeError", "unhashable type: '{}'", type_name(s, key));
-  const Object* object = key.object();
-  if (object == nullptr || !object->is(Kind::Instance) ||
-      find_in_class(s, object->type, "__hash__").object() == nullptr ||
-      identical(find_in_class(s, object->type, "__hash__"),
-                find_in_class(s, builtin_class(s, "object"), "__hash__"))) {
-    return key_of(key);
+bool defines_equality(Specialiser& s, const Abstract& value) {
+  if (!value.is(Tag::Object) || is_missing(value)) return false;
+  return !identical(find_in_class(s, class_of(s, value), "__hash__"), find_in_class(s, builtin_class(s, "object"), "__hash__"));
+}
+
+/// The key, with each instance that defines its own equality replaced by its hash.
+Abstract hashed(Specialiser& s, const Abstract& key) {
+  if (key.is(Tag::List) || key.is(Tag::Dict)) fail("TypeError", "unhashable type: '{}'", type_name(s, key));
+  if (key.object() != nullptr && key.object()->twins) escape(s, key.object());
+  if (defines_equality(s, key)) return tuple_of({builtin_class(s, "object"), call_helper(s, "hash", {key})});
+  if (key.tuple() == nullptr) return key;
+  Abstracts items = key.tuple()->items;
+  for (Abstract& item : items) item = hashed(s, item);
+  return tuple_of(std::move(items), key.tuple()->type);
+}
+
+/// The text under which a virtual dict has the key, or would have it.
+std::optional<std::string> dict_key(Specialiser& s, const Abstract& dict, const Abstract& key) {
+  const Abstract plain = hashed(s, key);
+  std::optional<std::string> text = key_of(plain);
+  if (identical(plain, key)) return text;
+  if (!text || dict.object() == nullptr) unsupported("a key with its own `__hash__` in a dict that is known only at run time");
+  // Keys whose hashes collide.
+  for (const Contents* contents = &contents_of(s, dict.object()); contents->positions.contains(*text); *text += '+') {
+    const Abstract other = contents->keys[contents->positions.at(*text)];
+    const Abstract same = identical(other, key) ? Value(true) : truth(s, apply(s, Operation::Eq, {other, key}));
+    if (!same.known()) unsupported("a key whose equality is known only at run time");
+    if (same.known()->as_bool()) break;
   }
-  // Instances that define their own equality are told apart by class and hash.
-  return key_of(tuple_of({object->type, call_method(s, key, "__hash__", {})}));
+  return text;
+}
+
+/// The keys that are set. Those of a table may depend on the path.
+Abstracts bound_keys(Specialiser& s, Object* dict) {
+  Abstracts keys = contents_of(s, dict).keys;
+  if (!dict->is(Kind::Table) || s.constructing()) return keys;
+  for (const auto& [name, slot] : dict->slots) {
+    if (dict->contents.find(name) == nullptr) keys.emplace_back(Value(name));
+  }
+  std::erase_if(keys, [&](const Abstract& key) {
+    const std::optional<Value> bound = is_bound(s, read_entry(s, dict, *key_of(key))).known();
+    if (!bound) unsupported("listing attributes, when '{}' is set only at times,", *key_of(key));
+    return !bound->as_bool();
+  });
+  return keys;
 }
 
 const std::string& attribute_name(Specialiser& s, const Abstract& key) {
@@ -127,7 +161,7 @@ Abstract dict_item(Specialiser& s, const Abstract& dict, const Abstract& key) {
     return if_bound(s, read_entry(s, dict.object(), attribute_name(s, key)),
                     [&]() -> Abstract { raise_message(s, "KeyError", key); });
   }
-  if (const auto text = dict_key(s, key); text && dict.object() != nullptr) {
+  if (const auto text = dict_key(s, dict, key); text && dict.object() != nullptr) {
     const Abstract* found = contents_of(s, dict.object()).find(*text);
     if (found == nullptr) raise_message(s, "KeyError", key);
     return *found;
@@ -153,8 +187,7 @@ std::pair<Abstracts&, std::int64_t> place_in(Specialiser& s, Object* list, const
 const Abstracts* static_items(Specialiser& s, const Abstract& value) {
   if (const TupleObject* tuple = value.tuple()) return &tuple->items;
   Object* object = value.object();
-  const bool is_virtual =
-      object != nullptr && object->is(Kind::List) && (!object->state || s.constructing());
+  const bool is_virtual = object != nullptr && object->is(Kind::List) && holder_of(s, value).object() != nullptr;
   return is_virtual ? &contents_of(s, object).items : nullptr;
 }
 
@@ -164,16 +197,18 @@ Forms forms_in(Container* container, Forms Container::* part) {
   return resolved.open ? Forms::anything() : resolved.*part;
 }
 
-Sym length(Specialiser& s, const Abstract& container) {
+Sym length(Specialiser& s, const Abstract& given) {
+  const Abstract container = holder_of(s, given);
   if (const Abstracts* items = static_items(s, container)) return std::ssize(*items);
   expect(s, container, {Tag::Str, Tag::List, Tag::Dict}, "has no len()");
-  if (container.object() != nullptr) return std::ssize(contents_of(s, container.object()).items);
+  if (container.object() != nullptr) return is_table(container) ? std::ssize(bound_keys(s, container.object())) : std::ssize(contents_of(s, container.object()).items);
   if (container.known()) return *compute(s, "len", {container}).get_if<Sym>();
   if (s.operator_site && container.is(Tag::List)) s.demand(container, "the length of a list");
   return s.emit("len", {operand_of(container)}, ir::Type::Int, {0, ir::kMaxSize})->symbol;
 }
 
-Abstract item_at(Specialiser& s, const Abstract& sequence, const Sym& position) {
+Abstract item_at(Specialiser& s, const Abstract& given, const Sym& position) {
+  const Abstract sequence = holder_of(s, given);
   if (const Abstracts* items = static_items(s, sequence)) {
     if (position.is_constant()) return items->at(position.constant());
     if (s.operator_site) s.demand(position, "a position in a list");
@@ -187,7 +222,8 @@ Abstract item_at(Specialiser& s, const Abstract& sequence, const Sym& position) 
                       forms_in(container_of(sequence), &Container::items));
 }
 
-Abstract get_item(Specialiser& s, const Abstract& container, const Abstract& key) {
+Abstract get_item(Specialiser& s, const Abstract& given, const Abstract& key) {
+  const Abstract container = holder_of(s, given);
   if (container.is(Tag::Dict)) return dict_item(s, container, key);
   expect(s, container, {Tag::Str, Tag::List, Tag::Tuple}, "is not subscriptable");
   if (key.tuple() != nullptr && key.tuple()->type == builtin_class(s, "slice")) {
@@ -196,15 +232,16 @@ Abstract get_item(Specialiser& s, const Abstract& container, const Abstract& key
   return item_at(s, container, position_in(s, container, key));
 }
 
-void set_item(Specialiser& s, const Abstract& container, const Abstract& key,
+void set_item(Specialiser& s, const Abstract& given, const Abstract& key,
               const Abstract& value) {
+  const Abstract container = holder_of(s, given);
   expect(s, container, {Tag::List, Tag::Dict}, "does not support item assignment");
   if (is_table(container)) return write_entry(s, container.object(), attribute_name(s, key), value);
   if (Object* object = container.object()) {
     if (object->is(Kind::List)) {
       const auto [items, position] = place_in(s, object, position_in(s, container, key));
       items[position] = value;
-    } else if (const auto text = dict_key(s, key)) {
+    } else if (const auto text = dict_key(s, container, key)) {
       contents_to_change(s, object).set(*text, key, value);
     } else {
       s.prefer_unrolling();
@@ -212,15 +249,15 @@ void set_item(Specialiser& s, const Abstract& container, const Abstract& key,
     }
     return;
   }
-  const ir::Operand place = container.is(Tag::List)
-                                ? position_in(s, container, key)
-                                : box_into(s, key, container_of(container), &Container::keys);
+  if (container.is(Tag::Dict)) dict_key(s, container, key);
+  const ir::Operand place = container.is(Tag::List) ? position_in(s, container, key) : box_into(s, key, container_of(container), &Container::keys);
   emit_change(s, "setitem",
               {operand_of(container), place,
                box_into(s, value, container_of(container), &Container::items)});
 }
 
-void delete_item(Specialiser& s, const Abstract& container, const Abstract& key) {
+void delete_item(Specialiser& s, const Abstract& given, const Abstract& key) {
+  const Abstract container = holder_of(s, given);
   expect(s, container, {Tag::List, Tag::Dict}, "does not support item deletion");
   if (container.is(Tag::Dict))
     s.fail_if(negate(s, has_key(s, container, key)), [&] { raise_message(s, "KeyError", key); });
@@ -233,28 +270,30 @@ void delete_item(Specialiser& s, const Abstract& container, const Abstract& key)
   } else if (object->is(Kind::List)) {
     const auto [items, position] = place_in(s, object, position_in(s, container, key));
     items.erase(items.begin() + position);
-  } else if (const auto text = dict_key(s, key)) {
+  } else if (const auto text = dict_key(s, container, key)) {
     contents_to_change(s, object).erase(*text);
   } else {
     escape(s, object);
   }
 }
 
-void append(Specialiser& s, const Abstract& list, const Abstract& value) {
+void append(Specialiser& s, const Abstract& given, const Abstract& value) {
+  const Abstract list = holder_of(s, given);
   expect(s, list, {Tag::List}, "is no list");
   if (Object* object = list.object()) return contents_to_change(s, object).items.push_back(value);
   emit_change(s, "append",
               {operand_of(list), box_into(s, value, container_of(list), &Container::items)});
 }
 
-void insert(Specialiser& s, const Abstract& list, const Abstract& position, const Abstract& value) {
+void insert(Specialiser& s, const Abstract& given, const Abstract& position, const Abstract& value) {
+  const Abstract list = holder_of(s, given);
   expect(s, list, {Tag::List}, "is no list");
   const Sym index = to_int(s, position);
   if (Object* object = list.object()) {
-    const auto [items, given] = place_in(s, object, index);
+    const auto [items, wanted] = place_in(s, object, index);
     const std::int64_t count = std::ssize(items);
     items.insert(
-        items.begin() + std::clamp<std::int64_t>(given < 0 ? given + count : given, 0, count),
+        items.begin() + std::clamp<std::int64_t>(wanted < 0 ? wanted + count : wanted, 0, count),
         value);
     return;
   }
@@ -262,27 +301,21 @@ void insert(Specialiser& s, const Abstract& list, const Abstract& position, cons
               {operand_of(list), index, box_into(s, value, container_of(list), &Container::items)});
 }
 
-Abstract has_key(Specialiser& s, const Abstract& dict, const Abstract& key) {
+Abstract has_key(Specialiser& s, const Abstract& given, const Abstract& key) {
+  const Abstract dict = holder_of(s, given);
   expect(s, dict, {Tag::Dict}, "is no dict");
   if (is_table(dict)) return is_bound(s, read_entry(s, dict.object(), attribute_name(s, key)));
-  if (dict.object() != nullptr) {
-    if (const auto text = dict_key(s, key))
-      return Value(contents_of(s, dict.object()).find(*text) != nullptr);
+  if (const auto text = dict_key(s, dict, key); text && dict.object() != nullptr) {
+    return Value(contents_of(s, dict.object()).find(*text) != nullptr);
   }
   return emit_unboxed(s, "contains", {operand_of(as_runtime_dict(s, dict)), box(s, key).operand},
                       Forms::of(Tag::Bool));
 }
 
-Abstract keys_of(Specialiser& s, const Abstract& dict) {
+Abstract keys_of(Specialiser& s, const Abstract& given) {
+  const Abstract dict = holder_of(s, given);
   expect(s, dict, {Tag::Dict}, "is no dict");
-  if (Object* object = dict.object()) {
-    const Contents& contents = contents_of(s, object);
-    for (const auto& [name, slot] : object->slots) {
-      if (contents.find(name) == nullptr)
-        unsupported("listing the attributes of an object that gains '{}' in a call", name);
-    }
-    return make_list(s, contents.keys);
-  }
+  if (Object* object = dict.object()) return make_list(s, bound_keys(s, object));
   return emit_unboxed(s, "keys", {operand_of(dict)},
                       new_list_of(s, forms_in(container_of(dict), &Container::keys)));
 }

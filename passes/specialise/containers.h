@@ -6,17 +6,17 @@
 /// the rest. No argument is uncertain, except for one that is only stored.
 namespace braze::specialise {
 
-Sym length(Specialiser& s, const Abstract& container);
+Sym length(Specialiser& s, const Abstract& given);
 /// `position` is in range.
-Abstract item_at(Specialiser& s, const Abstract& sequence, const Sym& position);
-Abstract get_item(Specialiser& s, const Abstract& container, const Abstract& key);
-void set_item(Specialiser& s, const Abstract& container, const Abstract& key,
+Abstract item_at(Specialiser& s, const Abstract& given, const Sym& position);
+Abstract get_item(Specialiser& s, const Abstract& given, const Abstract& key);
+void set_item(Specialiser& s, const Abstract& given, const Abstract& key,
               const Abstract& value);
-void delete_item(Specialiser& s, const Abstract& container, const Abstract& key);
-void append(Specialiser& s, const Abstract& list, const Abstract& value);
-void insert(Specialiser& s, const Abstract& list, const Abstract& position, const Abstract& value);
-Abstract has_key(Specialiser& s, const Abstract& dict, const Abstract& key);
-Abstract keys_of(Specialiser& s, const Abstract& dict);
+void delete_item(Specialiser& s, const Abstract& given, const Abstract& key);
+void append(Specialiser& s, const Abstract& given, const Abstract& value);
+void insert(Specialiser& s, const Abstract& given, const Abstract& position, const Abstract& value);
+Abstract has_key(Specialiser& s, const Abstract& given, const Abstract& key);
+Abstract keys_of(Specialiser& s, const Abstract& given);
 
 /// The items of a tuple or a virtual list; null for anything else.
 const Abstracts* static_items(Specialiser& s, const Abstract& value);

@@ -8,6 +8,7 @@
 #include "passes/specialise/heap.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/tensors.h"
+#include "passes/specialise/missing.h"
 
 namespace braze::specialise {
 namespace {

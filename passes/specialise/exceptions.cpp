@@ -9,6 +9,8 @@
 #include "passes/specialise/classes.h"
 #include "passes/specialise/interpreter.h"
 #include "passes/specialise/join.h"
+#include "passes/specialise/dispatch.h"
+#include "passes/specialise/missing.h"
 
 namespace braze::specialise {
 namespace {
@@ -30,7 +32,7 @@ void go_to_handler(Specialiser& s, Handler& handler, const Abstract& exception) 
 
 void end_program(Specialiser& s, const std::string& type, const Abstract& message,
                  bool is_unsupported, const ir::Origin& origin) {
-  if (s.constructing()) {
+  if (s.constructing() || (is_unsupported && s.world.survey)) {
     throw Failure{{is_unsupported ? Error::Kind::Unsupported : Error::Kind::Program,
                    is_unsupported ? "" : type, message.known()->as_str(), ir::places_of(origin)}};
   }
@@ -41,14 +43,35 @@ void end_program(Specialiser& s, const std::string& type, const Abstract& messag
   s.path.block = nullptr;
 }
 
+Object* manager_class(Specialiser& s, const source::Node& with) {
+  const auto exit = std::ranges::find(with.blocks[1], "_exit_with", &source::Node::name);
+  const Abstract& manager = s.frame().temps[exit->inputs[0]];
+  return manager.is_uncertain() || is_missing(manager) ? builtin_class(s, "object") : class_of(s, manager);
+}
+
 /// Whether this is a `with` of one of the prelude's managers that do nothing, such as `no_grad`.
 /// A handler round its body would turn each guard there into a branch.
 bool is_inert_with(Specialiser& s, const source::Node& node) {
-  if (node.name != "with") return false;
-  const auto exit = std::ranges::find(node.blocks[1], "_exit_with", &source::Node::name);
-  const Object* manager = s.frame().temps[exit->inputs[0]].object();
-  return manager != nullptr && manager->type != nullptr &&
-         !find_in_class(s, manager->type, "_is_inert").is_unbound();
+  return node.name == "with" && !find_in_class(s, manager_class(s, node), "_is_inert").is_unbound();
+}
+
+/// Whether a function returns anything but a literal None or False.
+bool may_return_true(const source::Function& code) {
+  bool may = false;
+  const source::Node* last = nullptr;
+  source::for_each_node(code.body, [&](const source::Node& node) {
+    if (node.op == source::Op::Return) {
+      may |= last->op != source::Op::Constant || !(last->constant.is(Tag::None) || identical(last->constant, Value(false)));
+    }
+    last = &node;
+  });
+  return may;
+}
+
+/// Whether the manager of a `with` may swallow an exception.
+bool may_swallow(Specialiser& s, const source::Node& with) {
+  const Object* exit = find_in_class(s, manager_class(s, with), "__exit__").object();
+  return exit == nullptr || !exit->code || may_return_true(*exit->code);
 }
 
 }  // namespace
@@ -77,7 +100,13 @@ void raise_exception(Specialiser& s, Abstract exception) {
   if (exception.object() != nullptr && exception.object()->is(Object::Kind::Class)) {
     exception = call(s, exception, {});
   }
-  if (exception.is_uncertain()) unsupported("raising an exception of unknown type");
+  if (exception.is_uncertain()) {
+    split(s, DispatchSite::Kind::General, "raise", {exception}, [](Specialiser& inner, const Abstracts& certain) -> Abstract {
+      raise_exception(inner, certain[0]);
+      throw PathEnded{};
+    });
+    fail("RuntimeError", "an exception was raised, but did not end the call");
+  }
   const Object* type = class_of(s, exception);
   if (!derives_from(type, builtin_class(s, "BaseException"))) {
     fail("TypeError", "exceptions must derive from BaseException");
@@ -98,7 +127,7 @@ void raise_message(Specialiser& s, const std::string& type, const Abstract& mess
 
 void run_try(Specialiser& s, const source::Node& node) {
   if (is_inert_with(s, node)) return execute(s, node.blocks[0]);
-  Handler handler{.frame = s.frames.size() - 1, .catches = node.name.empty()};
+  Handler handler{.frame = s.frames.size() - 1, .catches = node.name.empty() || (node.name == "with" && may_swallow(s, node))};
   s.handlers.push_back(&handler);
   execute(s, node.blocks[0]);
   s.handlers.pop_back();

@@ -15,11 +15,11 @@ constexpr std::size_t kMaxStandIns = 64;
 constexpr int kMaxTupleDepth = 4;
 
 /// Few ranges are possible, so that widening ends soon.
-ir::Interval widened(ir::Interval range, ir::Interval other) {
+ir::Interval widened(ir::Interval range, ir::Interval other, std::int64_t top) {
   if (range.low <= other.low && other.high <= range.high) return range;
   const std::int64_t low = std::min(range.low, other.low);
-  if (low < 0 || std::max(range.high, other.high) > ir::kMaxSize) return {};
-  return {std::min<std::int64_t>(low, 2), ir::kMaxSize};
+  if (low < 0 || std::max(range.high, other.high) > top) return {};
+  return {std::min<std::int64_t>(low, 2), top};
 }
 
 int tuple_depth(const Forms& forms) {
@@ -67,13 +67,14 @@ Container& FormTable::resolve(Container* container) {
 
 bool FormTable::widen(Form& form, const Form& other) {
   bool grew = false;
-  const auto cover = [&](ir::Interval& range, ir::Interval added) {
-    const ir::Interval wider = widened(range, added);
+  const auto cover = [&](ir::Interval& range, ir::Interval added, std::int64_t top) {
+ const ir::Interval wider = widened(range, added, top);
     grew = grew || wider != range;
     range = wider;
   };
-  cover(form.range, other.range);
-  for (std::size_t i = 0; i < form.sizes.size(); ++i) cover(form.sizes[i], other.sizes[i]);
+  // Only true sizes end at kMaxSize: products of them are trusted not to wrap.
+  cover(form.range, other.range, ir::kMaxSize + 1);
+  for (std::size_t i = 0; i < form.sizes.size(); ++i) cover(form.sizes[i], other.sizes[i], ir::kMaxSize);
   for (std::size_t i = 0; i < form.items.size(); ++i) grew |= widen(form.items[i], other.items[i]);
   if (form.contiguous && !other.contiguous) {
     form.contiguous = false;

@@ -28,8 +28,12 @@ Object* make_virtual(Specialiser& s, Kind kind, Object* type, Site site) {
   return object;
 }
 
-void require_plain(const Object* type) {
-  if (type != nullptr) unsupported("a '{}' whose contents are known only at run time", type->name);
+/// An instance of a subclass stays virtual, and only its contents are made at run time.
+Abstract with_class(Specialiser& s, Abstract contents, Object* type, Site site) {
+  if (type == nullptr) return contents;
+  Object* object = make_virtual(s, contents.is(Tag::List) ? Kind::List : Kind::Dict, type, site);
+  object->receiver = std::move(contents);
+  return object;
 }
 
 /// Code that is already running took the object for a constant.
@@ -57,13 +61,12 @@ Abstract slot_as_list(const State& slot) {
 Abstract make_list(Specialiser& s, Abstracts items, Object* type) {
   const Site site = s.next_site();
   if (Container* container = container_at(s, site)) {
-    require_plain(type);
+    
     std::vector<ir::Operand> operands;
     operands.reserve(items.size());
     for (const Abstract& item : items)
       operands.push_back(box_into(s, item, container, &Container::items));
-    return boxed_container(s.emit("list", std::move(operands), ir::Type::Boxed), Tag::List,
-                           container);
+    return with_class(s, boxed_container(s.emit("list", std::move(operands), ir::Type::Boxed), Tag::List, container), type, site);
   }
   Object* list = make_virtual(s, Kind::List, type, site);
   list->contents.items = std::move(items);
@@ -74,8 +77,8 @@ Abstract make_dict(Specialiser& s, Object* type) {
   const Site site = s.next_site();
   Container* container = container_at(s, site);
   if (container == nullptr) return make_virtual(s, Kind::Dict, type, site);
-  require_plain(type);
-  return boxed_container(s.emit("dict", {}, ir::Type::Boxed), Tag::Dict, container);
+  
+  return with_class(s, boxed_container(s.emit("dict", {}, ir::Type::Boxed), Tag::Dict, container), type, site);
 }
 
 Abstract make_instance(Specialiser& s, Object* type) {
@@ -118,7 +121,7 @@ Contents& contents_to_change(Specialiser& s, Object* object) {
 void escape(Specialiser& s, Object* object) {
   if (s.is_lasting(*object)) {
     if (object->is(Kind::Table)) unsupported("changing an older object's `__dict__` as a whole");
-    make_persistent(s, object);
+    make_state(s, object);
     state_changed(s);
   }
   bool learned = false;
@@ -180,11 +183,15 @@ Abstract if_bound(Specialiser& s, const Abstract& value, const Arm& otherwise) {
   return s.branch(negate(s, is_bound(s, value)), otherwise, [&] { return refine(s, value); });
 }
 
+Abstract holder_of(const Specialiser& s, const Abstract& container) {
+  const Object* object = container.object();
+  if (object == nullptr || object->kind > Kind::Dict) return container;
+  if (object->state && !s.constructing()) return boxed_container(object->state->value, *container.tag(), object->state->container);
+  return object->receiver.is_unbound() ? container : object->receiver;
+}
+
 Abstract refine(Specialiser& s, Abstract value) {
-  if (const Object* object = value.object();
-      object != nullptr && object->state && !s.constructing()) {
-    return boxed_container(object->state->value, *value.tag(), object->state->container);
-  }
+  if (const Object* object = value.object()) return object->state && object->type == nullptr ? holder_of(s, value) : value;
   if (!value.is_uncertain() || value.boxed()->forms.any) return value;
   const Boxed& boxed = *value.boxed();
   Forms left;

@@ -17,6 +17,8 @@ Object* make_table(Specialiser& s);
 /// The form of a list that a builtin is about to make at run time, of such items.
 Forms new_list_of(Specialiser& s, const Forms& items);
 
+/// The run-time list or dict that has the contents of this one, if there is one; else itself.
+Abstract holder_of(const Specialiser& s, const Abstract& container);
 const Contents& contents_of(const Path& path, Object* object);
 inline const Contents& contents_of(const Specialiser& s, Object* object) {
   return contents_of(s.path, object);

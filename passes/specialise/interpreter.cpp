@@ -6,10 +6,14 @@
 #include "passes/specialise/calls.h"
 #include "passes/specialise/classes.h"
 #include "passes/specialise/exceptions.h"
+#include "passes/specialise/generators.h"
 #include "passes/specialise/heap.h"
 #include "passes/specialise/loops.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/operations.h"
+#include "passes/specialise/missing.h"
+#include "passes/specialise/boxing.h"
+#include "passes/specialise/containers.h"
 
 namespace braze::specialise {
 namespace {
@@ -17,24 +21,6 @@ namespace {
 using source::Node;
 using source::Op;
 using source::Scope;
-
-/// A cell is a table with this one entry.
-const std::string kCellEntry = "cell";
-
-bool is_pythons_builtin(const std::string& name) {
-  static constexpr std::string_view kLacking[] = {
-      "breakpoint", "bytearray",  "bytes", "compile", "complex",   "dir",
-      "eval",       "exec",       "exit",  "globals", "help",      "input",
-      "locals",     "memoryview", "open",  "quit",    "__import__"};
-  return std::ranges::find(kLacking, name) != std::end(kLacking);
-}
-
-void collect_variables(const source::Block& block, Contents& names) {
-  for (const Node& node : block) {
-    if (node.op == Op::Store) names.set(node.name, none());
-    for (const source::Block& inner : node.blocks) collect_variables(inner, names);
-  }
-}
 
 Abstract load_global(Specialiser& s, const std::string& name) {
   Abstract value = read_entry(s, s.frame().globals, name);
@@ -55,7 +41,7 @@ Abstract load(Specialiser& s, const Node& node) {
       return s.path.locals[node.index] = std::move(narrowed);
     }
     case Scope::Cell:
-      return if_bound(s, read_entry(s, s.frame().cells[node.index], kCellEntry), unset);
+      return if_bound(s, item_at(s, refine(s, s.frame().cells[node.index]), 0), unset);
     case Scope::Class:
       return if_bound(s, read_entry(s, s.frame().class_table, node.name),
                       [&] { return load_global(s, node.name); });
@@ -63,10 +49,20 @@ Abstract load(Specialiser& s, const Node& node) {
   }
 }
 
+void write_cell(Specialiser& s, const Abstract& cell, const Abstract& value) {
+  const Abstract list = refine(s, cell);
+  if (list.boxed() != nullptr) {
+    const ir::Operand boxed = box_into(s, value, list.form()->container, &Container::items);
+    s.emit("setitem", {operand_of(list), Sym(0), boxed}, ir::Type::Boxed);
+  } else {
+    contents_to_change(s, list.object()).items[0] = value;
+  }
+}
+
 void store(Specialiser& s, const Node& node, const Abstract& value) {
   switch (node.scope) {
     case Scope::Local: s.path.locals[node.index] = value; break;
-    case Scope::Cell: write_entry(s, s.frame().cells[node.index], kCellEntry, value); break;
+    case Scope::Cell: write_cell(s, s.frame().cells[node.index], value); break;
     case Scope::Class: write_entry(s, s.frame().class_table, node.name, value); break;
     case Scope::Global: write_entry(s, s.frame().globals, node.name, value); break;
   }
@@ -83,9 +79,10 @@ Abstract define_class(Specialiser& s, const Node& node, const Abstracts& bases) 
   Object* type = make_class(s, node.name, bases, members);
   if (type->is(Object::Kind::Missing)) return type;
   type->globals = s.frame().globals;
-  Object* cell = make_table(s);
-  cell->contents.set(kCellEntry, type);
-  run_function(s, *make_closure(s, node), {}, members, cell);
+  Frame body = make_frame(s, *make_closure(s, node));
+  body.class_table = members;
+  write_cell(s, body.cells[0], type);
+  run_frame(s, body, {});
   announce_class(s, type);
   return type;
 }
@@ -147,8 +144,13 @@ Abstract run_node(Specialiser& s, const Node& node) {
     case Op::Break: s.suspend(frame.loop->breaks); break;
     case Op::Continue: s.suspend(frame.loop->continues); break;
     case Op::Return:
+      s.path.result = frame.code->is_generator ? pause(s, nullptr, input(0)) : input(0);
       s.path.locals.clear();
-      s.path.result = input(0);
+      s.suspend(frame.returns);
+      break;
+    case Op::Yield:
+      s.path.result = pause(s, &node, input(0));
+      s.path.locals.clear();
       s.suspend(frame.returns);
       break;
     case Op::Raise: raise_exception(s, input(0)); break;
@@ -158,6 +160,22 @@ Abstract run_node(Specialiser& s, const Node& node) {
   return {};
 }
 
+/// Takes a generator's frame back to the Yield that is, or lies in, this node.
+Abstract reenter(Specialiser& s, const Node& node) {
+  Resumption& resumption = s.frame().resumption;
+  if (node.op == Op::Yield) {
+    resumption.point = 0;
+    if (!resumption.thrown.is(Tag::None)) raise_exception(s, resumption.thrown);
+    return resumption.sent;
+  }
+  const bool is_in_first = leads_to(node.blocks[0], resumption.point);
+  if (node.op == Op::If || !is_in_first) {
+    execute(s, node.blocks[is_in_first ? 0 : 1]);
+    return {};
+  }
+  return run_node(s, node);
+}
+
 }  // namespace
 
 void execute(Specialiser& s, const source::Block& block) {
@@ -165,10 +183,12 @@ void execute(Specialiser& s, const source::Block& block) {
   s.guarded([&] {
     for (const Node& node : block) {
       if (s.path.block == nullptr) return;
+      const int point = frame.resumption.point;
+      if (point != 0 && !leads_to(node, point)) continue;
       frame.node = &node;
       frame.sites = 0;
       ++s.steps;
-      Abstract result = run_node(s, node);
+      Abstract result = point != 0 ? reenter(s, node) : may_defer(s, node) ? run_deferring(s, [&] { return run_node(s, node); }) : run_node(s, node);
       if (node.result >= 0 && s.path.block != nullptr)
         frame.temps[node.result] = refine(s, std::move(result));
     }
@@ -177,14 +197,16 @@ void execute(Specialiser& s, const source::Block& block) {
 
 Abstract load_builtin(Specialiser& s, const std::string& name) {
   if (const Abstract* value = s.world.builtins->contents.find(name)) return *value;
-  if (is_pythons_builtin(name)) return make_missing(s, name);
+  
   if (s.frames.empty()) fail("NameError", "name '{}' is not defined", name);
   // A helper of `builtins` may be needed while the file that defines it is still running.
   if (Abstract own = read_entry(s, s.frame().globals, name);
       s.frame().is_prelude() && !own.is_unbound())
     return own;
   Object variables;
-  collect_variables(s.frame().code->body, variables.contents);
+  source::for_each_node(s.frame().code->body, [&](const Node& node) {
+    if (node.op == Op::Store) variables.contents.set(node.name, none());
+  });
   for (const source::Parameter& parameter : s.frame().code->parameters)
     variables.contents.set(parameter.name, none());
   fail("NameError", "name '{}' is not defined{}", name,

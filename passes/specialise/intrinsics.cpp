@@ -7,6 +7,7 @@
 #include "passes/specialise/classes.h"
 #include "passes/specialise/containers.h"
 #include "passes/specialise/dispatch.h"
+#include "passes/specialise/generators.h"
 #include "passes/specialise/heap.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/operations.h"
@@ -29,8 +30,8 @@ Abstract make_static(Specialiser& s, Values a) {
   return a[0];
 }
 
-Abstract is_static(Specialiser& /*s*/, Values a) {
-  return Value(a[0].boxed() == nullptr && (!is_scalar(a[0]) || a[0].known().has_value()));
+Abstract is_static(Specialiser& s, Values a) {
+  return Value(holder_of(s, a[0]).boxed() == nullptr && (!is_scalar(a[0]) || a[0].known().has_value()));
 }
 
 Abstract is_known(Specialiser& s, Values a) {
@@ -51,8 +52,7 @@ Abstract mark_operator(Specialiser& /*s*/, Values a) {
 
 Abstract new_tuple(Specialiser& s, Values a) {
   Object* type = class_argument(s, a[0]);
-  if (a[1].boxed() != nullptr)
-    return dispatch(s, DispatchSite::Kind::Operator, "tuple", a, new_tuple);
+  if (holder_of(s, a[1]).boxed() != nullptr) return dispatch(s, DispatchSite::Kind::Operator, "tuple", a, new_tuple);
   return tuple_of(sequence_argument(s, a[1]), type == builtin_class(s, "tuple") ? nullptr : type);
 }
 
@@ -74,12 +74,57 @@ Abstract new_super(Specialiser& s, Values a) {
 }
 
 Abstract identity_of(Specialiser& s, Values a) {
-  if (const Object* object = a[0].object()) return Sym(object->id);
+  if (Object* object = a[0].object()) {
+    if (object->twins) escape(s, object);
+    return Sym(object->id);
+  }
+  if (a[0].tensor() != nullptr && a[0].tensor()->born < 0) unsupported("`id` of a tensor that is chosen at run time");
   const void* address =
       a[0].tensor() != nullptr ? static_cast<const void*>(a[0].tensor()) : a[0].tuple();
   if (address != nullptr) return Sym(reinterpret_cast<std::intptr_t>(address));
   if (!a[0].known()) unsupported("`id` of a value that is known only at run time");
   return compute(s, "hash", {a[0]});
+}
+
+/// The innermost frame of the user's code.
+Frame& calling_frame(Specialiser& s) {
+  const auto frame = std::find_if(s.frames.rbegin(), s.frames.rend(), [](const Frame* f) { return !f->is_prelude(); });
+  if (frame == s.frames.rend()) unsupported("looking at variables from code that is chosen at run time");
+  return **frame;
+}
+
+Abstract caller_locals(Specialiser& s, Values /*a*/) {
+  Frame& frame = calling_frame(s);
+  if (frame.class_table != nullptr) return frame.class_table;
+  if (frame.code->name == "<module>") return frame.globals;
+  const Abstracts& locals = (*(std::ranges::find(s.frames, &frame) + 1))->callers_locals;
+  Abstract variables = make_dict(s);
+  for (std::size_t slot = 0; slot < frame.code->parameters.size(); ++slot) {
+    if (!locals[slot].is_unbound()) set_item(s, variables, Value(frame.code->parameters[slot].name), locals[slot]);
+  }
+  source::for_each_node(frame.code->body, [&](const source::Node& node) {
+    if (node.op != source::Op::Store || node.name.starts_with('.') || node.scope > source::Scope::Cell) return;
+    const Abstract value = node.scope == source::Scope::Local ? locals[node.index] : item_at(s, refine(s, frame.cells[node.index]), 0);
+    if (!value.is_unbound()) set_item(s, variables, Value(node.name), value);
+  });
+  return variables;
+}
+
+Abstract subclasses_of(Specialiser& s, Values a) {
+  const std::vector<Object*>& heirs = class_argument(s, a[0])->heirs;
+  return make_list(s, {heirs.begin(), heirs.end()});
+}
+
+Abstract parameters_of(Specialiser& s, Values a) {
+  const Object* function = a[0].object();
+  if (function == nullptr || !function->is(Kind::Function)) unsupported("the signature of a '{}'", type_name(s, a[0]));
+  Abstracts parameters;
+  for (const source::Parameter& parameter : function->code->parameters) {
+    const int fallback = parameter.default_index;
+    parameters.push_back(tuple_of({Value(parameter.name), Sym(static_cast<int>(parameter.kind)),
+                                   tuple_of(fallback < 0 ? Abstracts() : Abstracts{function->defaults[fallback]})}));
+  }
+  return tuple_of(std::move(parameters));
 }
 
 template <Sym (*Pick)(const Sym&, const Sym&), bool kIsMin>
@@ -121,6 +166,7 @@ constexpr Intrinsic kIntrinsics[] = {
      [](Specialiser& s, Values a) {
        return compute(s, str_argument(s, a[0]), {a.begin() + 1, a.end()});
      }},
+    {"resume", 5, 5, Anything, resume_generator},
     {"allocate", 1, 1, KnownFirst,
      [](Specialiser& s, Values a) { return allocate_instance(s, class_argument(s, a[0])); }},
     {"make_tuple", 2, 2, Anything, new_tuple},
@@ -141,6 +187,11 @@ constexpr Intrinsic kIntrinsics[] = {
     {"delete_attribute", 2, 2, KnownKey, write_attribute},
     {"import_module", 1, 1, KnownFirst,
      [](Specialiser& s, Values a) -> Abstract { return import_module(s, str_argument(s, a[0])); }},
+    {"is_imported", 1, 1, KnownFirst, [](Specialiser& s, Values a) -> Abstract { return Value(s.world.modules.contains(str_argument(s, a[0]))); }},
+    {"caller_globals", 0, 0, Anything, [](Specialiser& s, Values) -> Abstract { return calling_frame(s).globals; }},
+    {"caller_locals", 0, 0, Anything, caller_locals},
+    {"subclasses_of", 1, 1, KnownFirst, subclasses_of},
+    {"parameters_of", 1, 1, KnownFirst, parameters_of},
     {"length", 1, 1, KnownFirst,
      [](Specialiser& s, Values a) -> Abstract { return length(s, a[0]); }},
     {"get_item", 2, 2, KnownKey, [](Specialiser& s, Values a) { return get_item(s, a[0], a[1]); }},

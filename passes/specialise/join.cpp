@@ -185,7 +185,7 @@ class Joiner {
     }
     if (is_size) return ir::kMaxSize;
     if (all_within(values, 1, kMaxCounter)) return kMaxCounter;
-    return all_within(values, 1, ir::kMaxSize) ? ir::kMaxSize : ir::Interval::kHighest;
+    return all_within(values, 1, ir::kMaxSize + 1) ? ir::kMaxSize + 1 : ir::Interval::kHighest;
   }
 
   ir::Layout merge_layouts(const std::vector<ir::Layout>& layouts) {
@@ -231,9 +231,9 @@ class Joiner {
     }
     ir::Layout layout =
         merge_layouts(each(tensors, [](const TensorObject* tensor) { return tensor->layout; }));
-    // Its `born` is no block's, as other names may still reach the objects that it stands for.
-    return std::make_shared<TensorObject>(TensorObject{
-        .storage = storage, .layout = std::move(layout), .generation = s_.generation, .born = -1});
+    const bool has_one_class = all_agree(tensors, [](const TensorObject* tensor) { return tensor->type; });
+    return std::make_shared<TensorObject>(TensorObject{.storage = storage, .layout = std::move(layout), .type = has_one_class ? tensors[0]->type : nullptr,
+                                                       .generation = s_.generation, .born = TensorObject::kMayHaveTwin});
   }
 
   /// Lets one virtual object stand for several of one shape, such as each trip's new list of
@@ -241,13 +241,10 @@ class Joiner {
   Object* merge_objects(const std::vector<Object*>& objects) {
     if (const auto found = twins_.find(objects); found != twins_.end()) return found->second;
     const Object* first = objects[0];
-    const bool is_method = first->is(Kind::Method);
-    if (first->kind > Kind::Instance && !is_method) return nullptr;
-    if (!all_agree(
-            objects,
-            [](const Object* o) { return std::tuple(o->kind, o->type, o->function.object()); }) ||
-        (!is_method &&
-         std::ranges::any_of(objects, [&](const Object* o) { return s_.is_lasting(*o); }))) {
+    if (first->is(Kind::Method) || first->is(Kind::Function)) return merge_callables(objects);
+    if (first->kind > Kind::Instance) return nullptr;
+    if (!all_agree(objects, [](const Object* o) { return std::pair(o->kind, o->type); }) ||
+        std::ranges::any_of(objects, [&](const Object* o) { return s_.is_lasting(*o); })) {
       return nullptr;
     }
     const std::vector<const Contents*> contents = contents_on_each_path(objects);
@@ -259,17 +256,35 @@ class Joiner {
     twin->site = first->site;
     twin->twins = std::make_shared<std::set<Site>>();
     for (Object* object : objects) {
-      if (is_method) break;
+      
       if (!object->twins) object->twins = std::make_shared<std::set<Site>>(std::set{object->site});
       twin->twins->insert(object->twins->begin(), object->twins->end());
     }
     twin->contents = merge_contents(first, contents);
-    twin->function = first->function;
+    
     twin->receiver = merge(each(objects, [](const Object* object) { return object->receiver; }));
-    if (first->attributes != nullptr && !is_method) {
+    if (first->attributes != nullptr) {
       twin->attributes =
           merge_objects(each(objects, [](const Object* object) { return object->attributes; }));
     }
+    return twin;
+  }
+
+  /// Closures of one piece of code, or methods of one function, differ only in their parts.
+  Object* merge_callables(const std::vector<Object*>& objects) {
+    if (!all_agree(objects, [](const Object* o) { return std::tuple(o->kind, o->code, o->function.object()); })) return nullptr;
+    const Object* first = objects[0];
+    if (first->is(Kind::Function) && std::ranges::any_of(objects, [&](const Object* o) { return s_.is_lasting(*o); })) return nullptr;
+    Object* twin = twins_[objects] = on(joined_, [&] { return s_.allocate(first->kind); });
+    widened_ |= first->born != paths_[0].block->id;
+    twin->name = first->name;
+    twin->code = first->code;
+    twin->globals = first->globals;
+    twin->is_operator = first->is_operator;
+    twin->function = first->function;
+    twin->receiver = merge(each(objects, [](const Object* object) { return object->receiver; }));
+    twin->defaults = merge_items(each(objects, [](const Object* object) { return &object->defaults; }));
+    twin->cells = merge_items(each(objects, [](const Object* object) { return &object->cells; }));
     return twin;
   }
 

@@ -36,8 +36,15 @@ class Loop {
   ~Loop() { frame_.loop = outer_; }
 
   void run() {
-    if (!s_.constructing()) make_plan();
-    if (plan_ == LoopPlan::Rolled || plan_ == LoopPlan::Residual) {
+    walks_iterator_ = !node_.inputs.empty() && is_cursor(s_, sequence());
+    // A generator that is resumed finishes its trip. And the state of an iterator is settled only
+    // after its first item.
+    if (frame_.resumption.point != 0 || walks_iterator_) {
+      run_trip();
+      s_.resume(exits_.continues, &node_.live_inside);
+    }
+    if (!s_.constructing() && s_.path.block != nullptr) s_.guarded([&] { make_plan(); });
+    if (s_.path.block != nullptr && (plan_ == LoopPlan::Rolled || plan_ == LoopPlan::Residual)) {
       keep();
     } else {
       unroll();
@@ -47,19 +54,23 @@ class Loop {
   }
 
  private:
+  [[nodiscard]] const Abstract& sequence() const { return frame_.temps[node_.inputs[0]]; }
+  std::optional<Value> known_length() { return apply(s_, Operation::Len, {sequence()}).known(); }
+
   void make_plan() {
     if (const auto found = s_.decisions->loops.find(site_); found != s_.decisions->loops.end())
       plan_ = found->second;
     if (node_.inputs.empty()) return;
-    const Abstract sequence = frame_.temps[node_.inputs[0]];
-    const std::optional<Value> count = apply(s_, Operation::Len, {sequence}).known();
+    // Asking an iterator would move it on, and so unsettle it again.
+    if (walks_iterator_) return;
+    const std::optional<Value> count = known_length();
     if (!count) {
       plan_ = LoopPlan::Residual;
       return;
     }
     trips_ = count->as_int();
-    const Abstracts* items = static_items(s_, sequence);
-    const bool is_range = sequence.tuple() != nullptr && sequence.tuple()->type != nullptr;
+    const Abstracts* items = static_items(s_, sequence());
+    const bool is_range = sequence().tuple() != nullptr && sequence().tuple()->type != nullptr;
     walks_objects_ = items != nullptr && !is_range &&
                      (*trips_ <= kMostTrips || !std::ranges::all_of(*items, is_scalar));
     if (*trips_ > kMostFreeTrips && !walks_objects_) plan_ = LoopPlan::Residual;
@@ -89,9 +100,16 @@ class Loop {
     }
   }
 
+  /// Whether it is known now if the iterator has another item.
+  bool is_on_course() {
+    bool is_known = true;
+    s_.guarded([&] { is_known = known_length().has_value(); });
+    return is_known;
+  }
+
   void reconsider(std::int64_t trip, std::int64_t nodes, bool may_have_left) {
     if (walks_objects_ && trip <= std::max(*trips_, kMostTrips)) return;
-    if (may_have_left && !trips_) replan(LoopPlan::Residual);
+    if (may_have_left && !trips_ && !(walks_iterator_ && is_on_course())) replan(LoopPlan::Residual);
     if (trip > kMostFreeTrips || (s_.steps > kMostSteps && trip > kCheapTrips))
       replan(LoopPlan::Residual);
     if (nodes == 0) return;
@@ -144,6 +162,7 @@ class Loop {
   LoopPlan plan_ = LoopPlan::Undecided;
   std::optional<std::int64_t> trips_;  ///< Unless it is a `while`.
   bool walks_objects_ = false;
+  bool walks_iterator_ = false;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "passes/specialise/containers.h"
 #include "passes/specialise/heap.h"
 #include "passes/specialise/intrinsics.h"
+#include "passes/specialise/missing.h"
 
 namespace braze::specialise {
 namespace {
@@ -106,7 +107,7 @@ Object* run_module(Specialiser& s, const std::string& name, const source::Loader
 }
 
 Abstract module_attribute(Specialiser& s, Object* module, const std::string& name) {
-  if (module->is(Kind::Missing)) return make_missing(s, module->name + "." + name);
+  if (module->is(Kind::Missing)) return module->is_unsupported ? module : make_missing(s, module->name + "." + name);
   return if_bound(s, member_of(s, module, name), [&] {
     const Abstract fallback = read_entry(s, module->attributes, "__getattr__");
     if (!fallback.is_unbound()) return call(s, fallback, {{Value(name)}});
@@ -149,13 +150,5 @@ void import_all(Specialiser& s, Object* module) {
       write_entry(s, globals, name, members.items[i]);
   }
 }
-
-Object* make_missing(Specialiser& s, std::string name) {
-  Object* missing = s.allocate(Kind::Missing);
-  missing->name = std::move(name);
-  return missing;
-}
-
-void use_missing(const Object& missing) { unsupported("'{}'", missing.name); }
 
 }  // namespace braze::specialise

@@ -16,7 +16,4 @@ Abstract import_from(Specialiser& s, Object* module, const std::string& name);
 /// `from module import *`.
 void import_all(Specialiser& s, Object* module);
 
-Object* make_missing(Specialiser& s, std::string name);
-[[noreturn]] void use_missing(const Object& missing);
-
 }  // namespace braze::specialise

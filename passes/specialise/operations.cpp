@@ -11,6 +11,7 @@
 #include "passes/specialise/heap.h"
 #include "passes/specialise/interpreter.h"
 #include "passes/specialise/modules.h"
+#include "passes/specialise/missing.h"
 
 namespace braze::specialise {
 namespace {
@@ -30,8 +31,12 @@ bool is_plain_container(const Abstract& value) {
   return value.is(Tag::Str) || value.is(Tag::List) || value.is(Tag::Dict);
 }
 
-bool is_missing(const Abstract& value) {
-  return value.object() != nullptr && value.object()->is(Object::Kind::Missing);
+/// Whether two objects may stand for one tensor. The runtime then compares their views.
+bool may_be_one(const Specialiser& s, const TensorObject& a, const TensorObject& b) {
+  const auto is_new = [&](const TensorObject& tensor) {
+    return !tensor.storage->shared && !tensor.storage->constant && tensor.storage->buffer->block == s.path.block;
+  };
+  return (a.born < 0 || b.born < 0) && !is_new(a) && !is_new(b) && a.layout.rank() == b.layout.rank();
 }
 
 Abstract same_object(Specialiser& s, const Abstract& a, const Abstract& b) {
@@ -45,7 +50,7 @@ Abstract same_object(Specialiser& s, const Abstract& a, const Abstract& b) {
     if (b.object() != nullptr && !s.is_lasting(*b.object()) &&
         b.object()->kind <= Object::Kind::Instance)
       return Value(false);
-    if (!b.is(Tag::None) && !b.is(Tag::DType) && !(b.object() != nullptr && b.is(Tag::Object)))
+    if (!b.is(Tag::None) && !b.is(Tag::DType) && !(b.object() != nullptr && b.is(Tag::Object) && s.is_lasting(*b.object())))
       return at_run_time();
     const std::int64_t key = box(s, b).forms.options[0].key;
     const Forms& forms = a.boxed()->forms;
@@ -57,10 +62,8 @@ Abstract same_object(Specialiser& s, const Abstract& a, const Abstract& b) {
   if (a.boxed() != nullptr && b.boxed() != nullptr) return at_run_time();
   for (const Abstract* side : {&a, &b}) {
     if (side->object() != nullptr && side->object()->twins) escape(s, side->object());
-    if (side->tensor() != nullptr && side->tensor()->born < 0 && !s.frame().is_prelude()) {
-      unsupported("`is` on a tensor that is chosen at run time");
-    }
   }
+  if (a.tensor() != nullptr && may_be_one(s, *a.tensor(), *b.tensor())) return at_run_time();
   return Value(false);
 }
 
@@ -136,6 +139,7 @@ bool is_range(Specialiser& s, const Abstract& value) {
 
 Abstract sequence_of(Specialiser& s, const Abstract& value) {
   if (is_plain_container(value)) return value.is(Tag::Dict) ? keys_of(s, value) : value;
+  if (is_cursor(s, value)) return value;
   const Object* method = find_in_class(s, class_of(s, value), "__iter__").object();
   if (method == nullptr) {
     if (has_method(s, value, "__getitem__")) return value;
@@ -147,7 +151,7 @@ Abstract sequence_of(Specialiser& s, const Abstract& value) {
     return value;
   const Abstract iterator = refine(s, call_method(s, value, "__iter__", {}));
   if (iterator.is(Tag::Object) && has_method(s, iterator, "__next__"))
-    return call_helper(s, "_drain", {iterator});
+    return call_helper(s, "_Cursor", {iterator});
   return identical(iterator, value) ? value : apply(s, Operation::Sequence, {iterator});
 }
 
@@ -198,6 +202,10 @@ Abstract apply(Specialiser& s, Operation operation, Abstracts values, bool in_pl
     return split(s, SiteKind::General, fmt::format("{} {}", name_of(operation), in_place),
                  std::move(values), again, result);
   }
+  // So that a survey looks into the body of a loop over it.
+  if (operation >= Operation::Len && operation <= Operation::ItemAt && is_reported(values[0])) {
+    return operation == Operation::Len ? Sym(1) : values[0];
+  }
   if (operation <= Operation::Ge) return binary(s, operation, values[0], values[1], in_place);
   switch (operation) {
     case Operation::Is: return same_object(s, values[0], values[1]);
@@ -245,11 +253,16 @@ Abstract truth(Specialiser& s, const Abstract& value) {
     };
     return split(s, SiteKind::General, "truth", {value}, again, Forms::of(Tag::Bool));
   }
+  if (is_reported(value)) return s.constructing() ? Value(true) : scalar_in(s.graph.add_var(ir::Type::Bool));
   if (is_plain_container(value)) return truth(s, length(s, value));
   if (value.object() != nullptr && value.object()->is(Object::Kind::Class)) return Value(true);
   Abstract answer = call_method(s, value, "__bool__", {});
   if (answer.is_unbound()) answer = call_method(s, value, "__len__", {});
   return answer.is_unbound() ? Value(true) : truth(s, answer);
+}
+
+bool is_cursor(Specialiser& s, const Abstract& sequence) {
+  return sequence.is(Tag::Object) && class_of(s, sequence) == builtin_class(s, "_Cursor");
 }
 
 Sym to_int(Specialiser& s, const Abstract& value) {
@@ -268,7 +281,8 @@ Abstract unpack(Specialiser& s, const Abstract& iterable, int count, int star) {
       !is_range(s, iterable)) {
     return iterable;
   }
-  const Abstract sequence = apply(s, Operation::Sequence, {iterable});
+  Abstract sequence = apply(s, Operation::Sequence, {iterable});
+  if (is_cursor(s, sequence)) sequence = call_helper(s, "list", {sequence});
   const Sym size = to_int(s, apply(s, Operation::Len, {sequence}));
   const auto complain = [&](const char* problem) {
     const Abstract message =

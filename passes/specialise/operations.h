@@ -8,6 +8,8 @@ namespace braze::specialise {
 Abstract apply(Specialiser& s, Operation operation, Abstracts values, bool in_place = false);
 /// A bool.
 Abstract truth(Specialiser& s, const Abstract& value);
+/// Whether a sequence stands for an iterator, so that its length counts only the items seen so far.
+bool is_cursor(Specialiser& s, const Abstract& sequence);
 /// As `operator.index`.
 Sym to_int(Specialiser& s, const Abstract& value);
 /// The `count` items of an iterable, of which number `star`, unless negative, takes the surplus.

@@ -51,7 +51,7 @@ struct Session::Impl {
     if (s.arena_is_referenced) world.arenas.push_back(std::move(s.arena));
     if (!is_done || revision != world.forms.revision) return std::nullopt;
     // The copy has no variables that point into the blocks of abandoned trips.
-    return s.graph.clone();
+    return world.survey && !world.survey->empty() ? ir::Graph() : s.graph.clone();
   }
 
   World world;
@@ -69,6 +69,9 @@ Session::Session(ir::source::Loader& loader, runtime::Context& context,
 }
 
 Session::~Session() = default;
+
+void Session::start_survey() { impl_->world.survey.emplace(); }
+std::vector<Error> Session::surveyed() const { return impl_->world.survey.value_or(std::vector<Error>()); }
 
 void Session::construct(std::shared_ptr<const ir::source::Function> top_level,
                         std::shared_ptr<const ir::source::Function> entry,
@@ -103,7 +106,7 @@ std::int64_t Session::entry_site(const std::vector<std::string>& keywords) {
   const auto [found, is_new] = impl_->entry_sites.try_emplace(keywords, std::ssize(sites));
   if (is_new) {
     Abstracts values(keywords.size() + 1);
-    values[0] = impl_->entry.callable;
+    values[0] = impl_->entry.callable.is_unbound() ? none() : impl_->entry.callable;
     const auto call_entry = [keywords](Specialiser& s, Abstracts given) {
       return call_as_written(s, keywords, std::move(given));
     };

@@ -28,6 +28,10 @@ class Session {
           std::function<Value(ir::Graph)> run);
   ~Session();
 
+  /// From now on lists what is unsupported instead of stopping at it. Nothing can be run then.
+  void start_survey();
+  [[nodiscard]] std::vector<Error> surveyed() const;
+
   /// Runs the top level, evaluates `entry` there, or picks the default if that is null, and gives a
   /// module its weights and puts it into eval mode.
   void construct(std::shared_ptr<const ir::source::Function> top_level,

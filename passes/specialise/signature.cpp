@@ -15,12 +15,15 @@ namespace {
 using Role = Signature::Role;
 
 constexpr std::size_t kMaxUnpacked = 256;
-constexpr int kMaxDepth = 64;
+
 /// Ints in this range can be multiplied without a thought of overflow.
 constexpr std::int64_t kSmallInt = std::int64_t{1} << 31;
 
+/// Tuples may be chained without end, and each shape would be specialised for.
+bool is_too_deep(const DispatchSite& site, int depth) { return depth > (site.kind == DispatchSite::Kind::General ? 5 : 64); }
+
 bool is_unpacked(const DispatchSite& site, const Value& container, int depth) {
-  if (!site.unpacks_lists || depth > kMaxDepth) return false;
+  if (!site.unpacks_lists || is_too_deep(site, depth)) return false;
   if (container.is(Tag::List))
     return site.kind == DispatchSite::Kind::Operator || container.as_list().size() <= kMaxUnpacked;
   const auto& items = container.as_dict().items();
@@ -71,6 +74,7 @@ class Describer {
       case Tag::Str: number(Role::Str, hash(value.as_str())); break;
       case Tag::Tensor: add_tensor(value.as_tensor()); break;
       case Tag::Tuple:
+        if (is_too_deep(site_, depth)) break;
         for (const Value& item : value.as_tuple().items) add(item, depth + 1);
         break;
       case Tag::List:
@@ -134,8 +138,8 @@ class Receiver {
       case Tag::Tensor: return tensor(boxed, value.as_tensor());
       case Tag::Tuple: {
         const Tuple& tuple = value.as_tuple();
-        return tuple_of(items(boxed, tuple.items, depth),
-                        tuple.type ? class_with(*tuple.type) : nullptr);
+        if (is_too_deep(site_, depth)) return unbox(s_, boxed, Forms::anything());
+        return record_of(s_, tuple.type ? class_with(*tuple.type) : nullptr, items(boxed, tuple.items, depth));
       }
       case Tag::List:
       case Tag::Dict:

@@ -62,13 +62,21 @@ struct LoopExits {
   std::vector<Path> continues;
 };
 
+/// Where and how a generator's frame goes on.
+struct Resumption {
+  int point = 0;  ///< The Yield that the frame is still on its way to, if any.
+  Abstract variables;
+  Abstract sent;
+  Abstract thrown;
+};
+
 struct Frame {
   [[nodiscard]] bool is_prelude() const { return code->range.file->is_prelude; }
 
   const source::Function* code = nullptr;
   Object* globals = nullptr;
   Object* class_table = nullptr;
-  std::vector<Object*> cells;
+  Abstracts cells;
   Abstracts temps;
   Abstracts arguments;  ///< As the user's function got them.
   Abstracts callers_locals;
@@ -82,12 +90,13 @@ struct Frame {
 
   std::vector<Path> returns;
   LoopExits* loop = nullptr;
+  Resumption resumption;
 };
 
 /// A `try` whose body is being specialised.
 struct Handler {
   std::size_t frame = 0;
-  bool catches = false;  ///< As opposed to `finally` and `with`.
+  bool catches = false;  ///< As opposed to a `finally`, or a `with` that only cleans up.
   std::vector<Path> raises;
 };
 

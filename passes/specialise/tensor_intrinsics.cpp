@@ -101,7 +101,9 @@ Abstract known_contiguous(const Call& c) { return Value(c.tensor(0).layout.is_co
 Abstract same_storage(const Call& c) { return Value(c.tensor(0).storage == c.tensor(1).storage); }
 Abstract named_dtype(const Call& c) { return Value(dtype_named(c.known(0).as_str()).value()); }
 Abstract item(const Call& c) { return item_of(c.s, c.tensor(0)); }
-Abstract iota(const Call& c) { return c.fresh(c.s.builder().iota(c.extent(c.values[0]))); }
+Abstract iota(const Call& c) {
+ const Sym size = c.extent(c.values[0]);
+ return c.fresh(c.s.builder().iota(size)); }
 
 Abstract strided(const Call& c) {
   ir::Layout layout{c.extents(1), c.extents(2), c.extent(c.values[3])};

@@ -6,6 +6,8 @@
 #include "passes/specialise/heap.h"
 #include "passes/specialise/scalars.h"
 #include "passes/specialise/tensors.h"
+#include "passes/specialise/attributes.h"
+#include "passes/specialise/calls.h"
 #include "runtime/builtins.h"
 
 namespace braze::specialise {
@@ -36,7 +38,9 @@ Abstract unbox_tensor(Specialiser& s, const ir::Operand& operand, const Form& fo
     layout.strides[dim] = measure("tensor.stride", {operand, Sym(dim)}, {0, ir::kMaxSize});
   }
   layout.offset = measure("tensor.offset", {operand}, {0, ir::kMaxSize});
-  return tensor_in(s, operand, form.dtype, std::move(layout));
+  TensorRef tensor = tensor_in(s, operand, form.dtype, std::move(layout));
+  tensor->born = TensorObject::kMayHaveTwin;
+  return tensor;
 }
 
 Forms result_of(Specialiser& s, const runtime::Builtin& builtin) {
@@ -69,7 +73,7 @@ Abstract unbox(Specialiser& s, const ir::Operand& operand, const Forms& forms) {
       for (int i = 0; i < std::ssize(form.items); ++i) {
         items.push_back(emit_unboxed(s, "item_at", {operand, Sym(i)}, form.items[i]));
       }
-      return tuple_of(std::move(items), form.object);
+      return record_of(s, form.object, std::move(items));
     }
     default:
       if (form.tag == Tag::Object && form.container == nullptr) {
@@ -77,6 +81,19 @@ Abstract unbox(Specialiser& s, const ir::Operand& operand, const Forms& forms) {
       }
       return std::make_shared<const Boxed>(Boxed{operand, forms});
   }
+}
+
+Abstract record_of(Specialiser& s, Object* type, Abstracts items) {
+  if (type == nullptr || type->is(Object::Kind::Class)) return tuple_of(std::move(items), type);
+  if (type->is(Object::Kind::Method)) return make_method(s, items[0], items[1]);
+  Object* function = make_function(s, type->code, type->globals);
+  function->is_operator = type->is_operator;
+  if (items[0].tuple() == nullptr) unsupported("a closure whose defaults are nested this deeply");
+  function->defaults = items[0].tuple()->items;
+  for (std::size_t i = 1; i < items.size(); ++i) {
+    function->cells.push_back(items[i].is(Tag::None) ? make_list(s, {function}) : items[i]);
+  }
+  return function;
 }
 
 Abstract emit_unboxed(Specialiser& s, const std::string& builtin, std::vector<ir::Operand> inputs,
@@ -92,7 +109,7 @@ std::optional<Value> to_value(Specialiser& s, const Abstract& value) {
   if (std::optional<Value> known = value.known()) return known;
   if (value.tensor() != nullptr && s.constructing()) return evaluate(s, {value.tensor()}).front();
   Object* object = value.object();
-  const bool is_container = object != nullptr && !value.is(Tag::Object) && !object->state;
+  const bool is_container = object != nullptr && !value.is(Tag::Object) && holder_of(s, value).boxed() == nullptr;
   if (value.tuple() == nullptr && !is_container) return std::nullopt;
   List items;
   for (const Abstract& item : is_container ? contents_of(s, object).items : value.tuple()->items) {

@@ -47,8 +47,14 @@ struct World {
   Object* builtins = nullptr;  ///< The table.
   Object unbound{.id = -1, .name = "<unbound>"};
 
+  /// If set, what is unsupported is listed here, and specialising goes on past it as best it can.
+  /// The graphs are then of no use.
+  std::optional<std::vector<Error>> survey;
+
   FormTable forms;
   std::map<const Object*, Value> stand_ins;
+  /// For each piece of code, a function without cells or defaults; for null, a method.
+  std::map<const ir::source::Function*, Object*> models;
   std::map<const Object*, std::shared_ptr<const ClassInfo>> class_infos;
   std::vector<Object*> by_class_id{nullptr};
   /// Constants that run-time state refers to.

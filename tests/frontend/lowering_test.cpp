@@ -90,7 +90,7 @@ TEST(Lowering, SpellsOutSugar) {
       {"import a.b", "import a.b import a store a@global"},
       {"from ..a import b as c", "import ..a import_from b store c@global"},
       {"class A: n: List[int]", "constant 'n' constant 'List[int]' helper _annotate"},
-      {"def f(): yield 1", "load .yielded@local0 append constant None load .yielded@local0 return"},
+      {"def f(): yield 1", "constant 1 yield constant None return"},
       {"assert a, b", "if else load b@global helper AssertionError raise"},
       {"match a:\n case 1 | None: b", "constant None is"},
   });

@@ -57,6 +57,7 @@ TEST(Sym, ProvesWhatSlicesNeed) {
   EXPECT_TRUE(known_le(m, m * n));
   EXPECT_FALSE(known_le(n, m));
   EXPECT_FALSE(known_le(1, m));
+  EXPECT_FALSE(known_le(min(m, kMaxSize - 1) * min(n, kMaxSize / 2), 0));
 }
 
 /// A random expression, beside a function that computes it without simplifying.

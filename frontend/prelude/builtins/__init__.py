@@ -15,6 +15,7 @@ from .dict_type import *
 from .set_types import *
 from .str_formatting import *
 from .str_type import *
+from .iterator_types import *
 from .iteration_functions import *
 from .reflection_functions import *
 from .statement_helpers import *

@@ -1,34 +1,16 @@
-"""The functions over iterables. An iterator is a fresh list, from whose front `next` takes."""
+"""The functions over iterables. Over sequences, `zip`, `enumerate` and `reversed` give lists."""
 
 import _braze
 
+from .iterator_types import _advancing, _is_iterator
 from .object_model import _ABSENT, _call_special, _lookup
 from .scalar_types import _index
 from .sequence_types import _items
 
 
-class _Endless:
-    """An iterator that no list could hold. It computes its items by position, in `_item_at`."""
-
-    _taken = 0  # By `next`.
-
-    def __next__(self) -> Any:
-        self._taken += 1
-        return self._item_at(self._taken - 1)
-
-    def __len__(self) -> int:
-        return (1 << 62) - 1
-
-    def __getitem__(self, position: int) -> Any:
-        # A generator over this runs eagerly, and would never stop.
-        if position >= 1 << 24:
-            _braze.unsupported("taking more than 2**24 items from an endless iterator")
-        return self._item_at(self._taken + position)
-
-
 def _indexable(iterable: Iterable[Any]) -> Sequence[Any]:
     kind = _braze.class_of(iterable)
-    if kind is list or kind is tuple or kind is range or _braze.is_instance(iterable, _Endless):
+    if kind is list or kind is tuple or kind is range :
         return iterable
     return _items(iterable)
 
@@ -40,27 +22,6 @@ def len(container: Any, /) -> int:
     return _call_special(container, "__len__", "object of type '%s' has no len()")
 
 
-def iter(iterable: Iterable[Any], /) -> Any:
-    if _lookup(_braze.class_of(iterable), "__next__") is None:
-        return _items(iterable)
-    return iterable if _braze.is_instance(iterable, _Endless) else iterable.__iter__()
-
-
-def next(iterator: Any, default: Any = _ABSENT, /) -> Any:
-    if _braze.class_of(iterator) is list:
-        if _braze.length(iterator) > 0:
-            return iterator.pop(0)
-        if default is _ABSENT:
-            raise StopIteration
-        return default
-    if default is _ABSENT:
-        return _call_special(iterator, "__next__", "'%s' object is not an iterator")
-    try:
-        return next(iterator)
-    except StopIteration:
-        return default
-
-
 def reversed(sequence: Any, /) -> Sequence[Any]:
     special = _lookup(_braze.class_of(sequence), "__reversed__")
     if special is not None:
@@ -68,9 +29,9 @@ def reversed(sequence: Any, /) -> Sequence[Any]:
     return [sequence[i] for i in range(len(sequence) - 1, -1, -1)]
 
 
-def enumerate(iterable: Iterable[Any], start: int = 0) -> list[tuple[int, Any]]:
-    if _braze.is_instance(iterable, _Endless):
-        _braze.unsupported("enumerate() of an endless iterator")
+def enumerate(iterable: Iterable[Any], start: int = 0) -> Iterable[tuple[int, Any]]:
+    if _is_iterator(iterable):
+        return _enumerate_lazily(iterable, _index(start))
     pairs = []
     position = _index(start)
     for item in iterable:
@@ -79,28 +40,45 @@ def enumerate(iterable: Iterable[Any], start: int = 0) -> list[tuple[int, Any]]:
     return pairs
 
 
-def zip(*iterables: Iterable[Any], strict: bool = False) -> list[tuple[Any, ...]]:
+def _enumerate_lazily(iterator: Iterator[Any], position: int) -> Iterator[tuple[int, Any]]:
+    for item in iterator:
+        yield position, item
+        position += 1
+
+
+def zip(*iterables: Iterable[Any], strict: bool = False) -> Iterable[tuple[Any, ...]]:
     if not iterables:
         return []
+    if not strict and any([_is_iterator(iterable) for iterable in iterables]):
+        return _zip_lazily(tuple([_advancing(iterable) for iterable in iterables]))
     columns = _braze.make_tuple(tuple, [_indexable(iterable) for iterable in iterables])
     count = len(columns[0])
     for column in columns:
         if strict and len(column) != count:
             raise ValueError(f"zip() arguments have lengths {count} and {len(column)}")
         count = _braze.int_min(count, len(column))
-    if all([_braze.is_instance(column, _Endless) for column in columns]):
-        _braze.unsupported("zip() of endless iterators alone")
     return [_braze.make_tuple(tuple, [column[i] for column in columns]) for i in range(count)]
 
 
-def map(transform: Callable[..., Any], first: Iterable[Any], /, *rest: Iterable[Any]) -> list[Any]:
-    if rest or _braze.is_instance(first, _Endless):
-        return [transform(*row) for row in zip(first, *rest)]
-    return [transform(item) for item in first]
+def _zip_lazily(iterators: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
+    while True:
+        row = ()
+        for iterator in iterators:
+            if not iterator._advance():
+                return
+            row += (iterator._item,)
+        yield row
 
 
-def filter(predicate: Callable[[Any], Any] | None, iterable: Iterable[Any], /) -> list[Any]:
-    return [item for item in iterable if (item if predicate is None else predicate(item))]
+def map(transform: Callable[..., Any], /, *iterables: Iterable[Any]) -> Iterator[Any]:
+    for row in zip(*iterables):
+        yield transform(*row)
+
+
+def filter(predicate: Callable[[Any], Any] | None, iterable: Iterable[Any], /) -> Iterator[Any]:
+    for item in iterable:
+        if item if predicate is None else predicate(item):
+            yield item
 
 
 def sum(iterable: Iterable[Any], /, start: Any = 0) -> Any:
@@ -110,21 +88,22 @@ def sum(iterable: Iterable[Any], /, start: Any = 0) -> Any:
 
 
 def any(iterable: Iterable[Any], /) -> bool:
-    found = False
-    for item in iterable:
-        found = found | (not not item)  # One condition, where `or` would branch on each item.
-        if _braze.known(found):
-            return True
-    return found
+    return _finds(iterable, True)
 
 
 def all(iterable: Iterable[Any], /) -> bool:
-    holds = True
+    return not _finds(iterable, False)
+
+
+def _finds(iterable: Iterable[Any], wanted: bool) -> bool:
+    """An iterator must stop at once. A sequence makes one condition, and not a branch per item."""
+    is_lazy = _is_iterator(iterable)
+    found = False
     for item in iterable:
-        holds = holds & (not not item)
-        if _braze.known(not holds):
-            return False
-    return holds
+        found = found | (not not item if wanted else not item)
+        if found if is_lazy else _braze.known(found):
+            return True
+    return found
 
 
 def min(*values: Any, key: Callable[[Any], Any] | None = None, default: Any = _ABSENT) -> Any:

@@ -79,8 +79,16 @@ def delattr(value: Any, name: str, /) -> None:
 
 def vars(value: Any = _ABSENT, /) -> dict[str, Any]:
     if value is _ABSENT:
-        _braze.unsupported("vars() without an argument")
+        return locals()
     return _braze.attributes_of(value)
+
+
+def globals() -> dict[str, Any]:
+    return _braze.caller_globals()
+
+
+def locals() -> dict[str, Any]:
+    return _braze.caller_locals()
 
 
 def dir(value: Any, /) -> list[str]:
@@ -92,10 +100,9 @@ def _lacking(name: str) -> Callable[..., NoReturn]:
     return lambda *args, **kwargs: _braze.unsupported(f"the built-in function '{name}'")
 
 
+breakpoint = _lacking("breakpoint")
 compile = _lacking("compile")
 eval = _lacking("eval")
 exec = _lacking("exec")
-globals = _lacking("globals")
 input = _lacking("input")
-locals = _lacking("locals")
 open = _lacking("open")

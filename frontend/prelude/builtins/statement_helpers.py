@@ -10,19 +10,8 @@ def _ellipsis() -> Any:
 
 
 def _extend(items: list[Any], iterable: Iterable[Any]) -> None:
-    """`[*iterable]` and `yield from`."""
+    """`[*iterable]`."""
     for item in iterable:
-        _braze.append(items, item)
-
-
-def _drain(iterator: Any) -> list[Any]:
-    """All that `__next__` gives, for a `for` to walk."""
-    items = []
-    while True:
-        try:
-            item = iterator.__next__()
-        except StopIteration:
-            return items
         _braze.append(items, item)
 
 

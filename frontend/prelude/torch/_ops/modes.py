@@ -6,6 +6,8 @@ from typing import Any
 class _GradientMode:
     """A context manager, and a decorator with or without parentheses."""
 
+    _is_inert = True  # Tells the specialiser that a `with` needs no handler.
+
     def __new__(cls, mode: Any = True) -> Any:
         return mode if callable(mode) else super().__new__(cls)
 

@@ -127,10 +127,8 @@ class Module:
 
     def _members_as(self, *roles: str) -> Iterator[tuple[str, Any]]:
         """Those that are not None, with their names."""
-        for name in self._names_as(*roles):
-            member = get_attribute(self, name)
-            if member is not None:
-                yield name, member
+        members = [(name, get_attribute(self, name)) for name in self._names_as(*roles)]
+        return [(name, member) for name, member in members if member is not None]
 
     @property
     def _parameters(self) -> Any:
@@ -157,12 +155,13 @@ class Module:
     ) -> Iterator[tuple[str, "Module"]]:
         memo = set() if memo is None else memo
         if self in memo:
-            return
+            return []
         if remove_duplicate:
             memo.add(self)
-        yield prefix, self
+        found = [(prefix, self)]
         for name, child in self._members_as(MODULE):
-            yield from child.named_modules(memo, _join(prefix, name), remove_duplicate)
+            found.extend(child.named_modules(memo, _join(prefix, name), remove_duplicate))
+        return found
 
     def modules(self) -> Iterator["Module"]:
         return (module for _, module in self.named_modules())
@@ -370,4 +369,4 @@ def _distinct[T](named: Iterator[tuple[str, T]]) -> Iterator[tuple[str, T]]:
     first: dict[int, tuple[str, T]] = {}
     for name, member in named:
         first.setdefault(id(member), (name, member))
-    yield from first.values()
+    return first.values()

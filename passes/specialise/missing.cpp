@@ -1,0 +1,112 @@
+#include "passes/specialise/missing.h"
+
+#include <algorithm>
+
+#include "passes/specialise/heap.h"
+
+namespace braze::specialise {
+namespace {
+
+using Kind = Object::Kind;
+using source::Op;
+
+/// The name of what stands for a result during a survey, once its cause has been reported.
+constexpr std::string_view kReported = "<reported>";
+
+/// Whether code that is skipped could not have changed the value in a way that matters.
+bool is_inert(Specialiser& s, const Abstract& value, int depth = 0) {
+  const auto all = [&](const Abstracts& items) {
+    return depth < 4 && std::ranges::all_of(items, [&](const Abstract& item) { return is_inert(s, item, depth + 1); });
+  };
+  if (const TupleObject* tuple = value.tuple()) return all(tuple->items);
+  Object* object = value.object();
+  if (object == nullptr) return value.known().has_value();
+  if (object->is(Kind::Method)) return object->receiver.is(Tag::Str) || is_missing(object->receiver);
+  return object->kind >= Kind::Class || (object->kind <= Kind::Dict && all(contents_of(s, object).items));
+}
+
+bool is_defining(const Specialiser& s) {
+  return s.constructing() && s.handlers.empty() && !s.frames.empty() && !s.frame().is_prelude() &&
+         (s.frame().code->name == "<module>" || s.frame().class_table != nullptr);
+}
+
+bool is_definition(Specialiser& s, const source::Node& node) {
+  const bool computes = node.op == Op::Call || node.op == Op::GetAttr || node.op == Op::Apply || node.op == Op::Class ||
+                        node.op == Op::Unpack || node.op == Op::Unsupported;
+  return computes && is_defining(s) &&
+         std::ranges::all_of(node.inputs, [&](source::Temp input) { return is_inert(s, s.frame().temps[input]); });
+}
+
+bool is_read(const source::Block& block, source::Temp temp) {
+  bool found = false;
+  source::for_each_node(block, [&](const source::Node& node) { found |= std::ranges::count(node.inputs, temp) != 0; });
+  return found;
+}
+
+}  // namespace
+
+bool is_reported(const Abstract& value) { return is_missing(value) && value.object()->name == kReported; }
+
+Object* make_missing(Specialiser& s, std::string name) {
+  Object* missing = s.allocate(Kind::Missing);
+  missing->name = std::move(name);
+  return missing;
+}
+
+bool is_missing(const Abstract& value) { return value.object() != nullptr && value.object()->is(Kind::Missing); }
+
+void use_missing(const Object& missing) {
+  if (missing.is_unsupported) throw Error(Error::Kind::Unsupported, "", missing.name);
+  unsupported("'{}'", missing.name);
+}
+
+Abstract call_missing(Specialiser& s, Object* missing, const Arguments& arguments) {
+  // Such as `random.seed(0)` or `torch.fx.wrap("f")`. PyTorch's own settings may change results.
+  const bool is_harmless = is_defining(s) && !missing->is_unsupported && !missing->name.starts_with("torch.set_") &&
+                           std::ranges::all_of(arguments.positional, [&](const Abstract& value) { return is_inert(s, value) && !value.is(Tag::List) && !value.is(Tag::Dict); }) &&
+                           std::ranges::all_of(arguments.named, [&](const auto& named) { return is_inert(s, named.second); });
+  if (!is_harmless) use_missing(*missing);
+  return missing;
+}
+
+bool may_defer(Specialiser& s, const source::Node& node) {
+  if (s.frame().is_prelude()) return false;
+  return (s.world.survey && node.blocks.empty() && node.op != Op::Raise) || is_definition(s, node);
+}
+
+Abstract run_deferring(Specialiser& s, const Arm& run) {
+  const std::size_t frames = s.frames.size();
+  const std::size_t handlers = s.handlers.size();
+  const Path before = s.path;
+  std::optional<Error> lack;
+  try {
+    return run();
+  } catch (const Failure& failure) {
+    if (failure.error.kind != Error::Kind::Unsupported) throw;
+    lack = failure.error;
+  } catch (const Error& error) {
+    if (error.kind != Error::Kind::Unsupported) throw;
+    lack = error;
+    lack->places = ir::places_of(s.origin());
+  }
+  s.frames.resize(frames);
+  s.handlers.resize(handlers);
+  s.path = before;
+  s.operator_site.reset();
+  const source::Node& node = *s.frame().node;
+  if (is_definition(s, node) && is_read(s.frame().code->body, node.result)) {
+    if (!lack->places.empty() && !lack->message.ends_with(')')) {
+      lack->message += fmt::format(" ({}:{})", lack->places[0].file, lack->places[0].line);
+    }
+  } else if (s.world.survey) {
+    if (!lack->message.starts_with(kReported)) s.world.survey->push_back(*lack);
+    lack->message = kReported;
+  } else {
+    throw Failure{*lack};
+  }
+  Object* missing = make_missing(s, lack->message);
+  missing->is_unsupported = true;
+  return missing;
+}
+
+}  // namespace braze::specialise
