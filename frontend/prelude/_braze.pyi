@@ -40,6 +40,12 @@ def as_operator[F: Callable[..., Any]](function: F) -> F:
     specialised for each length.
     """
 
+def construct(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls the function: as a constructor would, if it and its arguments are older than the call.
+
+    What it then changes is no run-time state, and its tensors are constants.
+    """
+
 def runtime(name: str, *arguments: Any) -> Any:
     """Calls a builtin of the runtime that only reads: now if it can, else at run time."""
 
@@ -51,6 +57,9 @@ def offset_of(x: Tensor) -> int: ...
 def dtype_of(x: Tensor) -> dtype: ...
 def strided(x: Tensor, sizes: Sizes, strides: Sizes, offset: int) -> Tensor:
     """Another view of x's storage. The caller keeps it inside."""
+
+def reinterpret(x: Tensor, kind: dtype, sizes: Sizes, strides: Sizes, offset: int) -> Tensor:
+    """As `strided`, with the storage's bytes taken as another dtype."""
 
 def known_contiguous(x: Tensor) -> bool: ...
 def broadcast(*tensors: Tensor) -> tuple[Tensor, ...]:

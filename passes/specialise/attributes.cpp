@@ -54,7 +54,9 @@ Abstract native_attribute(Specialiser& s, const Abstract& value, const std::stri
     if (name == "__self__") return object->receiver;
     return name == "__func__" ? object->function : native_attribute(s, object->function, name);
   }
-  if (object->kind < Kind::Class) return {};
+  if (object->kind < Kind::Class) {
+    return (name == "__module__" || name == "__doc__") && object->type != nullptr ? native_attribute(s, object->type, name) : Abstract();
+  }
   if (name == "__name__" || name == "__qualname__") return Value(object->name);
   if (name == "__doc__") return none();
   if (name == "__module__" && object->globals != nullptr)

@@ -121,8 +121,13 @@ Abstract as_runtime_dict(Specialiser& s, const Abstract& dict) {
 }
 
 Abstract slice_of(Specialiser& s, const Abstract& sequence, Abstracts bounds) {
+  if (any_uncertain(bounds, bounds.size())) {
+    bounds.push_back(sequence);
+    return split(s, DispatchSite::Kind::General, "slice", std::move(bounds), [](Specialiser& inner, Abstracts values) {
+      return slice_of(inner, holder_of(inner, values[3]), {values[0], values[1], values[2]});
+    });
+  }
   for (Abstract& bound : bounds) {
-    if (bound.is_uncertain()) s.demand(bound, "the type of a slice's bound");
     if (!bound.is(Tag::None)) bound = to_int(s, bound);
   }
   const auto sliced = [&](const Abstract& whole) {
@@ -210,7 +215,9 @@ Sym length(Specialiser& s, const Abstract& given) {
 Abstract item_at(Specialiser& s, const Abstract& given, const Sym& position) {
   const Abstract sequence = holder_of(s, given);
   if (const Abstracts* items = static_items(s, sequence)) {
-    if (position.is_constant()) return items->at(position.constant());
+    // Splitting on a type may have made a path that the length's test has ruled out.
+    if (items->empty() || (position.is_constant() && position.constant() >= std::ssize(*items))) fail("IndexError", "index out of range");
+    if (position.is_constant()) return (*items)[position.constant()];
     if (s.operator_site) s.demand(position, "a position in a list");
     return item_at(s, shallow_copy(s, {}, Abstracts(*items), Tag::List), position);
   }

@@ -11,6 +11,8 @@
 #include "passes/specialise/heap.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/operations.h"
+#include "passes/specialise/calls.h"
+#include "passes/specialise/construction.h"
 
 namespace braze::specialise {
 namespace {
@@ -110,6 +112,20 @@ Abstract caller_locals(Specialiser& s, Values /*a*/) {
   return variables;
 }
 
+bool is_older(const Specialiser& s, const Abstract& value) {
+  if (const TupleObject* tuple = value.tuple()) {
+    return std::ranges::all_of(tuple->items, [&](const Abstract& item) { return is_older(s, item); });
+  }
+  if (const Object* object = value.object()) return object->generation == 0 && !object->state;
+  return value.known().has_value();
+}
+
+Abstract call_in_construction(Specialiser& s, Values a) {
+  const auto run = [&](Specialiser& inner) { return call(inner, a[0], {{a.begin() + 1, a.end()}}); };
+  const bool can = !s.constructing() && std::ranges::all_of(a, [&](const Abstract& value) { return is_older(s, value); });
+  return can ? construct(s.world, run) : run(s);
+}
+
 Abstract subclasses_of(Specialiser& s, Values a) {
   const std::vector<Object*>& heirs = class_argument(s, a[0])->heirs;
   return make_list(s, {heirs.begin(), heirs.end()});
@@ -189,6 +205,7 @@ constexpr Intrinsic kIntrinsics[] = {
      [](Specialiser& s, Values a) -> Abstract { return import_module(s, str_argument(s, a[0])); }},
     {"is_imported", 1, 1, KnownFirst, [](Specialiser& s, Values a) -> Abstract { return Value(s.world.modules.contains(str_argument(s, a[0]))); }},
     {"caller_globals", 0, 0, Anything, [](Specialiser& s, Values) -> Abstract { return calling_frame(s).globals; }},
+    {"construct", 1, kAny, Anything, call_in_construction},
     {"caller_locals", 0, 0, Anything, caller_locals},
     {"subclasses_of", 1, 1, KnownFirst, subclasses_of},
     {"parameters_of", 1, 1, KnownFirst, parameters_of},

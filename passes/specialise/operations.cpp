@@ -158,8 +158,8 @@ Abstract sequence_of(Specialiser& s, const Abstract& value) {
 Abstract walk_to(Specialiser& s, const Abstract& sequence, const Abstract& position) {
   if (is_range(s, sequence)) {
     const Abstracts& bounds = sequence.tuple()->items;
-    return scalar_binary(s, Operation::Add, bounds[0],
-                         scalar_binary(s, Operation::Mul, position, bounds[2]));
+    const Sym start = to_int(s, bounds[0]);
+    return scalar_binary(s, Operation::Add, start, scalar_binary(s, Operation::Mul, position, to_int(s, bounds[2])));
   }
   if (sequence.is(Tag::Tensor) || sequence.is(Tag::Object))
     return apply(s, Operation::GetItem, {sequence, position});

@@ -112,6 +112,17 @@ Abstract strided(const Call& c) {
   return make_view(c.s, c.tensor(0).storage, std::move(layout));
 }
 
+Abstract reinterpret(const Call& c) {
+  const DType dtype = c.known(1).as_dtype();
+  ir::Layout layout{c.extents(2), c.extents(3), c.extent(c.values[4])};
+  if (!c.s.constructing()) {
+    // Through the runtime, so that the passes take it for a buffer that may alias the first.
+    return tensor_in(c.s, c.s.emit("identity", {box(c.s, c.values[0]).operand}, ir::Type::Boxed), dtype, std::move(layout));
+  }
+  const std::shared_ptr<Storage> bytes = to_value(c.s, c.values[0])->as_tensor().storage();
+  return constant_tensor(c.s, constant_of({std::make_shared<TensorStorage>(TensorStorage{dtype, nullptr, bytes}), layout}));
+}
+
 Abstract broadcast(const Call& c) {
   const std::vector<View> views = c.broadcast(c.views(c.values));
   Abstracts results;
@@ -356,6 +367,7 @@ constexpr Intrinsic kIntrinsics[] = {
     define<offset_of>("offset_of", 1),
     define<dtype_of>("dtype_of", 1),
     define<strided>("strided", 4),
+    define<reinterpret>("reinterpret", 5),
     define<known_contiguous>("known_contiguous", 1),
     define<broadcast>("broadcast", 0, kAny),
     define<same_storage>("same_storage", 2),
