@@ -40,7 +40,8 @@ Engine::Engine(std::string name, std::string text, std::filesystem::path root, O
       session_(frontend_, context_, [this](ir::Graph graph) { return run_once(std::move(graph)); }),
       kernels_(pool_.threads()) {
   if (options.survey) session_.start_survey();
-  const auto entry = options.entry.empty() ? nullptr : frontend_.lower_expression("<entry>", options.entry);
+  const auto entry =
+      options.entry.empty() ? nullptr : frontend_.lower_expression("<entry>", options.entry);
   try {
     session_.construct(top_level_, entry, options.weights);
   } catch (const Error&) {
@@ -69,9 +70,11 @@ Engine::Compiled& Engine::compile(std::int64_t site, std::span<const Value> argu
   return compiled_[id] = {emit(graph)};
 }
 
-specialise::Session::Specialisation Engine::specialise(std::int64_t site, std::span<const Value> arguments) {
+specialise::Session::Specialisation Engine::specialise(std::int64_t site,
+                                                       std::span<const Value> arguments) {
   auto specialisation = session_.specialise(site, arguments, depth_ > 0);
-  if (const std::vector<Error> lacking = session_.surveyed(); !lacking.empty()) throw lacking.front();
+  if (const std::vector<Error> lacking = session_.surveyed(); !lacking.empty())
+    throw lacking.front();
   verify(specialisation.graph);
   return specialisation;
 }

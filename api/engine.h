@@ -25,7 +25,8 @@ class Engine {
   Value dispatch(std::int64_t site, std::span<const Value> arguments);
 
   // The stages after the frontend.
-  specialise::Session::Specialisation specialise(std::int64_t site, std::span<const Value> arguments);
+  specialise::Session::Specialisation specialise(std::int64_t site,
+                                                 std::span<const Value> arguments);
   void optimize(ir::Graph& graph);
   runtime::Program emit(const ir::Graph& graph);
 

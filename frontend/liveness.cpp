@@ -77,7 +77,8 @@ void walk_try(Node& node, SlotSet& live, Targets targets) {
 
 void walk(Block& block, SlotSet& live, const Targets& targets) {
   for (auto node = block.rbegin(); node != block.rend(); ++node) {
-    if (targets.records && (!node->blocks.empty() || node->op == Op::Yield)) node->live_after = live.flags();
+    if (targets.records && (!node->blocks.empty() || node->op == Op::Yield))
+      node->live_after = live.flags();
     const bool is_local = node->scope == ir::source::Scope::Local;
     switch (node->op) {
       case Op::Load:
@@ -103,7 +104,8 @@ void walk(Block& block, SlotSet& live, const Targets& targets) {
 /// Counts the pauses up to each node. A temporary is carried if it is read at a higher count.
 class CarriedTemps {
  public:
-  explicit CarriedTemps(ir::source::Function& function) : carried_(function.carried), set_at_(function.temps) {}
+  explicit CarriedTemps(ir::source::Function& function)
+      : carried_(function.carried), set_at_(function.temps) {}
 
   void find(Block& block) {
     const std::size_t outside = in_reach_.size();
@@ -111,7 +113,8 @@ class CarriedTemps {
       // A later trip may come after a pause.
       if (node.op == Op::Loop) ++pauses_;
       for (const ir::source::Temp input : node.inputs) {
-        if (set_at_[input] != pauses_ && std::ranges::count(carried_, input) == 0) carried_.push_back(input);
+        if (set_at_[input] != pauses_ && std::ranges::count(carried_, input) == 0)
+          carried_.push_back(input);
       }
       if (node.op == Op::Yield) {
         ++pauses_;

@@ -17,11 +17,19 @@ void Lowering::loop(Temps inputs, const Action& body, const Syntax* otherwise) {
   if (otherwise != nullptr) branch(load(region.flag), [&] { statement(otherwise); });
 }
 
-void Lowering::for_each(Temp iterable, const Syntax& target, const Action& body, const Syntax* otherwise) {
-  for_each(iterable, [&](Temp item) { assign(target, item); body(); }, otherwise);
+void Lowering::for_each(Temp iterable, const Syntax& target, const Action& body,
+                        const Syntax* otherwise) {
+  for_each(
+      iterable,
+      [&](Temp item) {
+        assign(target, item);
+        body();
+      },
+      otherwise);
 }
 
-void Lowering::for_each(Temp iterable, const std::function<void(Temp)>& body, const Syntax* otherwise) {
+void Lowering::for_each(Temp iterable, const std::function<void(Temp)>& body,
+                        const Syntax* otherwise) {
   const Temp items = apply(Operation::Sequence, {iterable});
   const Hidden counter = hidden(".position");
   store(counter, constant(0));

@@ -249,7 +249,8 @@ Temp Lowering::generator(const Syntax& expression, Temp iterable) {
   const Hidden first{0, ".iterable"};
   inner.function_.parameters.push_back({.name = first.name});
   inner.function_.is_generator = true;
-  inner.clauses(Items(expression.children).subspan(1), inner.load(first), [&] { inner.pause(inner.value(expression[0])); });
+  inner.clauses(Items(expression.children).subspan(1), inner.load(first),
+                [&] { inner.pause(inner.value(expression[0])); });
   return call({close_over(inner, Op::Function, {}), iterable});
 }
 

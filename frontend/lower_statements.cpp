@@ -39,7 +39,7 @@ void Lowering::statement(const Syntax* statement) {
     case Kind::Break: return jump(Op::Break);
     case Kind::Continue: return jump(Op::Continue);
     case Kind::Return: return return_value(value_or_none(s.optional(0)));
-    
+
     case Kind::Assert: return assertion(s);
     case Kind::Raise: return raise(s);
     case Kind::Try: return try_except(s);

@@ -142,7 +142,8 @@ class Lowering {
   void loop(Temps inputs, const Action& body, const Syntax* otherwise);
   void for_each(Temp iterable, const Syntax& target, const Action& body,
                 const Syntax* otherwise = nullptr);
-  void for_each(Temp iterable, const std::function<void(Temp)>& body, const Syntax* otherwise = nullptr);
+  void for_each(Temp iterable, const std::function<void(Temp)>& body,
+                const Syntax* otherwise = nullptr);
   void while_loop(const Syntax& statement);
   void clean_up_to(const Region* target);
   void jump(Op op);

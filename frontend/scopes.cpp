@@ -112,8 +112,10 @@ void Scopes::visit_class(const Node& definition, Scope& scope) {
 
 void Scopes::visit_comprehension(const Node& comprehension, Scope& scope) {
   // The prelude keeps no generator expression waiting.
-  const bool is_lazy = comprehension.text == "(" && !drained_.contains(&comprehension) && !comprehension.range.file->is_prelude;
-  Scope& inner = open(comprehension, is_lazy ? Scope::Kind::Generator : Scope::Kind::Comprehension, scope);
+  const bool is_lazy = comprehension.text == "(" && !drained_.contains(&comprehension) &&
+                       !comprehension.range.file->is_prelude;
+  Scope& inner =
+      open(comprehension, is_lazy ? Scope::Kind::Generator : Scope::Kind::Comprehension, scope);
   inner.is_generator = is_lazy;
   inner.slots = is_lazy ? 1 : 0;  // For the first iterable.
   for (std::size_t i = 1; i < comprehension.size(); ++i) {
@@ -127,13 +129,18 @@ void Scopes::visit_comprehension(const Node& comprehension, Scope& scope) {
 }
 
 void Scopes::note_drained(const Node& consumer) {
-  static constexpr std::string_view kFunctions[] = {"list", "tuple", "set", "dict", "sum", "min", "max", "sorted"};
+  static constexpr std::string_view kFunctions[] = {"list", "tuple", "set", "dict",
+                                                    "sum",  "min",   "max", "sorted"};
   const Node& first = consumer[0];
-  if (consumer.is(Kind::Starred) || (consumer.is(Kind::Assign) && consumer.size() == 2 && consumer[1].is(Kind::Tuple))) {
+  if (consumer.is(Kind::Starred) ||
+      (consumer.is(Kind::Assign) && consumer.size() == 2 && consumer[1].is(Kind::Tuple))) {
     drained_.insert(&first);
-  } else if (consumer.is(Kind::Call) && consumer.size() > 1 && consumer[1].is(Kind::Comprehension)) {
-    const bool joins = first.is(Kind::Attribute) && first[0].is(Kind::String) && first[1].text == "join";
-    if (joins || (first.is(Kind::Name) && std::ranges::count(kFunctions, first.text) != 0)) drained_.insert(&consumer[1]);
+  } else if (consumer.is(Kind::Call) && consumer.size() > 1 &&
+             consumer[1].is(Kind::Comprehension)) {
+    const bool joins =
+        first.is(Kind::Attribute) && first[0].is(Kind::String) && first[1].text == "join";
+    if (joins || (first.is(Kind::Name) && std::ranges::count(kFunctions, first.text) != 0))
+      drained_.insert(&consumer[1]);
   }
 }
 

@@ -9,10 +9,10 @@ namespace braze::ir::source {
 namespace {
 
 const char* name_of(Op op) {
-  constexpr std::array kNames{
-      "constant", "load",   "store",    "delete", "getattr", "setattr",     "apply",
-      "call",     "unpack", "function", "class",  "import",  "import_from", "if",
-      "loop",     "break",  "continue", "return", "yield", "raise",   "try",         "unsupported"};
+  constexpr std::array kNames{"constant",    "load",  "store",  "delete",     "getattr",  "setattr",
+                              "apply",       "call",  "unpack", "function",   "class",    "import",
+                              "import_from", "if",    "loop",   "break",      "continue", "return",
+                              "yield",       "raise", "try",    "unsupported"};
   static_assert(kNames.size() == static_cast<std::size_t>(Op::Unsupported) + 1);
   return kNames.at(static_cast<std::size_t>(op));
 }

@@ -25,21 +25,21 @@ enum class Scope : std::uint8_t {
 };
 
 enum class Op : std::uint8_t {
-  Constant,     ///< `constant`: None, a bool, an int, a float or a str.
-  Load,         ///< The variable given by `scope`, `index` and `name`.
-  Store,        ///< inputs[0] to that variable.
-  Delete,       ///< Unbinds that variable.
-  GetAttr,      ///< inputs[0].`name`
-  SetAttr,      ///< inputs[0].`name` = inputs[1]
-  Apply,        ///< `operation` on the inputs.
-  Call,         ///< inputs[0](inputs[1], ...), with one of `keywords` for each argument.
-  Unpack,       ///< inputs[0] as a tuple of `index` items. Item `star`, if any, is a list.
-  Function,     ///< A closure of `function`, over `cells`; the inputs are its default values.
-  Class,        ///< Runs `function`, over `cells`, as the body of class `name`; inputs are bases.
-  Import,       ///< The module `name`, after its parents. Leading dots make the name relative.
-  ImportFrom,   ///< `name` from the module inputs[0], maybe a submodule; "*" stores all as globals.
-  If,           ///< blocks[0] if inputs[0] is true by Python's rules, else blocks[1].
-  Loop,         ///< Repeats blocks[0]. The input of a `for` is the sequence that it walks.
+  Constant,    ///< `constant`: None, a bool, an int, a float or a str.
+  Load,        ///< The variable given by `scope`, `index` and `name`.
+  Store,       ///< inputs[0] to that variable.
+  Delete,      ///< Unbinds that variable.
+  GetAttr,     ///< inputs[0].`name`
+  SetAttr,     ///< inputs[0].`name` = inputs[1]
+  Apply,       ///< `operation` on the inputs.
+  Call,        ///< inputs[0](inputs[1], ...), with one of `keywords` for each argument.
+  Unpack,      ///< inputs[0] as a tuple of `index` items. Item `star`, if any, is a list.
+  Function,    ///< A closure of `function`, over `cells`; the inputs are its default values.
+  Class,       ///< Runs `function`, over `cells`, as the body of class `name`; inputs are bases.
+  Import,      ///< The module `name`, after its parents. Leading dots make the name relative.
+  ImportFrom,  ///< `name` from the module inputs[0], maybe a submodule; "*" stores all as globals.
+  If,          ///< blocks[0] if inputs[0] is true by Python's rules, else blocks[1].
+  Loop,        ///< Repeats blocks[0]. The input of a `for` is the sequence that it walks.
   Break,
   Continue,
   Return,       ///< inputs[0].
@@ -49,22 +49,21 @@ enum class Op : std::uint8_t {
   Unsupported,  ///< Valid Python that Braze lacks, described by `name`; an error only if reached.
 };
 
-#define BRAZE_SOURCE_OPERATIONS(X)                                                              \
-  /* Binary. */                                                                                 \
-  X(Add, "add") X(Sub, "sub") X(Mul, "mul") X(MatMul, "matmul") X(TrueDiv, "truediv")           \
-  X(FloorDiv, "floordiv") X(Mod, "mod") X(Pow, "pow") X(LShift, "lshift") X(RShift, "rshift")   \
-  X(And, "and") X(Or, "or") X(Xor, "xor")                                                       \
-  X(Eq, "eq") X(Ne, "ne") X(Lt, "lt") X(Le, "le") X(Gt, "gt") X(Ge, "ge") X(Is, "is")           \
-  X(Contains, "contains") /* (container, item) */                                               \
-  /* Unary. */                                                                                  \
-  X(Neg, "neg") X(Pos, "pos") X(Invert, "invert") X(Not, "not") X(Len, "len")                   \
-  X(Sequence, "sequence") /* an iterable as something with Len and ItemAt */                    \
-  X(ItemAt, "item_at")    /* (sequence, position), which is in range */                         \
-  X(GetItem, "getitem") X(SetItem, "setitem") /* (container, key, value) */                     \
-  X(DelItem, "delitem") X(Append, "append")   /* (list, item) */                                \
-  X(Tuple, "tuple") X(List, "list") X(Dict, "dict") /* (key, value, key, value, ...) */         \
-  X(Join, "join")         /* strs, end to end */                                                \
-  X(Helper, "helper")     /* calls the built-in `name`, which the user's names cannot hide */
+#define BRAZE_SOURCE_OPERATIONS(X)                                                                 \
+  /* Binary. */                                                                                    \
+  X(Add, "add")                                                                                    \
+  X(Sub, "sub") X(Mul, "mul") X(MatMul, "matmul") X(TrueDiv, "truediv") X(FloorDiv, "floordiv")    \
+      X(Mod, "mod") X(Pow, "pow") X(LShift, "lshift") X(RShift, "rshift") X(And, "and")            \
+          X(Or, "or") X(Xor, "xor") X(Eq, "eq") X(Ne, "ne") X(Lt, "lt") X(Le, "le") X(Gt, "gt")    \
+              X(Ge, "ge") X(Is, "is") X(Contains, "contains") /* (container, item) */ /* Unary. */ \
+      X(Neg, "neg") X(Pos, "pos") X(Invert, "invert") X(Not, "not") X(Len, "len")                  \
+          X(Sequence, "sequence") /* an iterable as something with Len and ItemAt */               \
+      X(ItemAt, "item_at")        /* (sequence, position), which is in range */                    \
+      X(GetItem, "getitem") X(SetItem, "setitem")       /* (container, key, value) */              \
+      X(DelItem, "delitem") X(Append, "append")         /* (list, item) */                         \
+      X(Tuple, "tuple") X(List, "list") X(Dict, "dict") /* (key, value, key, value, ...) */        \
+      X(Join, "join")                                   /* strs, end to end */                     \
+      X(Helper, "helper") /* calls the built-in `name`, which the user's names cannot hide */
 
 enum class Operation : std::uint8_t {
 #define BRAZE_ENUMERATOR(enumerator, name) enumerator,
@@ -93,7 +92,7 @@ struct Node {
   bool in_place = false;              ///< `+=` and its kin.
   std::vector<std::string> keywords;  ///< "" for a positional argument; "*", "**" to unpack one.
   std::shared_ptr<const Function> function;
-  std::vector<int> cells;  ///< The enclosing function's cells that `function` captures.
+  std::vector<int> cells;      ///< The enclosing function's cells that `function` captures.
   std::vector<Temp> in_reach;  ///< Yield: the temporaries that are set where it stands.
   std::vector<Block> blocks;
   LiveSlots live_after;   ///< If, Loop, Try, Yield.

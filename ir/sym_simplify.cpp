@@ -20,12 +20,15 @@ std::int64_t floor_quotient(std::int64_t a, std::int64_t b) {
 
 double largest_coefficient(const Sym& value) {
   double largest = std::abs(static_cast<double>(value.constant()));
-  for (const Term& term : value.terms()) largest = std::max(largest, std::abs(static_cast<double>(term.coefficient)));
+  for (const Term& term : value.terms())
+    largest = std::max(largest, std::abs(static_cast<double>(term.coefficient)));
   return largest;
 }
 
 /// Whether `a * b` is exact, with room left for a few sums.
-bool can_multiply(const Sym& a, const Sym& b) { return largest_coefficient(a) * largest_coefficient(b) < 0x1p58; }
+bool can_multiply(const Sym& a, const Sym& b) {
+  return largest_coefficient(a) * largest_coefficient(b) < 0x1p58;
+}
 
 Sym as_sym(const Term& term) { return {0, {term}}; }
 
@@ -154,7 +157,9 @@ class Prover {
       case Kind::FloorDiv: {
         // With q = div(a, b), b*q lies in (a - b, a]; and n >= 0 just when b*n + b - 1 >= 0.
         const Sym scaled = rising ? atom.left - atom.right + 1 : atom.left;
-        if (can_multiply(atom.right, rest) && can_multiply(slope, scaled) && non_negative(atom.right * rest + slope * scaled + atom.right - 1)) return true;
+        if (can_multiply(atom.right, rest) && can_multiply(slope, scaled) &&
+            non_negative(atom.right * rest + slope * scaled + atom.right - 1))
+          return true;
         break;
       }
       case Kind::Min:

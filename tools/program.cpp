@@ -24,10 +24,11 @@ bool is_zip_file(const std::string& path) {
 Model load(const Command& command, std::function<void(std::string_view)> print) {
   if (command.program.ends_with(".so")) refuse("loading the compiled library " + command.program);
   if (is_zip_file(command.program)) refuse("loading the TorchScript archive " + command.program);
-  Options options{.entry = command.entry, 
+  Options options{.entry = command.entry,
                   .threads = command.threads,
                   .print = std::move(print),
-                  .reference = command.reference, .survey = command.verb == Command::Verb::Check};
+                  .reference = command.reference,
+                  .survey = command.verb == Command::Verb::Check};
   if (command.weights) options.weights = read_safetensors(*command.weights);
   return Model::from_file(command.program, std::move(options));
 }

@@ -171,6 +171,7 @@ def caller_locals() -> dict[str, Any]: ...
 def subclasses_of(cls: type) -> list[type]: ...
 def parameters_of(function: Any) -> tuple[tuple[str, int, tuple[Any, ...]], ...]:
     """For each, its name, its kind as `inspect` numbers them, and its default if it has one."""
+
 def resume(body: Any, point: int | None, variables: Any, sent: Any, thrown: Any) -> tuple[Any, ...]:
     """Runs a generator from its start or a yield. Gives the next point or 0, variables, an item."""
 

@@ -54,14 +54,19 @@ def cache(target: Callable[..., Any], /) -> Callable[..., Any]:
 def _cached(target: Callable[..., Any], maxsize: int | None, typed: bool) -> Callable[..., Any]:
     results = {}  # The least recently used comes first.
 
-    def wrapper(*args: Any, **named: Any) -> Any:
-        key = (args, tuple(named.items()))
+    def look_up(args: tuple[Any, ...], named: tuple[tuple[str, Any], ...]) -> Any:
+        key = (args, named)
         if typed:
-            key += tuple([type(value).__name__ for value in (*args, *named.values())])
-        results[key] = result = results.pop(key) if key in results else target(*args, **named)
+            key += tuple([type(value).__name__ for value in (*args, *dict(named).values())])
+        result = results.pop(key) if key in results else target(*args, **dict(named))
+        results[key] = result
         if maxsize is not None and len(results) > maxsize:
             del results[results.keys()[0]]
         return result
+
+    def wrapper(*args: Any, **named: Any) -> Any:
+        # For constant arguments the result is then a constant too, and no run-time state.
+        return _braze.construct(look_up, args, tuple(named.items()))
 
     wrapper.cache_clear = results.clear
     return update_wrapper(wrapper, target)

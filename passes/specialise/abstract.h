@@ -207,10 +207,10 @@ struct Object {
   std::map<std::string, State> slots;  ///< Of a table: each is a list of one value.
 
   std::vector<Object*> bases;          ///< Of a class.
-  std::vector<Object*> heirs;  ///< Those that construction made.
+  std::vector<Object*> heirs;          ///< Those that construction made.
   std::vector<Object*> linearisation;  ///< The class, then its ancestors.
   Abstracts defaults;                  ///< Of a function.
-  Abstracts cells;  ///< Each is a list of one value.
+  Abstracts cells;                     ///< Each is a list of one value.
   std::shared_ptr<const ir::source::Function> code;
   Object* globals = nullptr;
   bool is_operator = false;

@@ -8,9 +8,9 @@
 #include "passes/specialise/classes.h"
 #include "passes/specialise/dispatch.h"
 #include "passes/specialise/heap.h"
+#include "passes/specialise/missing.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/scalars.h"
-#include "passes/specialise/missing.h"
 
 namespace braze::specialise {
 namespace {
@@ -55,7 +55,9 @@ Abstract native_attribute(Specialiser& s, const Abstract& value, const std::stri
     return name == "__func__" ? object->function : native_attribute(s, object->function, name);
   }
   if (object->kind < Kind::Class) {
-    return (name == "__module__" || name == "__doc__") && object->type != nullptr ? native_attribute(s, object->type, name) : Abstract();
+    return (name == "__module__" || name == "__doc__") && object->type != nullptr
+               ? native_attribute(s, object->type, name)
+               : Abstract();
   }
   if (name == "__name__" || name == "__qualname__") return Value(object->name);
   if (name == "__doc__") return none();
@@ -105,8 +107,9 @@ Abstract instance_attribute(Specialiser& s, const Abstract& value, const std::st
     return call(s, fallback, {{value, Value(name)}});
   };
   const auto from_class = [&] {
-    return member.is_unbound() ? not_in_class()
-                               : bind_member(s, if_bound(s, member, not_in_class), name, value, type);
+    return member.is_unbound()
+               ? not_in_class()
+               : bind_member(s, if_bound(s, member, not_in_class), name, value, type);
   };
   if (value.form() != nullptr && value.is(Tag::Object))
     return runtime_field(s, value, name, is_function(member), from_class);
@@ -120,7 +123,12 @@ Abstract class_attribute(Specialiser& s, Object* type, const std::string& name) 
   const Abstract member = if_bound(s, find_in_class(s, type, name), [&] {
     if (Abstract native = native_attribute(s, type, name); !native.is_unbound()) return native;
     const Abstract shared = find_in_class(s, builtin_class(s, "type"), name);
-    if (shared.is_unbound()) no_such_attribute(s, type, name);
+    if (shared.is_unbound()) {
+      const Abstract fallback =
+          name.starts_with("__") ? Abstract() : find_in_class(s, type, "__class_getattr__");
+      if (fallback.is_unbound()) no_such_attribute(s, type, name);
+      return call(s, fallback, {{type, Value(name)}});
+    }
     return bind_member(s, shared, name, type, builtin_class(s, "type"));
   });
   return bind_member(s, member, name, {}, type);
@@ -234,7 +242,7 @@ Object* attributes_of(Specialiser& s, const Abstract& value) {
 }
 
 Abstract bind_member(Specialiser& s, const Abstract& member, const std::string& name,
-              const Abstract& receiver, Object* type) {
+                     const Abstract& receiver, Object* type) {
   if (is_function(member)) {
     if (name == "__init_subclass__" || name.starts_with("__class_"))
       return make_method(s, member, type);

@@ -136,16 +136,19 @@ class Packer {
   Packed pack_callable(Object* callable) {
     Object*& model = s_.world.models[callable->code.get()];
     if (model == nullptr) {
-      model = &s_.world.arenas.front().emplace_back(Object{.kind = callable->kind, .id = ++s_.world.objects, .name = callable->name});
+      model = &s_.world.arenas.front().emplace_back(
+          Object{.kind = callable->kind, .id = ++s_.world.objects, .name = callable->name});
       model->code = callable->code;
       model->globals = callable->globals;
       model->is_operator = callable->is_operator;
     }
-    if (callable->is(Kind::Method)) return Packer(s_, kept_mode()).pack_tuple({{callable->function, callable->receiver}, model});
+    if (callable->is(Kind::Method))
+      return Packer(s_, kept_mode()).pack_tuple({{callable->function, callable->receiver}, model});
     Abstracts parts{tuple_of(callable->defaults)};
     for (const Abstract& cell : callable->cells) {
       // A recursive function would hold itself, and never be freed.
-      const bool is_itself = cell.object() != nullptr && identical(contents_of(s_, cell.object()).items[0], callable);
+      const bool is_itself =
+          cell.object() != nullptr && identical(contents_of(s_, cell.object()).items[0], callable);
       parts.push_back(is_itself ? none() : cell);
     }
     return Packer(s_, kept_mode()).pack_tuple({std::move(parts), model});
@@ -154,7 +157,8 @@ class Packer {
   [[nodiscard]] Mode kept_mode() const { return mode_ == Mode::Snapshot ? Mode::Keep : mode_; }
 
   Packed pack_object(Object* object) {
-    if ((object->is(Kind::Function) || object->is(Kind::Method)) && !s_.is_lasting(*object)) return pack_callable(object);
+    if ((object->is(Kind::Function) || object->is(Kind::Method)) && !s_.is_lasting(*object))
+      return pack_callable(object);
     if (const Abstract holder = holder_of(s_, object); holder.boxed() != nullptr) {
       if (object->type != nullptr && mode_ != Mode::Snapshot && !s_.is_lasting(*object)) {
         unsupported("a '{}' inside a value that is known only at run time", object->type->name);
@@ -169,7 +173,8 @@ class Packer {
     // What a dispatch gives back keeps its identity, and it is too late to make new state.
     if (is_lasting && s_.is_nested && mode_ < Mode::Persist) return stand_in_for(s_, object);
     if (mode_ == Mode::Snapshot && !(s_.is_nested && object->twins)) return copy(object);
-    if (object->type != nullptr && is_lasting && mode_ != Mode::PersistContents) return stand_in_for(s_, object);
+    if (object->type != nullptr && is_lasting && mode_ != Mode::PersistContents)
+      return stand_in_for(s_, object);
     if (mode_ < Mode::Persist || object->is(Kind::Table)) escape(s_, object);
     mode_ = Mode::Persist;
     return persist(object);
@@ -253,7 +258,9 @@ Packed make_persistent(Specialiser& s, const Abstract& value) {
   return Packer(s, Packer::Mode::Persist).pack(value);
 }
 
-void make_state(Specialiser& s, Object* container) { Packer(s, Packer::Mode::PersistContents).pack(container); }
+void make_state(Specialiser& s, Object* container) {
+  Packer(s, Packer::Mode::PersistContents).pack(container);
+}
 
 ir::Operand box_into(Specialiser& s, const Abstract& value, Container* container,
                      Forms Container::* part) {

@@ -10,10 +10,10 @@
 #include "passes/specialise/generators.h"
 #include "passes/specialise/heap.h"
 #include "passes/specialise/interpreter.h"
+#include "passes/specialise/missing.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/operations.h"
 #include "passes/specialise/parameters.h"
-#include "passes/specialise/missing.h"
 
 namespace braze::specialise {
 namespace {
@@ -156,9 +156,10 @@ Abstract call_function(Specialiser& s, Object* function, Arguments& arguments) {
     });
   }
   // The prelude recurs only over the structure of values, which has no end only if they are boxed.
-  const bool may_not_end = !function->code->range.file->is_prelude ||
-                           (!arguments.positional.empty() && arguments.positional[0].boxed() != nullptr &&
-                            std::ranges::count(s.frames, function->code.get(), &Frame::code) > 2);
+  const bool may_not_end =
+      !function->code->range.file->is_prelude ||
+      (!arguments.positional.empty() && arguments.positional[0].boxed() != nullptr &&
+       std::ranges::count(s.frames, function->code.get(), &Frame::code) > 2);
   if (s.constructing() || !may_not_end) {
     return run_function(s, *function, bind_parameters(s, *function, std::move(arguments)));
   }
@@ -257,7 +258,11 @@ Object* make_function(Specialiser& s, std::shared_ptr<const source::Function> co
 
 Frame make_frame(Specialiser& s, const Object& function) {
   const source::Function& code = *function.code;
-  Frame frame{.code = &code, .globals = function.globals, .temps = Abstracts(code.temps), .entered = s.path.block, .context = s.next_site()};
+  Frame frame{.code = &code,
+              .globals = function.globals,
+              .temps = Abstracts(code.temps),
+              .entered = s.path.block,
+              .context = s.next_site()};
   for (int i = 0; i < code.own_cells; ++i) frame.cells.push_back(make_list(s, {Abstract()}));
   frame.cells.insert(frame.cells.end(), function.cells.begin(), function.cells.end());
   return frame;
@@ -266,7 +271,8 @@ Frame make_frame(Specialiser& s, const Object& function) {
 Abstract run_frame(Specialiser& s, Frame& frame, Abstracts locals) {
   const source::Function& code = *frame.code;
   // The prelude gets a little more room, in which to make the exception.
-  if (s.frames.size() >= kMaxFrames + (frame.is_prelude() ? 100 : 0)) fail("RecursionError", "maximum recursion depth exceeded");
+  if (s.frames.size() >= kMaxFrames + (frame.is_prelude() ? 100 : 0))
+    fail("RecursionError", "maximum recursion depth exceeded");
   if (!frame.is_prelude()) frame.arguments = locals;
   locals.resize(code.locals);
   frame.callers_locals = std::exchange(s.path.locals, std::move(locals));

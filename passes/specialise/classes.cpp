@@ -6,9 +6,9 @@
 #include "passes/specialise/calls.h"
 #include "passes/specialise/dispatch.h"
 #include "passes/specialise/heap.h"
+#include "passes/specialise/missing.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/scalars.h"
-#include "passes/specialise/missing.h"
 
 namespace braze::specialise {
 namespace {

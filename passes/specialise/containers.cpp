@@ -8,9 +8,9 @@
 #include "passes/specialise/dispatch.h"
 #include "passes/specialise/exceptions.h"
 #include "passes/specialise/heap.h"
+#include "passes/specialise/missing.h"
 #include "passes/specialise/operations.h"
 #include "passes/specialise/scalars.h"
-#include "passes/specialise/missing.h"
 
 namespace braze::specialise {
 namespace {
@@ -32,14 +32,17 @@ void emit_change(Specialiser& s, const char* builtin, std::vector<ir::Operand> i
 
 bool defines_equality(Specialiser& s, const Abstract& value) {
   if (!value.is(Tag::Object) || is_missing(value)) return false;
-  return !identical(find_in_class(s, class_of(s, value), "__hash__"), find_in_class(s, builtin_class(s, "object"), "__hash__"));
+  return !identical(find_in_class(s, class_of(s, value), "__hash__"),
+                    find_in_class(s, builtin_class(s, "object"), "__hash__"));
 }
 
 /// The key, with each instance that defines its own equality replaced by its hash.
 Abstract hashed(Specialiser& s, const Abstract& key) {
-  if (key.is(Tag::List) || key.is(Tag::Dict)) fail("TypeError", "unhashable type: '{}'", type_name(s, key));
+  if (key.is(Tag::List) || key.is(Tag::Dict))
+    fail("TypeError", "unhashable type: '{}'", type_name(s, key));
   if (key.object() != nullptr && key.object()->twins) escape(s, key.object());
-  if (defines_equality(s, key)) return tuple_of({builtin_class(s, "object"), call_helper(s, "hash", {key})});
+  if (defines_equality(s, key))
+    return tuple_of({builtin_class(s, "object"), call_helper(s, "hash", {key})});
   if (key.tuple() == nullptr) return key;
   Abstracts items = key.tuple()->items;
   for (Abstract& item : items) item = hashed(s, item);
@@ -51,11 +54,14 @@ std::optional<std::string> dict_key(Specialiser& s, const Abstract& dict, const 
   const Abstract plain = hashed(s, key);
   std::optional<std::string> text = key_of(plain);
   if (identical(plain, key)) return text;
-  if (!text || dict.object() == nullptr) unsupported("a key with its own `__hash__` in a dict that is known only at run time");
+  if (!text || dict.object() == nullptr)
+    unsupported("a key with its own `__hash__` in a dict that is known only at run time");
   // Keys whose hashes collide.
-  for (const Contents* contents = &contents_of(s, dict.object()); contents->positions.contains(*text); *text += '+') {
+  for (const Contents* contents = &contents_of(s, dict.object());
+       contents->positions.contains(*text); *text += '+') {
     const Abstract other = contents->keys[contents->positions.at(*text)];
-    const Abstract same = identical(other, key) ? Value(true) : truth(s, apply(s, Operation::Eq, {other, key}));
+    const Abstract same =
+        identical(other, key) ? Value(true) : truth(s, apply(s, Operation::Eq, {other, key}));
     if (!same.known()) unsupported("a key whose equality is known only at run time");
     if (same.known()->as_bool()) break;
   }
@@ -123,9 +129,11 @@ Abstract as_runtime_dict(Specialiser& s, const Abstract& dict) {
 Abstract slice_of(Specialiser& s, const Abstract& sequence, Abstracts bounds) {
   if (any_uncertain(bounds, bounds.size())) {
     bounds.push_back(sequence);
-    return split(s, DispatchSite::Kind::General, "slice", std::move(bounds), [](Specialiser& inner, Abstracts values) {
-      return slice_of(inner, holder_of(inner, values[3]), {values[0], values[1], values[2]});
-    });
+    return split(s, DispatchSite::Kind::General, "slice", std::move(bounds),
+                 [](Specialiser& inner, Abstracts values) {
+                   return slice_of(inner, holder_of(inner, values[3]),
+                                   {values[0], values[1], values[2]});
+                 });
   }
   for (Abstract& bound : bounds) {
     if (!bound.is(Tag::None)) bound = to_int(s, bound);
@@ -192,7 +200,8 @@ std::pair<Abstracts&, std::int64_t> place_in(Specialiser& s, Object* list, const
 const Abstracts* static_items(Specialiser& s, const Abstract& value) {
   if (const TupleObject* tuple = value.tuple()) return &tuple->items;
   Object* object = value.object();
-  const bool is_virtual = object != nullptr && object->is(Kind::List) && holder_of(s, value).object() != nullptr;
+  const bool is_virtual =
+      object != nullptr && object->is(Kind::List) && holder_of(s, value).object() != nullptr;
   return is_virtual ? &contents_of(s, object).items : nullptr;
 }
 
@@ -206,7 +215,9 @@ Sym length(Specialiser& s, const Abstract& given) {
   const Abstract container = holder_of(s, given);
   if (const Abstracts* items = static_items(s, container)) return std::ssize(*items);
   expect(s, container, {Tag::Str, Tag::List, Tag::Dict}, "has no len()");
-  if (container.object() != nullptr) return is_table(container) ? std::ssize(bound_keys(s, container.object())) : std::ssize(contents_of(s, container.object()).items);
+  if (container.object() != nullptr)
+    return is_table(container) ? std::ssize(bound_keys(s, container.object()))
+                               : std::ssize(contents_of(s, container.object()).items);
   if (container.known()) return *compute(s, "len", {container}).get_if<Sym>();
   if (s.operator_site && container.is(Tag::List)) s.demand(container, "the length of a list");
   return s.emit("len", {operand_of(container)}, ir::Type::Int, {0, ir::kMaxSize})->symbol;
@@ -216,7 +227,8 @@ Abstract item_at(Specialiser& s, const Abstract& given, const Sym& position) {
   const Abstract sequence = holder_of(s, given);
   if (const Abstracts* items = static_items(s, sequence)) {
     // Splitting on a type may have made a path that the length's test has ruled out.
-    if (items->empty() || (position.is_constant() && position.constant() >= std::ssize(*items))) fail("IndexError", "index out of range");
+    if (items->empty() || (position.is_constant() && position.constant() >= std::ssize(*items)))
+      fail("IndexError", "index out of range");
     if (position.is_constant()) return (*items)[position.constant()];
     if (s.operator_site) s.demand(position, "a position in a list");
     return item_at(s, shallow_copy(s, {}, Abstracts(*items), Tag::List), position);
@@ -239,8 +251,7 @@ Abstract get_item(Specialiser& s, const Abstract& given, const Abstract& key) {
   return item_at(s, container, position_in(s, container, key));
 }
 
-void set_item(Specialiser& s, const Abstract& given, const Abstract& key,
-              const Abstract& value) {
+void set_item(Specialiser& s, const Abstract& given, const Abstract& key, const Abstract& value) {
   const Abstract container = holder_of(s, given);
   expect(s, container, {Tag::List, Tag::Dict}, "does not support item assignment");
   if (is_table(container)) return write_entry(s, container.object(), attribute_name(s, key), value);
@@ -257,7 +268,9 @@ void set_item(Specialiser& s, const Abstract& given, const Abstract& key,
     return;
   }
   if (container.is(Tag::Dict)) dict_key(s, container, key);
-  const ir::Operand place = container.is(Tag::List) ? position_in(s, container, key) : box_into(s, key, container_of(container), &Container::keys);
+  const ir::Operand place = container.is(Tag::List)
+                                ? position_in(s, container, key)
+                                : box_into(s, key, container_of(container), &Container::keys);
   emit_change(s, "setitem",
               {operand_of(container), place,
                box_into(s, value, container_of(container), &Container::items)});
@@ -292,7 +305,8 @@ void append(Specialiser& s, const Abstract& given, const Abstract& value) {
               {operand_of(list), box_into(s, value, container_of(list), &Container::items)});
 }
 
-void insert(Specialiser& s, const Abstract& given, const Abstract& position, const Abstract& value) {
+void insert(Specialiser& s, const Abstract& given, const Abstract& position,
+            const Abstract& value) {
   const Abstract list = holder_of(s, given);
   expect(s, list, {Tag::List}, "is no list");
   const Sym index = to_int(s, position);

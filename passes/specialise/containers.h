@@ -10,8 +10,7 @@ Sym length(Specialiser& s, const Abstract& given);
 /// `position` is in range.
 Abstract item_at(Specialiser& s, const Abstract& given, const Sym& position);
 Abstract get_item(Specialiser& s, const Abstract& given, const Abstract& key);
-void set_item(Specialiser& s, const Abstract& given, const Abstract& key,
-              const Abstract& value);
+void set_item(Specialiser& s, const Abstract& given, const Abstract& key, const Abstract& value);
 void delete_item(Specialiser& s, const Abstract& given, const Abstract& key);
 void append(Specialiser& s, const Abstract& given, const Abstract& value);
 void insert(Specialiser& s, const Abstract& given, const Abstract& position, const Abstract& value);

@@ -6,9 +6,9 @@
 #include "passes/specialise/construction.h"
 #include "passes/specialise/containers.h"
 #include "passes/specialise/heap.h"
+#include "passes/specialise/missing.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/tensors.h"
-#include "passes/specialise/missing.h"
 
 namespace braze::specialise {
 namespace {

@@ -7,9 +7,9 @@
 #include "passes/specialise/boxing.h"
 #include "passes/specialise/calls.h"
 #include "passes/specialise/classes.h"
+#include "passes/specialise/dispatch.h"
 #include "passes/specialise/interpreter.h"
 #include "passes/specialise/join.h"
-#include "passes/specialise/dispatch.h"
 #include "passes/specialise/missing.h"
 
 namespace braze::specialise {
@@ -46,7 +46,8 @@ void end_program(Specialiser& s, const std::string& type, const Abstract& messag
 Object* manager_class(Specialiser& s, const source::Node& with) {
   const auto exit = std::ranges::find(with.blocks[1], "_exit_with", &source::Node::name);
   const Abstract& manager = s.frame().temps[exit->inputs[0]];
-  return manager.is_uncertain() || is_missing(manager) ? builtin_class(s, "object") : class_of(s, manager);
+  return manager.is_uncertain() || is_missing(manager) ? builtin_class(s, "object")
+                                                       : class_of(s, manager);
 }
 
 /// Whether this is a `with` of one of the prelude's managers that do nothing, such as `no_grad`.
@@ -61,7 +62,8 @@ bool may_return_true(const source::Function& code) {
   const source::Node* last = nullptr;
   source::for_each_node(code.body, [&](const source::Node& node) {
     if (node.op == source::Op::Return) {
-      may |= last->op != source::Op::Constant || !(last->constant.is(Tag::None) || identical(last->constant, Value(false)));
+      may |= last->op != source::Op::Constant ||
+             !(last->constant.is(Tag::None) || identical(last->constant, Value(false)));
     }
     last = &node;
   });
@@ -101,10 +103,11 @@ void raise_exception(Specialiser& s, Abstract exception) {
     exception = call(s, exception, {});
   }
   if (exception.is_uncertain()) {
-    split(s, DispatchSite::Kind::General, "raise", {exception}, [](Specialiser& inner, const Abstracts& certain) -> Abstract {
-      raise_exception(inner, certain[0]);
-      throw PathEnded{};
-    });
+    split(s, DispatchSite::Kind::General, "raise", {exception},
+          [](Specialiser& inner, const Abstracts& certain) -> Abstract {
+            raise_exception(inner, certain[0]);
+            throw PathEnded{};
+          });
     fail("RuntimeError", "an exception was raised, but did not end the call");
   }
   const Object* type = class_of(s, exception);
@@ -127,7 +130,8 @@ void raise_message(Specialiser& s, const std::string& type, const Abstract& mess
 
 void run_try(Specialiser& s, const source::Node& node) {
   if (is_inert_with(s, node)) return execute(s, node.blocks[0]);
-  Handler handler{.frame = s.frames.size() - 1, .catches = node.name.empty() || (node.name == "with" && may_swallow(s, node))};
+  Handler handler{.frame = s.frames.size() - 1,
+                  .catches = node.name.empty() || (node.name == "with" && may_swallow(s, node))};
   s.handlers.push_back(&handler);
   execute(s, node.blocks[0]);
   s.handlers.pop_back();

@@ -40,7 +40,8 @@ Abstract make_generator(Specialiser& s, const Object& function, Abstracts locals
 }
 
 Abstract resume_generator(Specialiser& s, const Abstracts& arguments) {
-  if (any_uncertain(arguments, 3)) return split(s, DispatchSite::Kind::General, "resume", arguments, resume_generator);
+  if (any_uncertain(arguments, 3))
+    return split(s, DispatchSite::Kind::General, "resume", arguments, resume_generator);
   return arguments[1].is(Tag::None) ? resume_at(s, arguments, 0) : resume_from(s, arguments, 1);
 }
 
@@ -54,18 +55,21 @@ Abstract pause(Specialiser& s, const source::Node* yield, const Abstract& value)
   }
   // A temporary that is out of reach may be left over from another path.
   for (const source::Temp temp : frame.code->carried) {
-    variables.push_back(std::ranges::count(yield->in_reach, temp) != 0 ? frame.temps[temp] : Abstract());
+    variables.push_back(std::ranges::count(yield->in_reach, temp) != 0 ? frame.temps[temp]
+                                                                       : Abstract());
   }
   return tuple_of({Sym(yield->index), tuple_of(std::move(variables)), value});
 }
 
 bool leads_to(const source::Block& block, int point) {
-  return std::ranges::any_of(block, [&](const source::Node& node) { return leads_to(node, point); });
+  return std::ranges::any_of(block,
+                             [&](const source::Node& node) { return leads_to(node, point); });
 }
 
 bool leads_to(const source::Node& node, int point) {
   return (node.op == source::Op::Yield && node.index == point) ||
-         std::ranges::any_of(node.blocks, [&](const source::Block& block) { return leads_to(block, point); });
+         std::ranges::any_of(node.blocks,
+                             [&](const source::Block& block) { return leads_to(block, point); });
 }
 
 }  // namespace braze::specialise

@@ -3,17 +3,17 @@
 #include <algorithm>
 
 #include "passes/specialise/attributes.h"
+#include "passes/specialise/boxing.h"
 #include "passes/specialise/calls.h"
 #include "passes/specialise/classes.h"
+#include "passes/specialise/containers.h"
 #include "passes/specialise/exceptions.h"
 #include "passes/specialise/generators.h"
 #include "passes/specialise/heap.h"
 #include "passes/specialise/loops.h"
+#include "passes/specialise/missing.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/operations.h"
-#include "passes/specialise/missing.h"
-#include "passes/specialise/boxing.h"
-#include "passes/specialise/containers.h"
 
 namespace braze::specialise {
 namespace {
@@ -188,7 +188,9 @@ void execute(Specialiser& s, const source::Block& block) {
       frame.node = &node;
       frame.sites = 0;
       ++s.steps;
-      Abstract result = point != 0 ? reenter(s, node) : may_defer(s, node) ? run_deferring(s, [&] { return run_node(s, node); }) : run_node(s, node);
+      Abstract result = point != 0           ? reenter(s, node)
+                        : may_defer(s, node) ? run_deferring(s, [&] { return run_node(s, node); })
+                                             : run_node(s, node);
       if (node.result >= 0 && s.path.block != nullptr)
         frame.temps[node.result] = refine(s, std::move(result));
     }
@@ -197,7 +199,7 @@ void execute(Specialiser& s, const source::Block& block) {
 
 Abstract load_builtin(Specialiser& s, const std::string& name) {
   if (const Abstract* value = s.world.builtins->contents.find(name)) return *value;
-  
+
   if (s.frames.empty()) fail("NameError", "name '{}' is not defined", name);
   // A helper of `builtins` may be needed while the file that defines it is still running.
   if (Abstract own = read_entry(s, s.frame().globals, name);

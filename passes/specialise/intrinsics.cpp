@@ -4,15 +4,15 @@
 
 #include "passes/specialise/attributes.h"
 #include "passes/specialise/boxing.h"
+#include "passes/specialise/calls.h"
 #include "passes/specialise/classes.h"
+#include "passes/specialise/construction.h"
 #include "passes/specialise/containers.h"
 #include "passes/specialise/dispatch.h"
 #include "passes/specialise/generators.h"
 #include "passes/specialise/heap.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/operations.h"
-#include "passes/specialise/calls.h"
-#include "passes/specialise/construction.h"
 
 namespace braze::specialise {
 namespace {
@@ -33,7 +33,8 @@ Abstract make_static(Specialiser& s, Values a) {
 }
 
 Abstract is_static(Specialiser& s, Values a) {
-  return Value(holder_of(s, a[0]).boxed() == nullptr && (!is_scalar(a[0]) || a[0].known().has_value()));
+  return Value(holder_of(s, a[0]).boxed() == nullptr &&
+               (!is_scalar(a[0]) || a[0].known().has_value()));
 }
 
 Abstract is_known(Specialiser& s, Values a) {
@@ -54,7 +55,8 @@ Abstract mark_operator(Specialiser& /*s*/, Values a) {
 
 Abstract new_tuple(Specialiser& s, Values a) {
   Object* type = class_argument(s, a[0]);
-  if (holder_of(s, a[1]).boxed() != nullptr) return dispatch(s, DispatchSite::Kind::Operator, "tuple", a, new_tuple);
+  if (holder_of(s, a[1]).boxed() != nullptr)
+    return dispatch(s, DispatchSite::Kind::Operator, "tuple", a, new_tuple);
   return tuple_of(sequence_argument(s, a[1]), type == builtin_class(s, "tuple") ? nullptr : type);
 }
 
@@ -80,7 +82,8 @@ Abstract identity_of(Specialiser& s, Values a) {
     if (object->twins) escape(s, object);
     return Sym(object->id);
   }
-  if (a[0].tensor() != nullptr && a[0].tensor()->born < 0) unsupported("`id` of a tensor that is chosen at run time");
+  if (a[0].tensor() != nullptr && a[0].tensor()->born < 0)
+    unsupported("`id` of a tensor that is chosen at run time");
   const void* address =
       a[0].tensor() != nullptr ? static_cast<const void*>(a[0].tensor()) : a[0].tuple();
   if (address != nullptr) return Sym(reinterpret_cast<std::intptr_t>(address));
@@ -90,8 +93,10 @@ Abstract identity_of(Specialiser& s, Values a) {
 
 /// The innermost frame of the user's code.
 Frame& calling_frame(Specialiser& s) {
-  const auto frame = std::find_if(s.frames.rbegin(), s.frames.rend(), [](const Frame* f) { return !f->is_prelude(); });
-  if (frame == s.frames.rend()) unsupported("looking at variables from code that is chosen at run time");
+  const auto frame = std::find_if(s.frames.rbegin(), s.frames.rend(),
+                                  [](const Frame* f) { return !f->is_prelude(); });
+  if (frame == s.frames.rend())
+    unsupported("looking at variables from code that is chosen at run time");
   return **frame;
 }
 
@@ -102,11 +107,16 @@ Abstract caller_locals(Specialiser& s, Values /*a*/) {
   const Abstracts& locals = (*(std::ranges::find(s.frames, &frame) + 1))->callers_locals;
   Abstract variables = make_dict(s);
   for (std::size_t slot = 0; slot < frame.code->parameters.size(); ++slot) {
-    if (!locals[slot].is_unbound()) set_item(s, variables, Value(frame.code->parameters[slot].name), locals[slot]);
+    if (!locals[slot].is_unbound())
+      set_item(s, variables, Value(frame.code->parameters[slot].name), locals[slot]);
   }
   source::for_each_node(frame.code->body, [&](const source::Node& node) {
-    if (node.op != source::Op::Store || node.name.starts_with('.') || node.scope > source::Scope::Cell) return;
-    const Abstract value = node.scope == source::Scope::Local ? locals[node.index] : item_at(s, refine(s, frame.cells[node.index]), 0);
+    if (node.op != source::Op::Store || node.name.starts_with('.') ||
+        node.scope > source::Scope::Cell)
+      return;
+    const Abstract value = node.scope == source::Scope::Local
+                               ? locals[node.index]
+                               : item_at(s, refine(s, frame.cells[node.index]), 0);
     if (!value.is_unbound()) set_item(s, variables, Value(node.name), value);
   });
   return variables;
@@ -114,15 +124,20 @@ Abstract caller_locals(Specialiser& s, Values /*a*/) {
 
 bool is_older(const Specialiser& s, const Abstract& value) {
   if (const TupleObject* tuple = value.tuple()) {
-    return std::ranges::all_of(tuple->items, [&](const Abstract& item) { return is_older(s, item); });
+    return std::ranges::all_of(tuple->items,
+                               [&](const Abstract& item) { return is_older(s, item); });
   }
   if (const Object* object = value.object()) return object->generation == 0 && !object->state;
   return value.known().has_value();
 }
 
 Abstract call_in_construction(Specialiser& s, Values a) {
-  const auto run = [&](Specialiser& inner) { return call(inner, a[0], {{a.begin() + 1, a.end()}}); };
-  const bool can = !s.constructing() && std::ranges::all_of(a, [&](const Abstract& value) { return is_older(s, value); });
+  const auto run = [&](Specialiser& inner) {
+    return call(inner, a[0], {{a.begin() + 1, a.end()}});
+  };
+  const bool can = !s.constructing() && std::ranges::all_of(a, [&](const Abstract& value) {
+    return is_older(s, value);
+  });
   return can ? construct(s.world, run) : run(s);
 }
 
@@ -133,12 +148,14 @@ Abstract subclasses_of(Specialiser& s, Values a) {
 
 Abstract parameters_of(Specialiser& s, Values a) {
   const Object* function = a[0].object();
-  if (function == nullptr || !function->is(Kind::Function)) unsupported("the signature of a '{}'", type_name(s, a[0]));
+  if (function == nullptr || !function->is(Kind::Function))
+    unsupported("the signature of a '{}'", type_name(s, a[0]));
   Abstracts parameters;
   for (const source::Parameter& parameter : function->code->parameters) {
     const int fallback = parameter.default_index;
-    parameters.push_back(tuple_of({Value(parameter.name), Sym(static_cast<int>(parameter.kind)),
-                                   tuple_of(fallback < 0 ? Abstracts() : Abstracts{function->defaults[fallback]})}));
+    parameters.push_back(
+        tuple_of({Value(parameter.name), Sym(static_cast<int>(parameter.kind)),
+                  tuple_of(fallback < 0 ? Abstracts() : Abstracts{function->defaults[fallback]})}));
   }
   return tuple_of(std::move(parameters));
 }
@@ -203,8 +220,12 @@ constexpr Intrinsic kIntrinsics[] = {
     {"delete_attribute", 2, 2, KnownKey, write_attribute},
     {"import_module", 1, 1, KnownFirst,
      [](Specialiser& s, Values a) -> Abstract { return import_module(s, str_argument(s, a[0])); }},
-    {"is_imported", 1, 1, KnownFirst, [](Specialiser& s, Values a) -> Abstract { return Value(s.world.modules.contains(str_argument(s, a[0]))); }},
-    {"caller_globals", 0, 0, Anything, [](Specialiser& s, Values) -> Abstract { return calling_frame(s).globals; }},
+    {"is_imported", 1, 1, KnownFirst,
+     [](Specialiser& s, Values a) -> Abstract {
+       return Value(s.world.modules.contains(str_argument(s, a[0])));
+     }},
+    {"caller_globals", 0, 0, Anything,
+     [](Specialiser& s, Values) -> Abstract { return calling_frame(s).globals; }},
     {"construct", 1, kAny, Anything, call_in_construction},
     {"caller_locals", 0, 0, Anything, caller_locals},
     {"subclasses_of", 1, 1, KnownFirst, subclasses_of},

@@ -231,9 +231,14 @@ class Joiner {
     }
     ir::Layout layout =
         merge_layouts(each(tensors, [](const TensorObject* tensor) { return tensor->layout; }));
-    const bool has_one_class = all_agree(tensors, [](const TensorObject* tensor) { return tensor->type; });
-    return std::make_shared<TensorObject>(TensorObject{.storage = storage, .layout = std::move(layout), .type = has_one_class ? tensors[0]->type : nullptr,
-                                                       .generation = s_.generation, .born = TensorObject::kMayHaveTwin});
+    const bool has_one_class =
+        all_agree(tensors, [](const TensorObject* tensor) { return tensor->type; });
+    return std::make_shared<TensorObject>(
+        TensorObject{.storage = storage,
+                     .layout = std::move(layout),
+                     .type = has_one_class ? tensors[0]->type : nullptr,
+                     .generation = s_.generation,
+                     .born = TensorObject::kMayHaveTwin});
   }
 
   /// Lets one virtual object stand for several of one shape, such as each trip's new list of
@@ -256,12 +261,11 @@ class Joiner {
     twin->site = first->site;
     twin->twins = std::make_shared<std::set<Site>>();
     for (Object* object : objects) {
-      
       if (!object->twins) object->twins = std::make_shared<std::set<Site>>(std::set{object->site});
       twin->twins->insert(object->twins->begin(), object->twins->end());
     }
     twin->contents = merge_contents(first, contents);
-    
+
     twin->receiver = merge(each(objects, [](const Object* object) { return object->receiver; }));
     if (first->attributes != nullptr) {
       twin->attributes =
@@ -272,9 +276,14 @@ class Joiner {
 
   /// Closures of one piece of code, or methods of one function, differ only in their parts.
   Object* merge_callables(const std::vector<Object*>& objects) {
-    if (!all_agree(objects, [](const Object* o) { return std::tuple(o->kind, o->code, o->function.object()); })) return nullptr;
+    if (!all_agree(objects, [](const Object* o) {
+          return std::tuple(o->kind, o->code, o->function.object());
+        }))
+      return nullptr;
     const Object* first = objects[0];
-    if (first->is(Kind::Function) && std::ranges::any_of(objects, [&](const Object* o) { return s_.is_lasting(*o); })) return nullptr;
+    if (first->is(Kind::Function) &&
+        std::ranges::any_of(objects, [&](const Object* o) { return s_.is_lasting(*o); }))
+      return nullptr;
     Object* twin = twins_[objects] = on(joined_, [&] { return s_.allocate(first->kind); });
     widened_ |= first->born != paths_[0].block->id;
     twin->name = first->name;
@@ -283,7 +292,8 @@ class Joiner {
     twin->is_operator = first->is_operator;
     twin->function = first->function;
     twin->receiver = merge(each(objects, [](const Object* object) { return object->receiver; }));
-    twin->defaults = merge_items(each(objects, [](const Object* object) { return &object->defaults; }));
+    twin->defaults =
+        merge_items(each(objects, [](const Object* object) { return &object->defaults; }));
     twin->cells = merge_items(each(objects, [](const Object* object) { return &object->cells; }));
     return twin;
   }

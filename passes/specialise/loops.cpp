@@ -109,7 +109,8 @@ class Loop {
 
   void reconsider(std::int64_t trip, std::int64_t nodes, bool may_have_left) {
     if (walks_objects_ && trip <= std::max(*trips_, kMostTrips)) return;
-    if (may_have_left && !trips_ && !(walks_iterator_ && is_on_course())) replan(LoopPlan::Residual);
+    if (may_have_left && !trips_ && !(walks_iterator_ && is_on_course()))
+      replan(LoopPlan::Residual);
     if (trip > kMostFreeTrips || (s_.steps > kMostSteps && trip > kCheapTrips))
       replan(LoopPlan::Residual);
     if (nodes == 0) return;

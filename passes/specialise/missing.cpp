@@ -16,13 +16,17 @@ constexpr std::string_view kReported = "<reported>";
 /// Whether code that is skipped could not have changed the value in a way that matters.
 bool is_inert(Specialiser& s, const Abstract& value, int depth = 0) {
   const auto all = [&](const Abstracts& items) {
-    return depth < 4 && std::ranges::all_of(items, [&](const Abstract& item) { return is_inert(s, item, depth + 1); });
+    return depth < 4 &&
+           std::ranges::all_of(
+               items, [&](const Abstract& item) { return is_inert(s, item, depth + 1); });
   };
   if (const TupleObject* tuple = value.tuple()) return all(tuple->items);
   Object* object = value.object();
   if (object == nullptr) return value.known().has_value();
-  if (object->is(Kind::Method)) return object->receiver.is(Tag::Str) || is_missing(object->receiver);
-  return object->kind >= Kind::Class || (object->kind <= Kind::Dict && all(contents_of(s, object).items));
+  if (object->is(Kind::Method))
+    return object->receiver.is(Tag::Str) || is_missing(object->receiver);
+  return object->kind >= Kind::Class ||
+         (object->kind <= Kind::Dict && all(contents_of(s, object).items));
 }
 
 bool is_defining(const Specialiser& s) {
@@ -31,21 +35,26 @@ bool is_defining(const Specialiser& s) {
 }
 
 bool is_definition(Specialiser& s, const source::Node& node) {
-  const bool computes = node.op == Op::Call || node.op == Op::GetAttr || node.op == Op::Apply || node.op == Op::Class ||
-                        node.op == Op::Unpack || node.op == Op::Unsupported;
-  return computes && is_defining(s) &&
-         std::ranges::all_of(node.inputs, [&](source::Temp input) { return is_inert(s, s.frame().temps[input]); });
+  const bool computes = node.op == Op::Call || node.op == Op::GetAttr || node.op == Op::Apply ||
+                        node.op == Op::Class || node.op == Op::Unpack || node.op == Op::Unsupported;
+  return computes && is_defining(s) && std::ranges::all_of(node.inputs, [&](source::Temp input) {
+           return is_inert(s, s.frame().temps[input]);
+         });
 }
 
 bool is_read(const source::Block& block, source::Temp temp) {
   bool found = false;
-  source::for_each_node(block, [&](const source::Node& node) { found |= std::ranges::count(node.inputs, temp) != 0; });
+  source::for_each_node(block, [&](const source::Node& node) {
+    found |= std::ranges::count(node.inputs, temp) != 0;
+  });
   return found;
 }
 
 }  // namespace
 
-bool is_reported(const Abstract& value) { return is_missing(value) && value.object()->name == kReported; }
+bool is_reported(const Abstract& value) {
+  return is_missing(value) && value.object()->name == kReported;
+}
 
 Object* make_missing(Specialiser& s, std::string name) {
   Object* missing = s.allocate(Kind::Missing);
@@ -53,7 +62,9 @@ Object* make_missing(Specialiser& s, std::string name) {
   return missing;
 }
 
-bool is_missing(const Abstract& value) { return value.object() != nullptr && value.object()->is(Kind::Missing); }
+bool is_missing(const Abstract& value) {
+  return value.object() != nullptr && value.object()->is(Kind::Missing);
+}
 
 void use_missing(const Object& missing) {
   if (missing.is_unsupported) throw Error(Error::Kind::Unsupported, "", missing.name);
@@ -62,9 +73,15 @@ void use_missing(const Object& missing) {
 
 Abstract call_missing(Specialiser& s, Object* missing, const Arguments& arguments) {
   // Such as `random.seed(0)` or `torch.fx.wrap("f")`. PyTorch's own settings may change results.
-  const bool is_harmless = is_defining(s) && !missing->is_unsupported && !missing->name.starts_with("torch.set_") &&
-                           std::ranges::all_of(arguments.positional, [&](const Abstract& value) { return is_inert(s, value) && !value.is(Tag::List) && !value.is(Tag::Dict); }) &&
-                           std::ranges::all_of(arguments.named, [&](const auto& named) { return is_inert(s, named.second); });
+  const bool is_harmless =
+      is_defining(s) && !missing->is_unsupported && !missing->name.starts_with("torch.set_") &&
+      std::ranges::all_of(arguments.positional,
+                          [&](const Abstract& value) {
+                            return is_inert(s, value) && !value.is(Tag::List) &&
+                                   !value.is(Tag::Dict);
+                          }) &&
+      std::ranges::all_of(arguments.named,
+                          [&](const auto& named) { return is_inert(s, named.second); });
   if (!is_harmless) use_missing(*missing);
   return missing;
 }

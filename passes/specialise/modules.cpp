@@ -107,7 +107,8 @@ Object* run_module(Specialiser& s, const std::string& name, const source::Loader
 }
 
 Abstract module_attribute(Specialiser& s, Object* module, const std::string& name) {
-  if (module->is(Kind::Missing)) return module->is_unsupported ? module : make_missing(s, module->name + "." + name);
+  if (module->is(Kind::Missing))
+    return module->is_unsupported ? module : make_missing(s, module->name + "." + name);
   return if_bound(s, member_of(s, module, name), [&] {
     const Abstract fallback = read_entry(s, module->attributes, "__getattr__");
     if (!fallback.is_unbound()) return call(s, fallback, {{Value(name)}});

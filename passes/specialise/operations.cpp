@@ -10,8 +10,8 @@
 #include "passes/specialise/exceptions.h"
 #include "passes/specialise/heap.h"
 #include "passes/specialise/interpreter.h"
-#include "passes/specialise/modules.h"
 #include "passes/specialise/missing.h"
+#include "passes/specialise/modules.h"
 
 namespace braze::specialise {
 namespace {
@@ -34,9 +34,11 @@ bool is_plain_container(const Abstract& value) {
 /// Whether two objects may stand for one tensor. The runtime then compares their views.
 bool may_be_one(const Specialiser& s, const TensorObject& a, const TensorObject& b) {
   const auto is_new = [&](const TensorObject& tensor) {
-    return !tensor.storage->shared && !tensor.storage->constant && tensor.storage->buffer->block == s.path.block;
+    return !tensor.storage->shared && !tensor.storage->constant &&
+           tensor.storage->buffer->block == s.path.block;
   };
-  return (a.born < 0 || b.born < 0) && !is_new(a) && !is_new(b) && a.layout.rank() == b.layout.rank();
+  return (a.born < 0 || b.born < 0) && !is_new(a) && !is_new(b) &&
+         a.layout.rank() == b.layout.rank();
 }
 
 Abstract same_object(Specialiser& s, const Abstract& a, const Abstract& b) {
@@ -50,7 +52,8 @@ Abstract same_object(Specialiser& s, const Abstract& a, const Abstract& b) {
     if (b.object() != nullptr && !s.is_lasting(*b.object()) &&
         b.object()->kind <= Object::Kind::Instance)
       return Value(false);
-    if (!b.is(Tag::None) && !b.is(Tag::DType) && !(b.object() != nullptr && b.is(Tag::Object) && s.is_lasting(*b.object())))
+    if (!b.is(Tag::None) && !b.is(Tag::DType) &&
+        !(b.object() != nullptr && b.is(Tag::Object) && s.is_lasting(*b.object())))
       return at_run_time();
     const std::int64_t key = box(s, b).forms.options[0].key;
     const Forms& forms = a.boxed()->forms;
@@ -159,7 +162,8 @@ Abstract walk_to(Specialiser& s, const Abstract& sequence, const Abstract& posit
   if (is_range(s, sequence)) {
     const Abstracts& bounds = sequence.tuple()->items;
     const Sym start = to_int(s, bounds[0]);
-    return scalar_binary(s, Operation::Add, start, scalar_binary(s, Operation::Mul, position, to_int(s, bounds[2])));
+    return scalar_binary(s, Operation::Add, start,
+                         scalar_binary(s, Operation::Mul, position, to_int(s, bounds[2])));
   }
   if (sequence.is(Tag::Tensor) || sequence.is(Tag::Object))
     return apply(s, Operation::GetItem, {sequence, position});
@@ -253,7 +257,8 @@ Abstract truth(Specialiser& s, const Abstract& value) {
     };
     return split(s, SiteKind::General, "truth", {value}, again, Forms::of(Tag::Bool));
   }
-  if (is_reported(value)) return s.constructing() ? Value(true) : scalar_in(s.graph.add_var(ir::Type::Bool));
+  if (is_reported(value))
+    return s.constructing() ? Value(true) : scalar_in(s.graph.add_var(ir::Type::Bool));
   if (is_plain_container(value)) return truth(s, length(s, value));
   if (value.object() != nullptr && value.object()->is(Object::Kind::Class)) return Value(true);
   Abstract answer = call_method(s, value, "__bool__", {});

@@ -222,9 +222,11 @@ Abstract scalar_binary(Specialiser& s, Operation operation, const Abstract& a, c
   const bool formats = operation == Operation::Mod && a.is(Tag::Str);
   const Tag result = formats ? Tag::Str : result_tag(s, operation, {a, b});
   if (operation >= Operation::TrueDiv && operation <= Operation::Mod && !formats) {
-    s.fail_if(scalar_binary(s, Operation::Eq, b, Sym(0)), [] { fail("ZeroDivisionError", "division by zero"); });
+    s.fail_if(scalar_binary(s, Operation::Eq, b, Sym(0)),
+              [] { fail("ZeroDivisionError", "division by zero"); });
   } else if (operation == Operation::LShift || operation == Operation::RShift) {
-    s.fail_if(scalar_binary(s, Operation::Lt, b, Sym(0)), [] { fail("ValueError", "negative shift count"); });
+    s.fail_if(scalar_binary(s, Operation::Lt, b, Sym(0)),
+              [] { fail("ValueError", "negative shift count"); });
   } else if (operation == Operation::Pow || formats) {
     forbid_handlers(s);
   }

@@ -71,7 +71,9 @@ Session::Session(ir::source::Loader& loader, runtime::Context& context,
 Session::~Session() = default;
 
 void Session::start_survey() { impl_->world.survey.emplace(); }
-std::vector<Error> Session::surveyed() const { return impl_->world.survey.value_or(std::vector<Error>()); }
+std::vector<Error> Session::surveyed() const {
+  return impl_->world.survey.value_or(std::vector<Error>());
+}
 
 void Session::construct(std::shared_ptr<const ir::source::Function> top_level,
                         std::shared_ptr<const ir::source::Function> entry,

@@ -20,7 +20,9 @@ constexpr std::size_t kMaxUnpacked = 256;
 constexpr std::int64_t kSmallInt = std::int64_t{1} << 31;
 
 /// Tuples may be chained without end, and each shape would be specialised for.
-bool is_too_deep(const DispatchSite& site, int depth) { return depth > (site.kind == DispatchSite::Kind::General ? 5 : 64); }
+bool is_too_deep(const DispatchSite& site, int depth) {
+  return depth > (site.kind == DispatchSite::Kind::General ? 5 : 64);
+}
 
 bool is_unpacked(const DispatchSite& site, const Value& container, int depth) {
   if (!site.unpacks_lists || is_too_deep(site, depth)) return false;
@@ -139,7 +141,8 @@ class Receiver {
       case Tag::Tuple: {
         const Tuple& tuple = value.as_tuple();
         if (is_too_deep(site_, depth)) return unbox(s_, boxed, Forms::anything());
-        return record_of(s_, tuple.type ? class_with(*tuple.type) : nullptr, items(boxed, tuple.items, depth));
+        return record_of(s_, tuple.type ? class_with(*tuple.type) : nullptr,
+                         items(boxed, tuple.items, depth));
       }
       case Tag::List:
       case Tag::Dict:

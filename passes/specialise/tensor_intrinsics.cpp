@@ -102,8 +102,9 @@ Abstract same_storage(const Call& c) { return Value(c.tensor(0).storage == c.ten
 Abstract named_dtype(const Call& c) { return Value(dtype_named(c.known(0).as_str()).value()); }
 Abstract item(const Call& c) { return item_of(c.s, c.tensor(0)); }
 Abstract iota(const Call& c) {
- const Sym size = c.extent(c.values[0]);
- return c.fresh(c.s.builder().iota(size)); }
+  const Sym size = c.extent(c.values[0]);
+  return c.fresh(c.s.builder().iota(size));
+}
 
 Abstract strided(const Call& c) {
   ir::Layout layout{c.extents(1), c.extents(2), c.extent(c.values[3])};
@@ -117,10 +118,13 @@ Abstract reinterpret(const Call& c) {
   ir::Layout layout{c.extents(2), c.extents(3), c.extent(c.values[4])};
   if (!c.s.constructing()) {
     // Through the runtime, so that the passes take it for a buffer that may alias the first.
-    return tensor_in(c.s, c.s.emit("identity", {box(c.s, c.values[0]).operand}, ir::Type::Boxed), dtype, std::move(layout));
+    return tensor_in(c.s, c.s.emit("identity", {box(c.s, c.values[0]).operand}, ir::Type::Boxed),
+                     dtype, std::move(layout));
   }
   const std::shared_ptr<Storage> bytes = to_value(c.s, c.values[0])->as_tensor().storage();
-  return constant_tensor(c.s, constant_of({std::make_shared<TensorStorage>(TensorStorage{dtype, nullptr, bytes}), layout}));
+  return constant_tensor(
+      c.s,
+      constant_of({std::make_shared<TensorStorage>(TensorStorage{dtype, nullptr, bytes}), layout}));
 }
 
 Abstract broadcast(const Call& c) {

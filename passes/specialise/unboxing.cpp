@@ -1,13 +1,13 @@
 // From the runtime's values to abstract ones: the other half of boxing.h.
+#include "passes/specialise/attributes.h"
 #include "passes/specialise/boxing.h"
+#include "passes/specialise/calls.h"
 #include "passes/specialise/construction.h"
 #include "passes/specialise/containers.h"
 #include "passes/specialise/exceptions.h"
 #include "passes/specialise/heap.h"
 #include "passes/specialise/scalars.h"
 #include "passes/specialise/tensors.h"
-#include "passes/specialise/attributes.h"
-#include "passes/specialise/calls.h"
 #include "runtime/builtins.h"
 
 namespace braze::specialise {
@@ -109,7 +109,8 @@ std::optional<Value> to_value(Specialiser& s, const Abstract& value) {
   if (std::optional<Value> known = value.known()) return known;
   if (value.tensor() != nullptr && s.constructing()) return evaluate(s, {value.tensor()}).front();
   Object* object = value.object();
-  const bool is_container = object != nullptr && !value.is(Tag::Object) && holder_of(s, value).boxed() == nullptr;
+  const bool is_container =
+      object != nullptr && !value.is(Tag::Object) && holder_of(s, value).boxed() == nullptr;
   if (value.tuple() == nullptr && !is_container) return std::nullopt;
   List items;
   for (const Abstract& item : is_container ? contents_of(s, object).items : value.tuple()->items) {

@@ -10,7 +10,7 @@ from .sequence_types import _items
 
 def _indexable(iterable: Iterable[Any]) -> Sequence[Any]:
     kind = _braze.class_of(iterable)
-    if kind is list or kind is tuple or kind is range :
+    if kind is list or kind is tuple or kind is range:
         return iterable
     return _items(iterable)
 

@@ -12,6 +12,7 @@ from _braze import (
     known,
     known_contiguous,
     offset_of,
+    reinterpret,
     select,
     sizes_of,
     static,
@@ -99,14 +100,26 @@ def with_sizes(x: Tensor, sizes: Sizes) -> Tensor:
     return reshaped(dense(x), sizes) if result is None else result
 
 
+def _view_bytes(input: Tensor, kind: Any) -> Tensor:
+    old, new = dtype_of(input).itemsize, kind.itemsize
+    sizes, strides, offset = list(sizes_of(input)), list(strides_of(input)), offset_of(input)
+    if old != new:
+        if not sizes or strides[-1] != 1:
+            raise RuntimeError(f"view: the last stride must be 1 to view the bytes as {kind}")
+        for count in (sizes[-1], offset, *strides[:-1]):
+            if count * old % new != 0:
+                raise RuntimeError(f"view: size {sizes} does not fit whole elements of {kind}")
+        sizes[-1] = sizes[-1] * old // new
+        strides[:-1] = [stride * old // new for stride in strides[:-1]]
+    return reinterpret(input, kind, sizes, strides, offset * old // new)
+
+
 @operator
 def view(input: Tensor, *shape: Any, size: Sizes | None = None, dtype: Any = None) -> Tensor:
     if len(shape) == 1 and is_instance(shape[0], _types.dtype):
         dtype = shape[0]
     if dtype is not None:
-        if dtype is not dtype_of(input):
-            unsupported("Tensor.view as another dtype")
-        return input.detach()
+        return input.detach() if dtype is dtype_of(input) else _view_bytes(input, dtype)
     sizes = inferred(int_list(shape if size is None else size), numel_of(input))
     result = view_as_sizes(input, sizes, known)
     if result is None:
