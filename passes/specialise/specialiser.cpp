@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kMaxObjects = 4'000'000;
 
 Site mix(Site seed, std::uint64_t value) {
-  seed = (seed ^ value) * 0x9E3779B97F4A7C15;
+  seed = (seed ^ value) * 0x9E3779B97F4A7C15 + 0x632BE59BD9B4E019;
   return seed ^ seed >> 31;
 }
 
@@ -60,7 +60,7 @@ Object* Specialiser::allocate(Object::Kind kind, Object* type) {
 }
 
 Site Specialiser::next_site() {
-  if (frames.empty()) return mix(1, steps++);
+  if (frames.empty()) return mix(~Site{0}, steps++);
   Frame& top = frame();
   return mix(mix(top.context, reinterpret_cast<std::uintptr_t>(top.node)), ++top.sites);
 }
