@@ -236,8 +236,8 @@ Sym mod(const Sym& a, const Sym& b) {
   }
   for (const Term& term : rest.terms()) {
     const Atom* inner = lone_atom(term, Kind::Mod);
-    if (inner == nullptr || !is_small(term.coefficient) || !is_small(inner->left) ||
-        !is_small(inner->right) || !exact_div(inner->right * term.coefficient, b)) {
+    if (inner == nullptr || !can_multiply(term.coefficient, term.coefficient) || !can_multiply(inner->left, inner->left) ||
+        !can_multiply(inner->right, inner->right) || !exact_div(inner->right * term.coefficient, b)) {
       continue;
     }
     // The inner remainder may be what keeps the sum from wrapping, as in a rolling hash.

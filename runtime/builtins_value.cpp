@@ -72,7 +72,15 @@ void random_seed(Context& context, std::int64_t seed) {
   context.random_draws = 0;
 }
 
+/// Of a list, a dict or an object.
+std::int64_t address_of(const Value& value) {
+  if (value.is(Value::Tag::List)) return reinterpret_cast<std::intptr_t>(&value.as_list());
+  if (value.is(Value::Tag::Dict)) return reinterpret_cast<std::intptr_t>(&value.as_dict());
+  return reinterpret_cast<std::intptr_t>(&value.as_object());
+}
+
 constexpr Builtin kTable[] = {
+    builtin<address_of>("id", Effect::None),
     builtin<identity>("identity", Effect::None, kKeeps),
     builtin<identical>("is", Effect::None),
     builtin<truth>("truth", Effect::None),

@@ -6,6 +6,8 @@
 #include <bit>
 #include <cmath>
 
+#include "runtime/fail.h"
+
 namespace braze::specialise {
 
 std::vector<Condition> Flag::facts_if(bool value) const {
@@ -59,7 +61,12 @@ std::optional<Tag> Abstract::tag() const {
 }
 
 Abstract tuple_of(Abstracts items, Object* type) {
-  return std::make_shared<const TupleObject>(TupleObject{std::move(items), type});
+  // Tuples that share their parts could take for ever to walk.
+  constexpr std::size_t kMostLeaves = 10'000'000;
+  std::size_t leaves = 0;
+  for (const Abstract& item : items) leaves += item.tuple() != nullptr ? item.tuple()->leaves + 1 : 1;
+  if (leaves > kMostLeaves) unsupported("a tuple of over {} nested items", kMostLeaves);
+  return std::make_shared<const TupleObject>(TupleObject{std::move(items), type, leaves});
 }
 
 namespace {

@@ -76,6 +76,7 @@ using TensorRef = std::shared_ptr<TensorObject>;
 struct TupleObject {
   Abstracts items;
   Object* type = nullptr;  ///< A subclass of tuple, if any.
+  std::size_t leaves = 0;
 };
 using TupleRef = std::shared_ptr<const TupleObject>;
 

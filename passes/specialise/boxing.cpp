@@ -69,13 +69,6 @@ Forms tensor_form(const TensorObject& tensor) {
   return only(std::move(form));
 }
 
-std::optional<Value> as_literal(const ir::Operand& operand) {
-  if (const auto* value = std::get_if<Value>(&operand)) return *value;
-  const auto* integer = std::get_if<Sym>(&operand);
-  if (integer != nullptr && integer->is_constant()) return integer->constant();
-  return std::nullopt;
-}
-
 /// One walk over a value that is being boxed.
 class Packer {
  public:
@@ -245,6 +238,13 @@ class Packer {
 };
 
 }  // namespace
+
+std::optional<Value> as_literal(const ir::Operand& operand) {
+  if (const auto* value = std::get_if<Value>(&operand)) return *value;
+  const auto* integer = std::get_if<Sym>(&operand);
+  if (integer != nullptr && integer->is_constant()) return integer->constant();
+  return std::nullopt;
+}
 
 Packed box(Specialiser& s, const Abstract& value) {
   return Packer(s, Packer::Mode::Keep).pack(value);

@@ -10,6 +10,8 @@ struct Packed {
   Forms forms;
 };
 
+std::optional<Value> as_literal(const ir::Operand& operand);
+
 /// The value for the runtime to keep. Lists, dicts and instances in it escape.
 Packed box(Specialiser& s, const Abstract& value);
 /// A copy of the value for the runtime to read, so nothing in it escapes.

@@ -26,6 +26,9 @@ constexpr std::size_t kMaxFrames = 2000;
 /// After this much work, a recursion is left to run time even if its arguments are known.
 constexpr std::int64_t kRecursionSteps = 2'000'000;
 
+constexpr std::int64_t kMostNodes = 100'000;
+constexpr int kMostCopies = 256;
+
 /// A call laid flat, as `split` and `dispatch` take it.
 struct FlatCall {
   FlatCall(const Abstract& callee, const Arguments& arguments)
@@ -128,6 +131,11 @@ bool is_open_recursion(const Specialiser& s, const Object& function, const Abstr
   });
 }
 
+/// Once the graph is huge, a function that has been inlined many times stays a call.
+bool is_over_budget(Specialiser& s, const Object& function) {
+  return ++s.inlined[function.code.get()] > kMostCopies && s.nodes > kMostNodes && !s.frames.empty();
+}
+
 Abstract run_function(Specialiser& s, const Object& function, Abstracts locals) {
   if (function.code->is_generator) return make_generator(s, function, std::move(locals));
   Frame frame = make_frame(s, function);
@@ -164,7 +172,7 @@ Abstract call_function(Specialiser& s, Object* function, Arguments& arguments) {
     return run_function(s, *function, bind_parameters(s, *function, std::move(arguments)));
   }
   Abstracts values = bind_parameters(s, *function, arguments);
-  if (is_open_recursion(s, *function, values))
+  if (is_open_recursion(s, *function, values) || is_over_budget(s, *function))
     return dispatch_call(s, SiteKind::General, {function, arguments});
   return run_function(s, *function, std::move(values));
 }

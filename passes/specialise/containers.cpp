@@ -11,6 +11,7 @@
 #include "passes/specialise/missing.h"
 #include "passes/specialise/operations.h"
 #include "passes/specialise/scalars.h"
+#include "runtime/builtins.h"
 
 namespace braze::specialise {
 namespace {
@@ -115,9 +116,16 @@ Abstract shallow_copy(Specialiser& s, const Abstracts& keys, const Abstracts& it
     if (tag == Tag::Dict) operands.push_back(box_into(s, keys[i], container, &Container::keys));
     operands.push_back(box_into(s, items[i], container, &Container::items));
   }
-  return boxed_container(
-      s.emit(tag == Tag::Dict ? "dict" : "list", std::move(operands), ir::Type::Boxed), tag,
-      container);
+  const char* builtin = tag == Tag::Dict ? "dict" : "list";
+  List literals;
+  for (const ir::Operand& operand : operands) {
+    if (std::optional<Value> literal = as_literal(operand)) literals.push_back(std::move(*literal));
+  }
+  // It is only read, so a table of constants is made once.
+  if (literals.size() == operands.size()) {
+    return boxed_container(runtime::find_builtin(builtin)->call(s.world.context, literals), tag, container);
+  }
+  return boxed_container(s.emit(builtin, std::move(operands), ir::Type::Boxed), tag, container);
 }
 
 Abstract as_runtime_dict(Specialiser& s, const Abstract& dict) {

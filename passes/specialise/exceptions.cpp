@@ -138,10 +138,22 @@ void run_try(Specialiser& s, const source::Node& node) {
 
   std::vector<Path> ends;
   if (s.path.block != nullptr) ends.push_back(std::move(s.path));
-  // Each raise gets its own copy of the handler, where the exception's class is known.
+  // Each class and place of an exception gets its own copy of the handler, where those are known.
+  using Kind = std::tuple<const void*, const ir::Trace*, bool>;
+  const auto kind_of = [](const Path& raised) {
+    const Object* exception = raised.result.object();
+    if (exception == nullptr) return Kind(&raised, nullptr, false);
+    return Kind(exception->type, exception->raised_at.get(), exception->is_unsupported);
+  };
+  std::vector<std::vector<Path>> groups;
+  std::map<Kind, std::size_t> places;
   for (Path& raised : handler.raises) {
-    --s.suspended;
-    s.path = std::move(raised);
+    const std::size_t place = places.try_emplace(kind_of(raised), groups.size()).first->second;
+    groups.resize(places.size());
+    groups[place].push_back(std::move(raised));
+  }
+  for (std::vector<Path>& group : groups) {
+    s.resume(group, &node.live_inside);
     s.frame().temps[node.result] = std::exchange(s.path.result, {});
     execute(s, node.blocks[1]);
     if (s.path.block != nullptr) ends.push_back(std::move(s.path));

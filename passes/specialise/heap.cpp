@@ -36,13 +36,13 @@ Abstract with_class(Specialiser& s, Abstract contents, Object* type, Site site) 
   return object;
 }
 
-/// Code that is already running took the object for a constant.
-[[noreturn]] void state_changed(Specialiser& s) {
+/// What has been specialised so far took the object for a constant.
+void state_changed(Specialiser& s) {
+  ++s.world.forms.revision;
   ++s.world.forms.state_revision;
-  throw Restart{};
 }
 
-[[noreturn]] void make_slot(Specialiser& s, Object* table, const std::string& name) {
+void make_slot(Specialiser& s, Object* table, const std::string& name) {
   const Abstract* initial = table->contents.find(name);
   const Packed packed = make_persistent(s, initial != nullptr ? *initial : Abstract());
   Container* container = s.world.forms.add_container();
@@ -125,7 +125,8 @@ void escape(Specialiser& s, Object* object) {
   if (s.is_lasting(*object)) {
     if (object->is(Kind::Table)) unsupported("changing an older object's `__dict__` as a whole");
     make_state(s, object);
-    state_changed(s);
+ state_changed(s);
+ throw Restart{};
   }
   bool learned = false;
   for (const Site site : object->twins ? *object->twins : std::set{object->site}) {
@@ -151,13 +152,12 @@ Abstract read_entry(Specialiser& s, Object* table, const std::string& name) {
 
 void write_entry(Specialiser& s, Object* table, const std::string& name, const Abstract& value) {
   if (s.is_lasting(*table) && !s.constructing()) {
-    const auto slot = table->slots.find(name);
-    if (slot == table->slots.end()) {
+    if (!table->slots.contains(name)) {
       // `self.total += x` assigns the tensor that is there already.
       if (identical(read_entry(s, table, name), value)) return;
       make_slot(s, table, name);
     }
-    const State& state = slot->second;
+    const State& state = table->slots.at(name);
     s.emit("setitem", {state.value, Sym(0), box_into(s, value, state.container, &Container::items)},
            ir::Type::Boxed);
     s.path.remembered[&state] = value;

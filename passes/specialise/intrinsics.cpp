@@ -87,6 +87,7 @@ Abstract identity_of(Specialiser& s, Values a) {
   const void* address =
       a[0].tensor() != nullptr ? static_cast<const void*>(a[0].tensor()) : a[0].tuple();
   if (address != nullptr) return Sym(reinterpret_cast<std::intptr_t>(address));
+  if (a[0].boxed() != nullptr && !a[0].is(Tag::Str)) return emit_unboxed(s, "id", {operand_of(a[0])}, Forms::of(Tag::Int));
   if (!a[0].known()) unsupported("`id` of a value that is known only at run time");
   return compute(s, "hash", {a[0]});
 }

@@ -259,6 +259,8 @@ class Joiner {
         on(joined_, [&] { return s_.allocate(first->kind, first->type); });
     widened_ |= first->born != paths_[0].block->id;
     twin->site = first->site;
+    twin->raised_at = first->raised_at;
+    twin->is_unsupported = first->is_unsupported;
     twin->twins = std::make_shared<std::set<Site>>();
     for (Object* object : objects) {
       if (!object->twins) object->twins = std::make_shared<std::set<Site>>(std::set{object->site});

@@ -34,12 +34,14 @@ bool is_defining(const Specialiser& s) {
          (s.frame().code->name == "<module>" || s.frame().class_table != nullptr);
 }
 
+bool computes(const source::Node& node) {
+  return node.op == Op::Call || node.op == Op::GetAttr || node.op == Op::Apply || node.op == Op::Class ||
+         node.op == Op::Unpack || node.op == Op::Unsupported;
+}
+
 bool is_definition(Specialiser& s, const source::Node& node) {
-  const bool computes = node.op == Op::Call || node.op == Op::GetAttr || node.op == Op::Apply ||
-                        node.op == Op::Class || node.op == Op::Unpack || node.op == Op::Unsupported;
-  return computes && is_defining(s) && std::ranges::all_of(node.inputs, [&](source::Temp input) {
-           return is_inert(s, s.frame().temps[input]);
-         });
+  return computes(node) && is_defining(s) &&
+         std::ranges::all_of(node.inputs, [&](source::Temp input) { return is_inert(s, s.frame().temps[input]); });
 }
 
 bool is_read(const source::Block& block, source::Temp temp) {
@@ -88,7 +90,7 @@ Abstract call_missing(Specialiser& s, Object* missing, const Arguments& argument
 
 bool may_defer(Specialiser& s, const source::Node& node) {
   if (s.frame().is_prelude()) return false;
-  return (s.world.survey && node.blocks.empty() && node.op != Op::Raise) || is_definition(s, node);
+  return (s.world.survey && node.blocks.empty() && node.op != Op::Raise) || (computes(node) && is_defining(s));
 }
 
 Abstract run_deferring(Specialiser& s, const Arm& run) {

@@ -198,7 +198,9 @@ class Receiver {
       layout.strides[dim] = integer("tensor.stride", {boxed, Sym(dim)});
     }
     layout.offset = integer("tensor.offset", {boxed});
-    return tensor_in(s_, boxed, example.dtype(), std::move(layout));
+    TensorRef received = tensor_in(s_, boxed, example.dtype(), std::move(layout));
+    if (s_.is_nested) received->born = TensorObject::kMayHaveTwin;
+    return received;
   }
 
   Abstracts items(ir::Var* boxed, const List& examples, int depth) {

@@ -172,6 +172,7 @@ class Specialiser {
   std::vector<Site> rolled_loops;                  ///< Those under way that were rolled by choice.
   std::optional<Site> operator_site;               ///< Of the outermost operator under way.
   std::map<const ir::Var*, int> argument_numbers;  ///< Their positions in the signature.
+  std::map<const source::Function*, int> inlined;  ///< How often each has been.
   std::int64_t steps = 0;
   std::int64_t suspended = 0;  ///< Paths that wait for a join.
   std::int64_t nodes = 0;      ///< About how many it has made.
