@@ -162,7 +162,8 @@ class list(_Sequence):
         return self
 
     def extend(self, iterable: Iterable[Any], /) -> None:
-        for item in _items(iterable):  # A copy, as the iterable may be this list.
+        # A list may be this one, so it is copied. A generator must see each item as it arrives.
+        for item in _items(iterable) if _braze.is_instance(iterable, list) else iterable:
             _braze.append(self, item)
 
     def insert(self, position: int, value: Any, /) -> None:

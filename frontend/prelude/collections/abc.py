@@ -75,7 +75,7 @@ class MutableSequence(Sequence):
         self.insert(len(self), value)
 
     def extend(self, values: Iterable[Any]) -> None:
-        for value in list(values):
+        for value in list(values) if values is self else values:
             self.append(value)
 
     def pop(self, position: int = -1) -> Any:
