@@ -3,6 +3,8 @@
 from collections import namedtuple
 from types import SimpleNamespace
 
+import _braze
+
 maxsize = 9223372036854775807
 float_info = SimpleNamespace(
     max=1.7976931348623157e308, min=2.2250738585072014e-308, epsilon=2.220446049250313e-16
@@ -32,3 +34,19 @@ stderr = _Stream(shown=False)
 
 def exit(status: Any = None, /) -> NoReturn:
     raise SystemExit(status)
+
+
+class _Modules:
+    def __contains__(self, name: str) -> bool:
+        return _braze.is_imported(name)
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self:
+            raise KeyError(name)
+        return _braze.import_module(name)
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        return self[name] if name in self else default
+
+
+modules = _Modules()

@@ -1,4 +1,4 @@
-"""Python's `typing`. A type keeps its arguments only where `torch.jit.isinstance` reads them."""
+"""Python's `typing`. A type keeps its arguments only where programs commonly read them."""
 
 import collections
 from builtins import _Alias, _Annotation, _Union
@@ -17,6 +17,8 @@ from collections.abc import (
     Sequence,
     Sized,
 )
+
+import _braze
 
 TYPE_CHECKING = False
 
@@ -39,9 +41,10 @@ class _UnionForm:
 
 
 Any = _Inert()
-Annotated = ClassVar = Concatenate = Final = Literal = LiteralString = Never = NoReturn = _Inert()
+Annotated = ClassVar = Concatenate = Final = LiteralString = Never = NoReturn = _Inert()
 NotRequired = Required = Self = TypeAlias = TypeGuard = TypeIs = Unpack = Final
 AbstractSet = AnyStr = BinaryIO = ContextManager = DefaultDict = Deque = IO = TextIO = Final
+Literal = _Alias(Final, ())
 Optional = _Optional()
 Union = _UnionForm()
 
@@ -102,6 +105,12 @@ final = no_type_check = overload = override = runtime_checkable = _unchanged
 
 def cast[T](typ: Any, val: T) -> T:
     return val
+
+
+def get_args(tp: Any) -> tuple[Any, ...]:
+    if type(tp) is _Inert and tp is not Any:
+        _braze.unsupported("the arguments of this type")
+    return tp.__args__ if isinstance(tp, (_Alias, _Union)) else ()
 
 
 def NewType(name: str, tp: Any) -> Callable[[Any], Any]:

@@ -205,6 +205,7 @@ Ellipsis = _braze.allocate(_EllipsisType)
 _ABSENT = _braze.allocate(object)  # An argument left out, where None would be a value.
 
 super = _braze.make_super
+object.__subclasses__ = classmethod(_braze.subclasses_of)
 
 
 def _type_name(value: Any) -> str:
