@@ -27,7 +27,8 @@ braze_test(api_test api braze_testing)
 
 find_package(Python3 3.11 REQUIRED)
 add_test(NAME command_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/tools/command_test.py)
-set_tests_properties(command_test PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
+add_test(NAME models_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/models/models_test.py)
+set_tests_properties(command_test models_test PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
 
 # Programs that check the prelude with assertions of their own.
 file(GLOB programs CONFIGURE_DEPENDS prelude/*_test.py)
