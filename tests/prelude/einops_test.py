@@ -44,3 +44,9 @@ def test_a_pattern_that_does_not_fit_is_an_error():
         except EinopsError:
             rejected += 1
     assert rejected == len(patterns)
+
+
+def main():
+    test_patterns_mean_their_reshapes()
+    test_unpacking_undoes_packing()
+    test_a_pattern_that_does_not_fit_is_an_error()

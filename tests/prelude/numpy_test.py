@@ -46,3 +46,10 @@ def test_promotion_is_numpys():
         (np.array([1, 2.0]), np.float64),
     ]:
         assert array.dtype == dtype
+
+
+def main():
+    test_a_sine_table_over_a_grid()
+    test_a_table_from_lists_is_written_in_place()
+    test_schedules()
+    test_promotion_is_numpys()

@@ -44,3 +44,10 @@ def test_a_generator_sees_the_list_that_it_extends():
     powers.extend(2 * powers[-1] for _ in range(3))
     powers.extend(powers)
     assert powers == [1, 2, 4, 8] * 2
+
+
+def main():
+    test_signatures_leave_out_what_is_bound()
+    test_heirs_and_modules_are_found()
+    test_a_literal_type_lists_its_choices()
+    test_a_generator_sees_the_list_that_it_extends()

@@ -63,3 +63,12 @@ def test_small_modules():
     assert keyword.iskeyword("lambda") and not keyword.iskeyword("match")
     assert len(string.printable) == 100 and string.ascii_letters[26] == "A"
     assert importlib.import_module(".abc", "collections").__name__ == "collections.abc"
+
+
+def main():
+    test_matching_backtracks_as_python_does()
+    test_a_match_is_anchored_as_its_function_says()
+    test_splitting_and_replacing()
+    test_a_malformed_pattern_is_an_error()
+    test_paths_are_taken_apart_as_text()
+    test_small_modules()

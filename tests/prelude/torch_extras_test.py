@@ -33,3 +33,9 @@ def test_marks_for_other_compilers_change_nothing():
     assert not (torch.compiler.is_compiling() or torch.onnx.is_in_onnx_export())
     assert not (torch.distributed.is_initialized() or torch._C._get_tracing_state())
     assert not torch.overrides.has_torch_function((torch.ones(1), 1))
+
+
+def main():
+    test_complex_arithmetic()
+    test_views_of_complex_tensors_share_memory()
+    test_marks_for_other_compilers_change_nothing()
