@@ -7,6 +7,8 @@ import os
 import re
 import string
 
+from packaging.version import parse
+
 
 def test_matching_backtracks_as_python_does():
     for pattern, text, groups in [
@@ -65,7 +67,12 @@ def test_small_modules():
     assert importlib.import_module(".abc", "collections").__name__ == "collections.abc"
 
 
+def test_versions_compare_as_numbers():
+    assert parse("2.14.0") > parse("2.3") and parse("2.0.0") == parse("2") != parse("2.0.1")
+
+
 def main():
+    test_versions_compare_as_numbers()
     test_matching_backtracks_as_python_does()
     test_a_match_is_anchored_as_its_function_says()
     test_splitting_and_replacing()
