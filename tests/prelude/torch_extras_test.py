@@ -22,6 +22,18 @@ def test_views_of_complex_tensors_share_memory():
     assert column.shape == (3,) and pairs.flatten().tolist() == [0, 0, 0, 1] * 3
 
 
+def test_a_complex_tensor_can_be_a_buffer():
+    layer = torch.nn.Module()
+    layer.register_buffer("turns", torch.polar(torch.ones(3), torch.zeros(3)), persistent=False)
+    assert isinstance(layer.float().turns, torch.Tensor) and layer.turns[1:].shape == (2,)
+    assert not isinstance(layer.turns, torch.nn.Parameter)
+
+
+def test_the_version_compares_as_numbers():
+    assert torch.__version__ >= "2.3" and torch.__version__ < (10, 0)
+    assert torch.__version__.split(".")[0] == torch.__version__[0] == "2"
+
+
 @torch.fx.wrap
 def double(x):
     return 2 * x
@@ -36,6 +48,8 @@ def test_marks_for_other_compilers_change_nothing():
 
 
 def main():
+    test_a_complex_tensor_can_be_a_buffer()
+    test_the_version_compares_as_numbers()
     test_complex_arithmetic()
     test_views_of_complex_tensors_share_memory()
     test_marks_for_other_compilers_change_nothing()

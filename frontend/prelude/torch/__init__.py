@@ -9,8 +9,6 @@ from torch import _ops
 from torch._tensor import Tensor
 from torch._types import Size, device, dtype, finfo, iinfo, layout, memory_format
 
-__version__ = "2.14.0"
-
 bool = dtype_named("bool")
 uint8 = dtype_named("uint8")
 int8 = dtype_named("int8")
@@ -63,6 +61,8 @@ def _call_with_out(function: Callable[..., Any], out: Any, args: Any, kwargs: An
 def __getattr__(name: str) -> Any:
     if name in ("complex", "polar", "view_as_complex", "view_as_real"):
         return getattr(import_module("torch._complex"), name)
+    if name == "__version__":
+        return import_module("torch.torch_version").__version__
     if name == "autocast":
         return import_module("torch.amp").autocast
     found = _ops.function_named(name)

@@ -118,6 +118,11 @@ class ComplexTensor:
     __rmul__ = __mul__
 
 
+Tensor.__class_instancecheck__ = classmethod(
+    lambda cls, value: cls is Tensor and is_instance(value, ComplexTensor)
+)
+
+
 def complex(real: Tensor, imag: Tensor) -> ComplexTensor:
     if not real.is_floating_point() or real.dtype != imag.dtype:
         raise RuntimeError(

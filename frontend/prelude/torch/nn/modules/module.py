@@ -80,7 +80,7 @@ class Module:
 
     def _assign(self, name: str, value: Any, role: str) -> None:
         kind = Parameter if role == PARAMETER else Module if role == MODULE else Tensor
-        if value is not None and not is_instance(value, kind):
+        if value is not None and not isinstance(value, kind):
             raise TypeError(
                 f"cannot assign a {type(value).__name__} as the {role} '{name}': "
                 f"expected a {kind.__name__} or None"
