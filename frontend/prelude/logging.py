@@ -14,12 +14,16 @@ debug = info = warn = warning = error = exception = critical = log = disable = _
 
 class Logger:
     debug = info = warn = warning = error = exception = critical = log = setLevel = _drop
+    addHandler = _drop
 
     def __init__(self, name: str) -> None:
         self.name = name
 
     def __getattr__(self, name: str) -> NoReturn:
         _braze.unsupported(f"logging.Logger.{name}", "AttributeError")
+
+
+class NullHandler: ...
 
 
 def getLogger(name: str | None = None) -> Logger:

@@ -1,5 +1,6 @@
 """`re`, `os.path` and the small modules beside them. Every assertion holds in Python too."""
 
+import argparse
 import bisect
 import importlib
 import keyword
@@ -8,6 +9,7 @@ import re
 import string
 
 from packaging.version import parse
+from tqdm.auto import tqdm, trange
 
 
 def test_matching_backtracks_as_python_does():
@@ -62,6 +64,8 @@ def test_paths_are_taken_apart_as_text():
 
 def test_small_modules():
     assert (bisect.bisect_left([1, 2, 2, 3], 2), bisect.bisect([1, 2, 2, 3], 2)) == (1, 3)
+    assert "width" in argparse.Namespace(width=3)
+    assert list(tqdm(trange(2, disable=True), disable=True)) == [0, 1]
     assert keyword.iskeyword("lambda") and not keyword.iskeyword("match")
     assert len(string.printable) == 100 and string.ascii_letters[26] == "A"
     assert importlib.import_module(".abc", "collections").__name__ == "collections.abc"

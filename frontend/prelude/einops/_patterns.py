@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from _braze import static
+from _braze import as_operator, static
 from torch import Tensor
 
 type Groups = list[list[str]]  # For each dimension, the names of the axes that make it up.
@@ -94,6 +94,7 @@ def _check_axes(pattern: str, before: list[str], after: list[str], operation: An
             raise EinopsError(f"the axis {name.partition('#')[0]!r} is on one side of {pattern!r}")
 
 
+@as_operator
 def transform(x: Any, pattern: str, operation: Any, given: dict[str, int]) -> Tensor:
     """Splits x into axes, drops, reorders and adds some, and merges them again."""
     x = torch.stack(x) if isinstance(x, list) else x

@@ -32,6 +32,8 @@ def _tensor(value: Any) -> Tensor:
 
 
 def _unwrapped(value: Any) -> Any:
+    if type(value) is slice and value.step is not None and value.step < 0:
+        _braze.unsupported("a negative step in an array of NumPy")
     if type(value) is tuple:
         return tuple([_unwrapped(item) for item in value])
     return value._tensor if isinstance(value, ndarray) else value

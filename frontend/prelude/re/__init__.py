@@ -89,6 +89,8 @@ class Pattern:
     def _first(self, string: str, starts: range, least_end: int) -> Match | None:
         if not isinstance(string, str):
             raise TypeError(f"expected a string, but got '{type(string).__name__}'")
+        if not _braze.is_static(string):
+            _braze.unsupported("a regular expression on text that is known only at run time")
         for start in starts:
             marks = run(self._code, string, start, {0: start}, range(least_end, len(string) + 1))
             if marks is not None:
