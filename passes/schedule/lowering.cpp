@@ -82,6 +82,9 @@ std::set<std::int64_t> cuts_of(const NestBuilder& builder, const Stores& stores,
   return cuts;
 }
 
+void descend(NestBuilder& builder, Stores stores, std::span<const LoopPlan> loops,
+             const Pass& pass);
+
 void open_loop(NestBuilder& builder, const Stores& stores, const LoopPlan& plan,
                std::span<const LoopPlan> inner, const Pass& pass) {
   builder.loop(plan, [&](const Syms& positions) {
@@ -94,7 +97,7 @@ void open_loop(NestBuilder& builder, const Stores& stores, const LoopPlan& plan,
         copies.push_back(std::move(copy));
       }
     }
-    lower(builder, std::move(copies), inner, pass);
+    descend(builder, std::move(copies), inner, pass);
   });
 }
 
@@ -117,13 +120,8 @@ void open_split_loops(NestBuilder& builder, const Stores& stores, std::span<cons
   }
 }
 
-}  // namespace
-
-bool is_ready(NestBuilder& builder, const Expr& value) {
-  return are_bound(builder, builder.free().of(value));
-}
-
-void lower(NestBuilder& builder, Stores stores, std::span<const LoopPlan> loops, const Pass& pass) {
+void descend(NestBuilder& builder, Stores stores, std::span<const LoopPlan> loops,
+             const Pass& pass) {
   lower_ready_reductions(builder, stores, pass);
   if (loops.empty()) return pass.write(std::move(stores));
   if (pass.kind != Pass::Kind::Ordered) hoist(builder, stores);
@@ -137,6 +135,41 @@ void lower(NestBuilder& builder, Stores stores, std::span<const LoopPlan> loops,
   if (!within.empty()) open_split_loops(builder, within, loops, pass);
   // After the loops, whose guards may still have to read the old values.
   if (!here.empty()) pass.write(std::move(here));
+}
+
+/// 0 if one of the loops around all the stores is empty, else 1. What is hoisted out of such a loop
+/// must not run: it may load from an empty buffer, or fail a check that no point makes.
+Sym needed_trips(NestBuilder& builder, const Stores& stores, std::span<const LoopPlan> loops,
+                 const Pass& pass) {
+  Axes axes;
+  for (const LoopPlan& plan : loops) axes.push_back(plan.axis);
+  std::size_t depth = axes.size();
+  for (const ir::Store& store : stores) {
+    if (pass.kind != Pass::Kind::Map) break;
+    depth = std::min(depth, ir::depth_of(builder.free().of(store), axes));
+  }
+  Sym trips = 1;
+  for (const Axis& axis : std::span(axes).first(depth)) {
+    if (known_le(1, axis.extent)) continue;
+    bool may_hoist = false;
+    for_each_part(roots_of(stores), [&](const Expr& part) {
+      may_hoist |= (part->kind == Kind::Load || part->kind == Kind::Check) &&
+                   !builder.free().uses(part, axis.index);
+    });
+    if (may_hoist) trips = min(trips, axis.extent);
+  }
+  return trips;
+}
+
+}  // namespace
+
+bool is_ready(NestBuilder& builder, const Expr& value) {
+  return are_bound(builder, builder.free().of(value));
+}
+
+void lower(NestBuilder& builder, Stores stores, std::span<const LoopPlan> loops, const Pass& pass) {
+  builder.loop(needed_trips(builder, stores, loops, pass), false,
+               [&](const Sym&) { descend(builder, std::move(stores), loops, pass); });
 }
 
 void lower(NestBuilder& builder, Stores stores, std::span<const LoopPlan> loops) {

@@ -21,7 +21,8 @@ struct Pass {
 };
 
 /// Runs `stores` through `loops`. Each part of their expressions is computed in the outermost loop
-/// that binds its indices, where a reduction gets loops of its own.
+/// that binds its indices, where a reduction gets loops of its own. Nothing is loaded or checked
+/// if a loop around all the stores is empty. No extent may depend on another of `loops`.
 void lower(NestBuilder& builder, Stores stores, std::span<const LoopPlan> loops, const Pass& pass);
 /// With the plain pass of a map.
 void lower(NestBuilder& builder, Stores stores, std::span<const LoopPlan> loops);

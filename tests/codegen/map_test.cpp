@@ -112,6 +112,20 @@ TEST(Map, EmptyExtentsTouchNothing) {
   }
 }
 
+TEST(Map, NothingIsHoistedOutOfAnEmptyLoop) {
+  for (const bool is_reduction : {false, true}) {
+    Case test(true);
+    const Axis i = test.axis(test.size(3)), j = test.axis(test.size(0));
+    const Expr position = test.buffer(Int64, {0, 9, 0})(i.index);
+    const Expr checked = expr::check(call(Lt, position, expr::index(1)), position, 1, 0);
+    const Buffer empty = test.random(j.extent);
+    const Expr value = empty(j.index) * empty(100 * i.index) * empty(0, checked);
+    test.kernel.axes = is_reduction ? Axes{i} : Axes{i, j};
+    test.output(test.kernel.axes, is_reduction ? sum({j}, value) : value);
+    for (const std::string& cpu : cpus()) EXPECT_TRUE(run_compiled(test, cpu).fault.empty());
+  }
+}
+
 TEST(Map, ReportsAFailedCheckAndReadsElementZero) {
   for (const bool by_row : {false, true}) {
     Case test(true);
