@@ -1,3 +1,5 @@
+#include <map>
+
 #include "passes/analysis.h"
 #include "passes/editing.h"
 #include "passes/launch.h"
@@ -35,30 +37,60 @@ bool has_constant_right(const Kernel& kernel, const std::vector<Operand>& operan
   return is_constant;
 }
 
+struct Product {
+  Block* block;
+  std::list<Node>::iterator node;
+};
+
+/// What products with one right operand have in common: its dtype, columns and buffers. Others that
+/// have this too only get a width of panel that was chosen for more than themselves.
+std::vector<std::int64_t> key_of(const Kernel& kernel, const std::vector<Operand>& operands) {
+  const Contraction& product = *kernel.contraction;
+  std::vector<std::int64_t> key{static_cast<std::int64_t>(product.right->dtype),
+                                estimate(product.column.extent)};
+  for_each_part({&product.right, 1}, [&](const Expr& part) {
+    if (part->kind == ExprNode::Kind::Load) key.push_back(buffer_of(operands[part->slot])->id);
+  });
+  return key;
+}
+
+void pack(Graph& graph, const Product& product, int width) {
+  Node& node = *product.node;
+  const Launch& launch = node.launch;
+  std::vector<Operand> operands = operands_of(node);
+  Packing packing = pack_right(*launch.kernel, width);
+  Var* packed = graph.add_var(Type::Buffer);
+  packed->dtype = launch.kernel->contraction->right->dtype;
+  packed->layout = Layout::contiguous({outside(packing.elements, *launch.kernel, operands)});
+  operands.emplace_back(packed);
+  graph.insert(
+      *product.block, product.node,
+      make_launch(
+          {std::move(packing.pack), operands, {packed}, launch.faults, "pack", node.origin}));
+  node = make_launch({std::move(packing.contract), operands, node.outputs, launch.faults,
+                      launch.name, node.origin});
+}
+
 }  // namespace
 
 void pack_weights(Graph& graph, const Effects& effects, const Target& target) {
   const Constants constants(graph, effects);
+  std::map<std::vector<std::int64_t>, std::vector<Product>> by_right_operand;
   for (const auto& block : graph.blocks) {
     for (auto node = block->nodes.begin(); node != block->nodes.end(); ++node) {
       if (node->op != Op::Launch || !node->launch.kernel->contraction) continue;
       const Kernel& kernel = *node->launch.kernel;
-      std::vector<Operand> operands = operands_of(*node);
-      std::optional<Packing> packing =
-          pack_right(kernel, has_constant_right(kernel, operands, constants), target);
-      if (!packing) continue;
-      Var* packed = graph.add_var(Type::Buffer);
-      packed->dtype = kernel.contraction->right->dtype;
-      packed->layout = Layout::contiguous({outside(packing->elements, kernel, operands)});
-      operands.emplace_back(packed);
-      const Launch& launch = node->launch;
-      graph.insert(
-          *block, node,
-          make_launch(
-              {std::move(packing->pack), operands, {packed}, launch.faults, "pack", node->origin}));
-      *node = make_launch({std::move(packing->contract), operands, node->outputs, launch.faults,
-                           launch.name, node->origin});
+      const std::vector<Operand> operands = operands_of(*node);
+      if (is_worth_packing(*kernel.contraction, has_constant_right(kernel, operands, constants))) {
+        by_right_operand[key_of(kernel, operands)].push_back({block.get(), node});
+      }
     }
+  }
+  for (const auto& [key, products] : by_right_operand) {
+    std::vector<const Kernel*> kernels;
+    for (const Product& product : products) kernels.push_back(product.node->launch.kernel.get());
+    const int width = panel_width(kernels, target);
+    for (const Product& product : products) pack(graph, product, width);
   }
 }
 

@@ -43,8 +43,7 @@ class ContractionLowering {
       const Sym& outer = are_rows_outer() ? row_tiles_ : panels_;
       Corner corner{floor_div(task, tiles), mod(task, inner), mod(floor_div(task, inner), outer)};
       if (are_rows_outer()) std::swap(corner.row_tile, corner.panel);
-      // What the stores keep in registers from task to task would push out the sums.
-      builder_.routine([&] { spill(accumulate(corner)); });
+      multiply(corner);
       finish(corner);
     });
   }
@@ -75,9 +74,9 @@ class ContractionLowering {
         free, product_.rows, row)(Substitution(free, {product_.column.index}, {column})(value)));
   }
 
-  Exprs left_operands(const Corner& corner) {
+  Exprs left_operands(const Corner& corner, int height) {
     Exprs operands;
-    for (int i = 0; i < tile_.rows; ++i) {
+    for (int i = 0; i < height; ++i) {
       const Sym row = first_row(corner) + i;
       operands.push_back(
           at(corner, known_le(tile_.rows, rows_) ? row : min(row, rows_ - 1), 0, product_.left));
@@ -85,10 +84,19 @@ class ContractionLowering {
     return operands;
   }
 
+  /// Of one vector of a tile. Where a tile spans more panels than are left, it repeats the last.
+  [[nodiscard]] Sym first_column(const Corner& corner, int vector) const {
+    const int width = product_.panel;
+    const int within = vector * tile_.lanes;
+    if (width == 0 || within < width) return corner.panel * tile_.columns() + within;
+    const Sym panel = corner.panel * (tile_.columns() / width) + within / width;
+    return min(panel, ceil_div(product_.column.extent, width) - 1) * width + within % width;
+  }
+
   Exprs right_operands(const Corner& corner) {
     Exprs operands;
     for (int i = 0; i < tile_.vectors; ++i) {
-      const Sym column = corner.panel * tile_.columns() + i * tile_.lanes + builder_.lane().index;
+      const Sym column = first_column(corner, i) + builder_.lane().index;
       Expr operand = at(corner, 0, column, product_.right);
       if (product_.panel == 0) {
         const Expr exists = expr::apply(ir::ScalarOp::Lt,
@@ -119,18 +127,33 @@ class ContractionLowering {
     });
   }
 
-  /// Returns the sums, row by row.
-  Exprs accumulate(const Corner& corner) {
+  /// Leaves the tile's sums in scratch memory. A number of rows that is known only at run time is
+  /// often 1, as in each step of decoding: a lone row then has code of its own.
+  void multiply(const Corner& corner) {
+    const auto multiply_rows = [&](int height, const Sym& trips) {
+      builder_.loop(trips, false, [&](const Sym&) {
+        // What the stores keep in registers from task to task would push out the sums.
+        builder_.routine([&] { spill(accumulate(corner, height)); });
+      });
+    };
+    if (tile_.rows == 1 || known_le(tile_.rows, rows_)) return multiply_rows(tile_.rows, 1);
+    const Sym has_several = min(rows_ - first_row(corner) - 1, 1);
+    multiply_rows(1, 1 - has_several);
+    multiply_rows(tile_.rows, has_several);
+  }
+
+  /// Returns the sums of the tile's first `height` rows, row by row.
+  Exprs accumulate(const Corner& corner, int height) {
     std::vector<ir::Assignment> updates;
     Exprs sums;
-    for (int i = 0; i < tile_.rows * tile_.vectors; ++i) {
+    for (int i = 0; i < height * tile_.vectors; ++i) {
       sums.push_back(builder_.local(dtype_, true));
       updates.push_back({sums.back(), expr::real(dtype_, 0)});
     }
     builder_.assign(updates);
     Syms indices;
     for (const Axis& axis : product_.depth) indices.push_back(axis.index);
-    const Exprs lefts = left_operands(corner);
+    const Exprs lefts = left_operands(corner, height);
     const Exprs rights = right_operands(corner);
     for_each_step({}, [&](const Syms& steps) {
       Substitution at_step(builder_.free(), indices, steps);

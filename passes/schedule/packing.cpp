@@ -8,6 +8,33 @@ namespace {
 
 using namespace scheduling;
 
+Expr column_or_zero(const ir::Contraction& product, const Sym& column, ir::FreeIndices& free) {
+  const auto& [index, extent] = product.column;
+  const auto at = [&](const Sym& position) {
+    return Substitution(free, {index}, {position})(product.right);
+  };
+  const Expr exists =
+      ir::expr::apply(ir::ScalarOp::Lt, {ir::expr::index(column), ir::expr::index(extent)});
+  const Expr zero = ir::expr::real(product.right->dtype, 0);
+  if (is_contiguous_along(product.right, index)) return ir::expr::guard(exists, at(column), zero);
+  // Loads that no guard masks can be transposed in registers.
+  return ir::expr::apply(ir::ScalarOp::Where, {exists, at(min(column, extent - 1)), zero});
+}
+
+/// Numbers the indices from 0, whichever others the product had.
+void renumber_axes(ir::Kernel& pack, ir::FreeIndices& free) {
+  Syms old_indices;
+  Syms new_indices;
+  for (Axis& axis : pack.axes) {
+    old_indices.push_back(axis.index);
+    axis = Axis(static_cast<int>(new_indices.size()), axis.extent);
+    new_indices.push_back(axis.index);
+  }
+  pack.stores = Substitution(free, old_indices, new_indices)(pack.stores);
+}
+
+}  // namespace
+
 bool is_worth_packing(const ir::Contraction& product, bool is_constant) {
   // Few rows read the operand only a few times, and a shallow strip of it stays in the cache.
   constexpr std::int64_t kFewRows = 32;
@@ -22,26 +49,12 @@ bool is_worth_packing(const ir::Contraction& product, bool is_constant) {
   return rows > kFewRows && !known_le(points_of(product.depth), kShallow);
 }
 
-Expr column_or_zero(const ir::Contraction& product, const Sym& column, ir::FreeIndices& free) {
-  const auto& [index, extent] = product.column;
-  const auto at = [&](const Sym& position) {
-    return Substitution(free, {index}, {position})(product.right);
-  };
-  const Expr exists =
-      ir::expr::apply(ir::ScalarOp::Lt, {ir::expr::index(column), ir::expr::index(extent)});
-  const Expr zero = ir::expr::real(product.right->dtype, 0);
-  if (is_contiguous_along(product.right, index)) return ir::expr::guard(exists, at(column), zero);
-  // Loads that no guard masks can be transposed in registers.
-  return ir::expr::apply(ir::ScalarOp::Where, {exists, at(min(column, extent - 1)), zero});
+int panel_width(std::span<const ir::Kernel* const> kernels, const ir::Target& target) {
+  return choose_panel(kernels, target);
 }
 
-}  // namespace
-
-std::optional<Packing> pack_right(const ir::Kernel& kernel, bool is_constant,
-                                  const ir::Target& target) {
+Packing pack_right(const ir::Kernel& kernel, int width) {
   const ir::Contraction& product = *kernel.contraction;
-  if (!is_worth_packing(product, is_constant)) return std::nullopt;
-  const int width = choose_tile(kernel, target).columns();
   const DType dtype = product.right->dtype;
   const int slot = static_cast<int>(kernel.parameters.size());
   ir::FreeIndices free;
@@ -69,6 +82,7 @@ std::optional<Packing> pack_right(const ir::Kernel& kernel, bool is_constant,
   packing.pack = {.parameters = packing.contract.parameters,
                   .axes = layout,
                   .stores = {{.slot = slot, .offset = offset, .value = value}}};
+  renumber_axes(packing.pack, free);
   return packing;
 }
 

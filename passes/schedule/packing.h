@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <span>
 
 #include "ir/kernel.h"
 #include "ir/target.h"
@@ -15,8 +15,13 @@ struct Packing {
   ir::Sym elements;     ///< The length of the packed buffer, whose dtype is the product's.
 };
 
-/// Nothing, if the right operand is better read where it lies.
-std::optional<Packing> pack_right(const ir::Kernel& kernel, bool is_constant,
-                                  const ir::Target& target);
+/// False, if the right operand is better read where it lies.
+bool is_worth_packing(const ir::Contraction& product, bool is_constant);
+
+/// One width of panel for the products that share a right operand, so that they share its copy.
+int panel_width(std::span<const ir::Kernel* const> kernels, const ir::Target& target);
+
+/// The `pack` kernel depends on the right operand and on `width` alone.
+Packing pack_right(const ir::Kernel& kernel, int width);
 
 }  // namespace braze::passes

@@ -1,6 +1,8 @@
 #include "passes/schedule/tile.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <limits>
 
 #include "passes/schedule/rewriting.h"
@@ -16,6 +18,8 @@ constexpr int kMaxVectors = 8;
 constexpr int kMaxScatteredRows = 8;
 /// A panel and the one prefetched after it should both stay in the second-level cache.
 constexpr double kMaxPanelBytes = 400 << 10;
+/// A tile that spans several panels reads as many streams, where one would do.
+constexpr double kSeveralStreamsPenalty = 1.02;
 
 /// Whether `count` neighbouring rows of the left operand are cheap to address, and to cache.
 bool are_rows_regular(const ir::Kernel& kernel, int count) {
@@ -58,31 +62,64 @@ double cycles_of(const Tile& tile, const ir::Contraction& product, int vector_by
          per_tile;
 }
 
-}  // namespace
+int lanes_of(const ir::Contraction& product, const ir::Target& target) {
+  return target.vector_bytes / static_cast<int>(size_of(product.left->dtype));
+}
 
-Tile choose_tile(const ir::Kernel& kernel, const ir::Target& target) {
+struct Candidate {
+  Tile tile;
+  double cycles = std::numeric_limits<double>::infinity();
+};
+
+/// The tiles that fit in the registers.
+std::vector<Candidate> candidates_for(const ir::Kernel& kernel, const ir::Target& target) {
   const ir::Contraction& product = *kernel.contraction;
-  const int lanes = target.vector_bytes / static_cast<int>(size_of(product.left->dtype));
   const std::int64_t most_rows = std::max<std::int64_t>(points_of(product.rows).range().high, 1);
-  BRAZE_ASSERT(product.panel % lanes == 0 && product.panel <= kMaxVectors * lanes);
-  Tile best;
-  double fewest = std::numeric_limits<double>::infinity();
+  std::vector<Candidate> candidates;
   for (int rows = 1; rows <= std::min<std::int64_t>(most_rows, kMaxRows); ++rows) {
     if (rows > kMaxScatteredRows && !are_rows_regular(kernel, rows)) continue;
     for (int vectors = 1; vectors <= kMaxVectors; ++vectors) {
-      const Tile tile{rows, vectors, lanes};
       // Beside the sums: one element of each row in turn and the vectors, or the other way round.
       const int registers = rows * vectors + (rows == 1 ? 1 : vectors) + 1;
       if (registers > target.vector_registers) break;
-      if (product.panel != 0 && product.panel != tile.columns()) continue;
-      const double cycles = cycles_of(tile, product, target.vector_bytes);
-      if (cycles < fewest) {
-        fewest = cycles;
-        best = tile;
-      }
+      const Tile tile{rows, vectors, lanes_of(product, target)};
+      candidates.push_back({tile, cycles_of(tile, product, target.vector_bytes)});
     }
   }
+  return candidates;
+}
+
+/// `panel` is 0 if the right operand is not packed.
+Candidate best_for_panel(const std::vector<Candidate>& candidates, int panel) {
+  Candidate best;
+  for (Candidate candidate : candidates) {
+    const int columns = candidate.tile.columns();
+    if (panel != 0 && columns % panel != 0) continue;
+    if (panel != 0 && columns != panel) candidate.cycles *= kSeveralStreamsPenalty;
+    if (candidate.cycles < best.cycles) best = candidate;
+  }
   return best;
+}
+
+}  // namespace
+
+Tile choose_tile(const ir::Kernel& kernel, const ir::Target& target) {
+  const std::vector<Candidate> candidates = candidates_for(kernel, target);
+  const Candidate best = best_for_panel(candidates, kernel.contraction->panel);
+  BRAZE_ASSERT(std::isfinite(best.cycles));
+  return best.tile;
+}
+
+int choose_panel(std::span<const ir::Kernel* const> kernels, const ir::Target& target) {
+  const int lanes = lanes_of(*kernels.front()->contraction, target);
+  std::array<double, kMaxVectors> cycles{};
+  for (const ir::Kernel* kernel : kernels) {
+    const std::vector<Candidate> candidates = candidates_for(*kernel, target);
+    for (int i = 0; i < kMaxVectors; ++i) {
+      cycles[i] += best_for_panel(candidates, (i + 1) * lanes).cycles;
+    }
+  }
+  return static_cast<int>(std::ranges::min_element(cycles) - cycles.begin() + 1) * lanes;
 }
 
 bool is_contiguous_along(const Expr& value, const Sym& index) {

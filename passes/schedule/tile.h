@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "ir/kernel.h"
 #include "ir/target.h"
 
@@ -15,8 +17,11 @@ struct Tile {
 };
 
 /// The tile that takes the fewest cycles, by a model of a core. If the right operand is packed, it
-/// is as wide as a panel.
+/// is as wide as one or more panels.
 Tile choose_tile(const ir::Kernel& kernel, const ir::Target& target);
+
+/// The width of panel with which these products, of one dtype, take the fewest cycles in all.
+int choose_panel(std::span<const ir::Kernel* const> kernels, const ir::Target& target);
 
 /// Whether all the loads in `value` that depend on `index` go up by one element with it.
 bool is_contiguous_along(const ir::Expr& value, const ir::Sym& index);

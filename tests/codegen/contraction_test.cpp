@@ -52,6 +52,7 @@ TEST(Contraction, MultipliesMatricesOfAwkwardShapes) {
                           {2, 0, 17, 3, false, true},
                           {2, 1, 3, 9, true, true},
                           {3, 29, 70, 11, false, true},
+                          {1, 25, 40, 5, false, true},
                           {1, 11, 19, 7, true, false, DType::Float64},
                           {1, 11, 19, 7, false, false, DType::BFloat16}};
   for (const Shape& shape : shapes) {
@@ -92,7 +93,7 @@ TEST(Contraction, SumsStayInRegistersBesideALargeEpilogue) {
   test.kernel.stores[0].value = gelu(test.kernel.stores[0].value);
   for (const char* cpu : {"znver4", "haswell"}) {
     const codegen::Jit jit(cpu);
-    const ir::Kernel kernel = passes::pack_right(test.kernel, true, jit.target())->contract;
+    const ir::Kernel kernel = packed(test.kernel, jit.target()).contract;
     const std::string code = jit.assembly(passes::schedule(kernel, jit.target()));
     const std::size_t routine = code.find("kernel0.routine:");
     ASSERT_NE(routine, std::string::npos);
@@ -101,9 +102,17 @@ TEST(Contraction, SumsStayInRegistersBesideALargeEpilogue) {
 }
 #endif
 
+TEST(Contraction, ALoneRowHasCodeOfItsOwnIfTheRowsAreUnknown) {
+  for (const bool symbolic : {false, true}) {
+    const std::string code = codegen::Jit().llvm_text(
+        passes::schedule(matmul({1, 64, 64, 64, false, symbolic}).kernel, codegen::Jit().target()));
+    EXPECT_EQ(code.find("define internal") != code.rfind("define internal"), symbolic);
+  }
+}
+
 TEST(Packing, IsLeftOutWhereItCostsAsMuchAsTheProduct) {
   const auto packs = [](const Shape& shape, bool is_constant) {
-    return passes::pack_right(matmul(shape).kernel, is_constant, {}).has_value();
+    return passes::is_worth_packing(*matmul(shape).kernel.contraction, is_constant);
   };
   EXPECT_TRUE(packs({1, 1, 64, 64, true}, true));
   EXPECT_FALSE(packs({1, 1, 64, 64, true}, false));

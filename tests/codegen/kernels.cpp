@@ -11,7 +11,6 @@
 
 #include "codegen/llvm/jit.h"
 #include "ir/evaluator.h"
-#include "passes/schedule/packing.h"
 #include "passes/schedule/schedule.h"
 #include "runtime/elements.h"
 
@@ -163,15 +162,20 @@ Outcome evaluate(const Case& test) {
   return launch(test, evaluator.compile({&kernel, 1}), 1);
 }
 
+passes::Packing packed(const ir::Kernel& kernel, const ir::Target& target) {
+  const ir::Kernel* const alone = &kernel;
+  return passes::pack_right(kernel, passes::panel_width({&alone, 1}, target));
+}
+
 Outcome run_compiled(const Case& test, const std::string& cpu, bool packs) {
   codegen::Jit jit(cpu);
   Case extended = test;
   std::vector<ir::Kernel> kernels{test.kernel};
-  if (const auto packing =
-          packs ? passes::pack_right(test.kernel, true, jit.target()) : std::nullopt) {
+  if (packs && passes::is_worth_packing(*test.kernel.contraction, true)) {
+    const passes::Packing packing = packed(test.kernel, jit.target());
     extended.buffer(test.kernel.contraction->left->dtype,
-                    std::vector<double>(test.value_of(packing->elements), NAN));
-    kernels = {packing->pack, packing->contract};
+                    std::vector<double>(test.value_of(packing.elements), NAN));
+    kernels = {packing.pack, packing.contract};
   }
   std::vector<ir::LoopNest> nests;
   for (const ir::Kernel& kernel : kernels) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ir/kernel.h"
+#include "passes/schedule/packing.h"
 
 namespace braze::test {
 
@@ -85,6 +86,9 @@ struct Outcome {
 
   [[nodiscard]] double element(const Buffer& buffer, std::size_t offset) const;
 };
+
+/// In the panels that suit this contraction alone.
+passes::Packing packed(const ir::Kernel& kernel, const ir::Target& target);
 
 Outcome evaluate(const Case& test);
 /// Runs generated code with each buffer between pages that may not be touched, and expects the same
