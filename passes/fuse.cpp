@@ -1,3 +1,4 @@
+// Operator fusion. fusion_plan.h tells its steps, and the files that hold them.
 #include <algorithm>
 #include <numeric>
 
@@ -12,6 +13,14 @@ namespace {
 using namespace ir;
 
 bool needs_launch(const Node& node) { return is_primitive(node.op) || is_write(node.op); }
+
+Expr sketch_of_leaf(const Node& leaf) {
+  const Var* buffer = leaf.output();
+  if (leaf.op == Op::Iota) return expr::index(Sym::index(buffer->id, buffer->layout.sizes[0]));
+  const auto* value = std::get_if<Sym>(leaf.inputs.data());
+  return value != nullptr ? expr::cast(buffer->dtype, expr::index(*value))
+                          : expr::scalar(buffer->dtype, buffer->id);
+}
 
 void replace_with_launches(Graph& graph, Block& block, std::vector<Group> groups,
                            const FusionFacts* facts) {
@@ -103,16 +112,24 @@ bool FusionFacts::is_leaf(const Var* buffer) const {
 void FusionFacts::note_if_generated(const Node& node) {
   constexpr int kMostCost = 16;
   if (!is_primitive(node.op) || effects.is_mutable(node.output())) return;
-  if (is_leaf(node.output())) generated_.emplace(node.output(), 0);
+  const Var* buffer = node.output();
+  if (is_leaf(buffer)) generated_.emplace(buffer, Generated{0, sketch_of_leaf(node)});
   if (node.op != Op::Map) return;
-  // One element is computed outside all loops, if not by the compiler.
-  int cost = node.output()->layout.numel() == 1 ? 1 : cost_of(scalar_op_of(node));
+  int cost = 0;
+  std::vector<Expr> operands;
   for (const Operand& input : node.inputs) {
     const auto found = generated_.find(buffer_of(input));
     if (found == generated_.end()) return;
-    cost += found->second;
+    cost += found->second.cost;
+    operands.push_back(found->second.sketch);
   }
-  if (cost <= kMostCost) generated_.emplace(node.output(), cost);
+  const ScalarOp op = scalar_op_of(node);
+  const Expr sketch = expr::cast(buffer->dtype, expr::apply(op, std::move(operands)));
+  // One element is computed outside all loops. Arithmetic on indices becomes part of an address,
+  // where a table would need a gather and a check.
+  const bool is_cheap = buffer->layout.numel() == 1 || sketch->kind == ExprNode::Kind::Index;
+  cost += is_cheap ? 1 : cost_of(op);
+  if (cost <= kMostCost) generated_.emplace(buffer, Generated{cost, sketch});
 }
 
 void fuse(Graph& graph, const Effects& effects) {

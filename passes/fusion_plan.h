@@ -13,7 +13,8 @@
 
 /// The steps of fusion. In each block, `find_epilogues` gives every contraction the elementwise
 /// work after it; `plan_groups` walks backwards, and puts each other node into the kernel of its
-/// readers or starts a new one; `launch_of` writes each group's kernel.
+/// readers or starts a new one; `launch_of` writes each group's kernel. They are in
+/// fusion_epilogue.cpp, fusion_plan.cpp and fusion_kernel.cpp, and fuse.cpp runs them.
 namespace braze::passes {
 
 /// Work on fewer elements than this may as well stay on one thread.
@@ -82,9 +83,14 @@ class FusionFacts {
   const Constants constants;
 
  private:
+  struct Generated {
+    int cost = 0;
+    ir::Expr sketch;  ///< An element, whatever the views: enough to tell what will fold.
+  };
+
   void note_if_generated(const ir::Node& node);
 
-  std::unordered_map<const ir::Var*, int> generated_;  ///< With the cost of each.
+  std::unordered_map<const ir::Var*, Generated> generated_;
   std::unordered_set<const ir::Block*> cold_;
 };
 

@@ -43,7 +43,8 @@ void choose_layouts(ir::Graph& graph, const ir::Effects& effects);
 /// Copies what a Store or a Scatter reads from memory that it may also write.
 void isolate_writes(ir::Graph& graph, const ir::Effects& effects);
 
-/// Replaces the primitives and writes with as few launches as pays.
+/// Operator fusion: replaces the primitives and writes with as few launches as pays. A launch is
+/// named for what it holds, as in "matmul_add_relu".
 void fuse(ir::Graph& graph, const ir::Effects& effects);
 
 /// Replaces each primitive and write with a launch of its own.
