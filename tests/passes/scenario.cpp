@@ -63,7 +63,6 @@ View Scenario::view_of_argument(const Tensor& tensor, const Layout& layout) {
   Var* buffer = graph.add_var(Type::Buffer);
   buffer->dtype = tensor.dtype();
   build.add(Op::Builtin, {add_argument(tensor)}, {buffer}, {{"name", "tensor.storage"}});
-  inputs_.emplace(buffer, tensor);
   return {layout, buffer};
 }
 
@@ -74,10 +73,6 @@ View Scenario::input(const Syms& sizes, DType dtype, std::vector<double> values)
 View Scenario::weight(const Syms& sizes, DType dtype, std::vector<double> values) {
   const Tensor tensor = make_tensor(sizes, dtype, std::move(values));
   return {Layout::contiguous(sizes), graph.constant(tensor.storage(), dtype)};
-}
-
-View Scenario::alias(const View& other) {
-  return view_of_argument(inputs_.at(other.buffer), other);
 }
 
 Sym Scenario::symbol(std::int64_t value) {
@@ -116,11 +111,6 @@ View Scenario::layer_norm(const View& x) {
   const View scale = map(ScalarOp::Pow, map(ScalarOp::Add, variance, 1e-2), -0.5);
   const View normal = map(ScalarOp::Mul, {centred, repeated(scale, last, x.sizes.back())});
   return map(ScalarOp::Mul, {normal, spread(weight({value_of(x.sizes.back())}), x.sizes, last)});
-}
-
-View Scenario::linear(const View& x, int outputs) {
-  const View y = build.matmul(x, transposed(weight({outputs, value_of(x.sizes[1])}), 0, 1));
-  return map(ScalarOp::Add, {y, spread(weight({outputs}), y.sizes, 1)});
 }
 
 Scenario::Outcome Scenario::run(const Graph& lowered, Backend& backend) {
@@ -164,7 +154,6 @@ void Scenario::finish(const std::vector<View>& results,
   Backend& backend = is_native ? static_cast<Backend&>(machine) : evaluator;
   passes::Environment environment{is_native ? machine.jit.target() : Target(), backend, context};
   passes::optimize(optimised, environment);
-  folded = environment.folded;
   for (const Node* launch : launches()) verify(*launch->launch.kernel);
   const Outcome actual = run(optimised, backend);
 
@@ -187,12 +176,6 @@ std::vector<const Node*> Scenario::launches() const {
     }
   }
   return found;
-}
-
-std::vector<std::string> Scenario::launch_names() const {
-  std::vector<std::string> names;
-  for (const Node* node : launches()) names.push_back(node->launch.name);
-  return names;
 }
 
 Var* truth_of(Graph& graph, Builder& builder, int number) {

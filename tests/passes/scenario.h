@@ -28,8 +28,6 @@ class Scenario {
   View input(const Syms& sizes, DType dtype = DType::Float32, std::vector<double> values = {});
   /// A frozen constant.
   View weight(const Syms& sizes, DType dtype = DType::Float32, std::vector<double> values = {});
-  /// An argument that is the same tensor as `other`, which the graph cannot know.
-  View alias(const View& other);
   /// A size that is known only at run time.
   Sym symbol(std::int64_t value);
   [[nodiscard]] std::int64_t value_of(const Sym& size) const;
@@ -40,7 +38,6 @@ class Scenario {
   View along_rows(ir::ReduceOp op, const View& x);
   View softmax(const View& x);
   View layer_norm(const View& x);
-  View linear(const View& x, int outputs);
 
   /// Returns `results`, and optimises a copy of the graph. Expects the same results, the same
   /// error and the same changes to the arguments from it as from the plain lowering.
@@ -49,7 +46,6 @@ class Scenario {
 
   /// Of the optimised graph.
   [[nodiscard]] std::vector<const ir::Node*> launches() const;
-  [[nodiscard]] std::vector<std::string> launch_names() const;
 
   std::mt19937 random;
   ir::Graph graph;
@@ -57,7 +53,6 @@ class Scenario {
   ir::Graph optimised;
   std::vector<Tensor> outputs;
   std::string error;  ///< "TYPE: message", if the graph raises.
-  std::set<const Storage*> folded;
 
  private:
   struct Outcome {
@@ -73,7 +68,6 @@ class Scenario {
   Engine engine_;
   std::vector<Tensor> arguments_;
   std::map<int, std::int64_t> symbols_;
-  std::map<const ir::Var*, Tensor> inputs_;
 };
 
 /// Whether a number is not zero, which the passes cannot know.
