@@ -1,6 +1,7 @@
 // Coefficients, lowest degree first, minimise the largest relative error on the stated range.
 #include "codegen/llvm/math.h"
 
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
 #include <limits>
@@ -41,19 +42,19 @@ class Approximations {
   explicit Approximations(Builder& builder) : b_(builder) {}
 
   Value* exp(Value* x) {
-    // Adding this leaves round(x / ln 2) + 254 in the low bits: the sum of two biased exponents.
+    // Below this, as for a masked score, 0 comes without an underflow, which is slow on some CPUs.
+    constexpr double kLowest = -176;
+    constexpr double kHighest = 89;
+    if (is_avx512(x)) {
+      const Exponential parts = split_exp(at_most(x, kHighest));
+      Value* const is_not_zero = b_.CreateFCmpUGE(x, number(x, kLowest));
+      return scale(parts.power, parts.exponent, is_not_zero);
+    }
     // Scaling twice gets subnormals and overflow right, and at the low end both factors are 0.
-    constexpr double kShifter = 0x1.8p23 + 254;
-    x = clamp(x, -176, 89);
-    Value* const shifted = mul_add(x, std::numbers::log2e, number(x, kShifter));
-    Value* const n = b_.CreateFSub(shifted, number(x, kShifter));
-    Value* const r = mul_add(n, -kLn2Low, mul_add(n, -kLn2High, x));
-    // On [-ln 2 / 2, ln 2 / 2].
-    Value* const power =
-        polynomial(r, {1, 0.9999997F, 0.4999915F, 0.16667637F, 0.041897964F, 0.008290308F});
-    Value* const first = b_.CreateShl(b_.CreateLShr(bits(shifted), 1), kMantissaBits);
-    Value* const second = b_.CreateSub(b_.CreateShl(bits(shifted), kMantissaBits), first);
-    return b_.CreateFMul(b_.CreateFMul(power, from_bits(first)), from_bits(second));
+    const Exponential parts = split_exp(clamp(x, kLowest, kHighest));
+    Value* const first = b_.CreateShl(b_.CreateLShr(parts.biased, 1), kMantissaBits);
+    Value* const second = b_.CreateSub(b_.CreateShl(parts.biased, kMantissaBits), first);
+    return b_.CreateFMul(b_.CreateFMul(parts.power, from_bits(first)), from_bits(second));
   }
 
   Value* expm1(Value* x) {
@@ -116,9 +117,41 @@ class Approximations {
   }
   Value* mul_add(Value* x, double y, Value* z) { return mul_add(x, number(x, y), z); }
 
-  Value* clamp(Value* x, double low, double high) {
-    x = b_.CreateSelect(b_.CreateFCmpOLT(x, number(x, low)), number(x, low), x);
+  Value* at_most(Value* x, double high) {
     return b_.CreateSelect(b_.CreateFCmpOGT(x, number(x, high)), number(x, high), x);
+  }
+  Value* clamp(Value* x, double low, double high) {
+    return at_most(b_.CreateSelect(b_.CreateFCmpOLT(x, number(x, low)), number(x, low), x), high);
+  }
+
+  /// No other target has 16 floats in a vector.
+  [[nodiscard]] bool is_avx512(const Value* x) const {
+    return Builder::is_vector(x) && b_.lanes() == 16;
+  }
+
+  /// x * 2^exponent in the lanes of `mask`, and 0 in the others.
+  Value* scale(Value* x, Value* exponent, Value* mask) {
+    constexpr int kCurrentRounding = 4;
+    return b_.CreateIntrinsic(llvm::Intrinsic::x86_avx512_mask_scalef_ps_512, {},
+                              {x, exponent, number(x, 0), b_.CreateBitCast(mask, b_.getInt16Ty()),
+                               b_.getInt32(kCurrentRounding)});
+  }
+
+  /// e^x is power * 2^exponent.
+  struct Exponential {
+    Value* power;
+    Value* exponent;
+    Value* biased;  ///< In its low bits, exponent + 254: the sum of two biased exponents.
+  };
+
+  Exponential split_exp(Value* x) {
+    constexpr double kShifter = 0x1.8p23 + 254;
+    Value* const shifted = mul_add(x, std::numbers::log2e, number(x, kShifter));
+    Value* const n = b_.CreateFSub(shifted, number(x, kShifter));
+    Value* const r = mul_add(n, -kLn2Low, mul_add(n, -kLn2High, x));
+    // On [-ln 2 / 2, ln 2 / 2].
+    return {polynomial(r, {1, 0.9999997F, 0.4999915F, 0.16667637F, 0.041897964F, 0.008290308F}), n,
+            bits(shifted)};
   }
 
   Value* polynomial(Value* x, Coefficients coefficients) {
