@@ -87,7 +87,7 @@ TEST(Fuse, AProductTakesItsEpilogueThroughAReshapeButNoReduction) {
         return y.softmax(-1)
   )";
   const Trial trial = try_out(source, {random_floats({12, 16}), random_floats({4, 3, 24})});
-  EXPECT_THAT(trial.launches, ElementsAre(HasSubstr("matmul_add"), "max_sub_exp_sum_div"));
+  EXPECT_THAT(trial.launches, ElementsAre(HasSubstr("matmul_add"), HasSubstr("max_sub_exp_sum")));
 }
 
 TEST(Fuse, AResidualBlockIsItsConvolutionsAndTheirPadding) {

@@ -226,7 +226,8 @@ def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
     require_float("softmax", input)
     x, dims = widened(input), reduced_dims(input, dim)
     powers = pointwise("exp", pointwise("sub", x, reduced("max", x, dims, True)))
-    result = pointwise("div", powers, reduced("sum", powers, dims, True))
+    # The sum is at least 1, so its reciprocal costs one rounding and cannot overflow.
+    result = pointwise("mul", powers, pointwise("div", 1.0, reduced("sum", powers, dims, True)))
     return compact(cast(result, dtype_of(input)))
 
 

@@ -25,7 +25,7 @@ def _weights(scores: Tensor) -> Tensor:
     """A softmax that gives zeros for a row that is all masked, at a cost of two steps a row."""
     highest = pointwise("max", reduce("max", scores, 1), torch.finfo(scores.dtype).min)
     powers = (scores - highest.unsqueeze(-1)).exp()
-    return powers / pointwise("max", reduce("sum", powers, 1), 1).unsqueeze(-1)
+    return powers * (1 / pointwise("max", reduce("sum", powers, 1), 1)).unsqueeze(-1)
 
 
 def _shared_by_heads(x: Tensor, heads: int) -> Tensor:
