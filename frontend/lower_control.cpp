@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "frontend/lowering.h"
 
 namespace braze::frontend {
@@ -42,6 +44,23 @@ void Lowering::for_each(Temp iterable, const std::function<void(Temp)>& body,
     body(item);
   };
   loop({items}, trip, otherwise);
+}
+
+Lowering::Temp Lowering::walked(const Syntax& iterable) {
+  // The body of a `for` may change the lists that these walk, so there they give views, not copies.
+  const auto is_plain = [](const Syntax* part) {
+    return !part->is(Kind::Keyword) && !part->is(Kind::Starred) && !part->is(Kind::DoubleStarred);
+  };
+  const bool may_be_view = iterable.is(Kind::Call) && iterable[0].is(Kind::Name) &&
+                           !iterable.range.file->is_prelude &&
+                           (iterable[0].text == "enumerate" || iterable[0].text == "zip" ||
+                            iterable[0].text == "reversed") &&
+                           std::ranges::all_of(iterable.children, is_plain);
+  if (!may_be_view) return value(iterable);
+  const Override at(range_, iterable.range);
+  Temps inputs;
+  for (const Syntax* part : iterable.children) inputs.push_back(walked(*part));
+  return helper("_call_for_loop", std::move(inputs));
 }
 
 void Lowering::while_loop(const Syntax& statement) {

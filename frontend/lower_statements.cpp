@@ -35,7 +35,7 @@ void Lowering::statement(const Syntax* statement) {
       return branch(s[0], [&] { this->statement(&s[1]); }, [&] { this->statement(s.optional(2)); });
     case Kind::While: return while_loop(s);
     case Kind::For:
-      return for_each(value(s[1]), s[0], [&] { this->statement(&s[2]); }, s.optional(3));
+      return for_each(walked(s[1]), s[0], [&] { this->statement(&s[2]); }, s.optional(3));
     case Kind::Break: return jump(Op::Break);
     case Kind::Continue: return jump(Op::Continue);
     case Kind::Return: return return_value(value_or_none(s.optional(0)));

@@ -144,6 +144,7 @@ class Lowering {
                 const Syntax* otherwise = nullptr);
   void for_each(Temp iterable, const std::function<void(Temp)>& body,
                 const Syntax* otherwise = nullptr);
+  Temp walked(const Syntax& iterable);
   void while_loop(const Syntax& statement);
   void clean_up_to(const Region* target);
   void jump(Op op);

@@ -318,6 +318,12 @@ std::int64_t code_of(Str text) {
   return decode(text).front();
 }
 
+List characters(const std::string& text) {
+  List each;
+  for (const wchar_t character : decode(text)) each.emplace_back(encode(character));
+  return each;
+}
+
 constexpr Builtin kTable[] = {
     builtin<code_of>("ord", Effect::Raises),
     builtin<character_numbered>("chr", Effect::Raises),
@@ -355,6 +361,7 @@ constexpr Builtin kTable[] = {
     // These make a list, so two calls are never one.
     builtin<split<Side::Left>>("str.split", Effect::Writes),
     builtin<split<Side::Right>>("str.rsplit", Effect::Writes),
+    builtin<characters>("str.characters", Effect::Reads),
     builtin<split_lines>("str.splitlines", Effect::Reads),
     builtin<partition<Side::Left>>("str.partition", Effect::Raises),
     builtin<partition<Side::Right>>("str.rpartition", Effect::Raises),

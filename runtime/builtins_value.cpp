@@ -72,8 +72,15 @@ void random_seed(Context& context, std::int64_t seed) {
   context.random_draws = 0;
 }
 
-/// Of a list, a dict or an object.
+/// Of a list, a dict or an object. A tensor is known by its view, as for `is`.
 std::int64_t address_of(const Value& value) {
+  if (value.is(Value::Tag::Tensor)) {
+    const Tensor& tensor = value.as_tensor();
+    auto mixed = reinterpret_cast<std::uintptr_t>(tensor.data());
+    for (int dim = 0; dim < tensor.rank(); ++dim)
+      mixed = (mixed * 31 + tensor.sizes()[dim]) * 31 + tensor.strides()[dim];
+    return static_cast<std::int64_t>(mixed);
+  }
   if (value.is(Value::Tag::List)) return reinterpret_cast<std::intptr_t>(&value.as_list());
   if (value.is(Value::Tag::Dict)) return reinterpret_cast<std::intptr_t>(&value.as_dict());
   return reinterpret_cast<std::intptr_t>(&value.as_object());

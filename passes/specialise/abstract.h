@@ -59,6 +59,9 @@ struct TensorStorage {
   std::shared_ptr<Storage> constant;  ///< What construction left.
   bool shared = false;                ///< Whether run-time values refer to the buffer.
   std::string name;
+  /// Where a copy of it, or it as a copy, was made on the guess that no write would tell that from
+  /// a view.
+  std::vector<Site> guesses;
 };
 
 struct TensorObject {
@@ -216,7 +219,9 @@ struct Object {
   Object* globals = nullptr;
   bool is_operator = false;
   const Intrinsic* intrinsic = nullptr;
-  Abstract function;  ///< Of a method; for `super`, the class to search after.
+  /// Of a method. For `super`, the class to search after. For a module that did not run to its end,
+  /// what stands for the names that it lacks.
+  Abstract function;
   Abstract receiver;  ///< Also the contents of a subclass of list or dict, once they escape.
 
   ir::Origin raised_at;  ///< Of an exception.

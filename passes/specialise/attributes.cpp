@@ -83,11 +83,11 @@ Abstract native_attribute(Specialiser& s, const Abstract& value, const std::stri
 
 /// A field of an instance that lives in the runtime, or else `otherwise`.
 Abstract runtime_field(Specialiser& s, const Abstract& instance, const std::string& name,
-                       bool is_method, const Arm& otherwise) {
+                       const Arm& otherwise) {
   Container& container = FormTable::resolve(instance.form()->container);
   container.read = true;
   const Forms forms = container.open ? Forms::anything() : container.fields[name];
-  if (container.open ? is_method : forms == Forms()) return otherwise();
+  if (forms == Forms()) return otherwise();
   const std::vector<ir::Operand> place{operand_of(instance), Value(name)};
   return s.branch(negate(s, emit_unboxed(s, "hasfield", place, Forms::of(Tag::Bool))), otherwise,
                   [&] { return emit_unboxed(s, "getfield", place, forms); });
@@ -112,7 +112,7 @@ Abstract instance_attribute(Specialiser& s, const Abstract& value, const std::st
                : bind_member(s, if_bound(s, member, not_in_class), name, value, type);
   };
   if (value.form() != nullptr && value.is(Tag::Object))
-    return runtime_field(s, value, name, is_function(member), from_class);
+    return runtime_field(s, value, name, from_class);
   Object* table = table_of(value);
   Abstract own = table != nullptr ? read_entry(s, table, name) : Abstract();
   if (own.is_unbound()) return from_class();
@@ -135,6 +135,15 @@ Abstract class_attribute(Specialiser& s, Object* type, const std::string& name) 
 }
 
 Abstract super_attribute(Specialiser& s, const Object& proxy, const std::string& name) {
+  if (proxy.receiver.is_uncertain()) {
+    return split(s, DispatchSite::Kind::General, "super." + name, {proxy.function, proxy.receiver},
+                 [name](Specialiser& inner, Abstracts values) {
+                   Object certain;
+                   certain.function = values[0];
+                   certain.receiver = values[1];
+                   return super_attribute(inner, certain, name);
+                 });
+  }
   Object* receiver = proxy.receiver.object();
   const bool is_class = receiver != nullptr && receiver->is(Kind::Class) &&
                         derives_from(receiver, proxy.function.object());

@@ -38,9 +38,24 @@ bool is_self_contained(Specialiser& s, const Abstract& value, std::set<const Obj
          (object->attributes == nullptr || all(object->attributes->contents.items));
 }
 
+/// Other than those that `functools.wraps` copies.
+bool has_own_attributes(const Object& function) {
+  return function.attributes != nullptr &&
+         std::ranges::any_of(function.attributes->contents.keys,
+                             [](const Abstract& key) { return !key_of(key)->starts_with("__"); });
+}
+
+void require_self_contained(Specialiser& s, Object* object) {
+  std::set<const Object*> seen;
+  if (is_self_contained(s, object, seen)) return;
+  unsupported("'{}', which holds run-time values, inside a value that is known only at run time",
+              object->name);
+}
+
 Packed stand_in_for(Specialiser& s, Object* object) {
-  if (std::set<const Object*> seen; !is_self_contained(s, object, seen)) {
-    unsupported("a class over run-time values that is itself chosen at run time");
+  require_self_contained(s, object);
+  if (!s.is_lasting(*object) && object->is(Kind::Function) && !object->cells.empty()) {
+    unsupported("a closure with attributes inside a value that is known only at run time");
   }
   s.arena_is_referenced |= !s.is_lasting(*object);
   const auto [entry, is_new] = s.world.stand_ins.try_emplace(object);
@@ -150,7 +165,8 @@ class Packer {
   [[nodiscard]] Mode kept_mode() const { return mode_ == Mode::Snapshot ? Mode::Keep : mode_; }
 
   Packed pack_object(Object* object) {
-    if ((object->is(Kind::Function) || object->is(Kind::Method)) && !s_.is_lasting(*object))
+    if ((object->is(Kind::Function) || object->is(Kind::Method)) && !s_.is_lasting(*object) &&
+        !has_own_attributes(*object))
       return pack_callable(object);
     if (const Abstract holder = holder_of(s_, object); holder.boxed() != nullptr) {
       if (object->type != nullptr && mode_ != Mode::Snapshot && !s_.is_lasting(*object)) {
@@ -168,9 +184,9 @@ class Packer {
     if (mode_ == Mode::Snapshot && !(s_.is_nested && object->twins)) return copy(object);
     if (object->type != nullptr && is_lasting && mode_ != Mode::PersistContents)
       return stand_in_for(s_, object);
-    if (mode_ < Mode::Persist || object->is(Kind::Table)) escape(s_, object);
-    mode_ = Mode::Persist;
-    return persist(object);
+    if (!is_lasting || object->is(Kind::Table)) escape(s_, object);
+    state_changed(s_);
+    return Packer(s_, Mode::Persist).persist(object);
   }
 
   static Tag tag_of(Object* object) { return *Abstract(object).tag(); }
@@ -285,6 +301,7 @@ Abstract boxed_instance(Specialiser& s, ir::Operand operand, Object* type, Conta
 std::shared_ptr<const ClassInfo> class_info(Specialiser& s, Object* type) {
   std::shared_ptr<const ClassInfo>& info = s.world.class_infos[type];
   if (info) return info;
+  require_self_contained(s, type);
   s.arena_is_referenced |= !s.is_lasting(*type);
   std::vector<std::string> fields;
   for (const Object* ancestor : type->linearisation) {

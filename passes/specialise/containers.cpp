@@ -123,7 +123,8 @@ Abstract shallow_copy(Specialiser& s, const Abstracts& keys, const Abstracts& it
   }
   // It is only read, so a table of constants is made once.
   if (literals.size() == operands.size()) {
-    return boxed_container(runtime::find_builtin(builtin)->call(s.world.context, literals), tag, container);
+    return boxed_container(runtime::find_builtin(builtin)->call(s.world.context, literals), tag,
+                           container);
   }
   return boxed_container(s.emit(builtin, std::move(operands), ir::Type::Boxed), tag, container);
 }
@@ -145,6 +146,10 @@ Abstract slice_of(Specialiser& s, const Abstract& sequence, Abstracts bounds) {
   }
   for (Abstract& bound : bounds) {
     if (!bound.is(Tag::None)) bound = to_int(s, bound);
+  }
+  if (bounds[2].is(Tag::Int)) {
+    s.fail_if(compare(s, Operation::Eq, to_int(s, bounds[2]), 0),
+              [] { fail("ValueError", "slice step cannot be zero"); });
   }
   const auto sliced = [&](const Abstract& whole) {
     return Abstracts{whole, bounds[0], bounds[1], bounds[2]};
@@ -227,6 +232,8 @@ Sym length(Specialiser& s, const Abstract& given) {
     return is_table(container) ? std::ssize(bound_keys(s, container.object()))
                                : std::ssize(contents_of(s, container.object()).items);
   if (container.known()) return *compute(s, "len", {container}).get_if<Sym>();
+  if (!container.is(Tag::Str) && forms_in(container_of(container), &Container::items) == Forms())
+    return 0;
   if (s.operator_site && container.is(Tag::List)) s.demand(container, "the length of a list");
   return s.emit("len", {operand_of(container)}, ir::Type::Int, {0, ir::kMaxSize})->symbol;
 }

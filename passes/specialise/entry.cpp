@@ -68,7 +68,7 @@ void find_code(Specialiser& s, Entry& entry, const Abstract& module) {
     fail("TypeError", "the entry '{0}' is a class; make an instance of it, as in '{0}(...)'",
          object->name);
   }
-  if (object != nullptr && object->is(Kind::Missing)) use_missing(*object);
+
   if (object == nullptr || object->kind <= Kind::Module) {
     if (find_in_class(s, class_of(s, callee), "__call__").is_unbound()) {
       fail("TypeError", "the entry is a '{}', which cannot be called", type_name(s, callee));
@@ -100,6 +100,7 @@ Entry construct_entry(World& world, const std::shared_ptr<const source::Function
       Object* program = run_module(s, "<program>", {top_level});
       entry.callable = expression ? call(s, make_function(s, expression, program->attributes), {})
                                   : default_entry(*program);
+      if (is_missing(entry.callable)) use_missing(*entry.callable.object());
       const Abstract module = module_of(s, entry.callable);
       if (!module.is_unbound()) call(s, get_attribute(s, module, "eval"), {});
       if (weights) load_weights(s, module, *weights);

@@ -36,12 +36,6 @@ Abstract with_class(Specialiser& s, Abstract contents, Object* type, Site site) 
   return object;
 }
 
-/// What has been specialised so far took the object for a constant.
-void state_changed(Specialiser& s) {
-  ++s.world.forms.revision;
-  ++s.world.forms.state_revision;
-}
-
 void make_slot(Specialiser& s, Object* table, const std::string& name) {
   const Abstract* initial = table->contents.find(name);
   const Packed packed = make_persistent(s, initial != nullptr ? *initial : Abstract());
@@ -57,6 +51,11 @@ Abstract slot_as_list(const State& slot) {
 }
 
 }  // namespace
+
+void state_changed(Specialiser& s) {
+  ++s.world.forms.revision;
+  ++s.world.forms.state_revision;
+}
 
 Abstract make_list(Specialiser& s, Abstracts items, Object* type) {
   const Site site = s.next_site();
@@ -125,8 +124,7 @@ void escape(Specialiser& s, Object* object) {
   if (s.is_lasting(*object)) {
     if (object->is(Kind::Table)) unsupported("changing an older object's `__dict__` as a whole");
     make_state(s, object);
- state_changed(s);
- throw Restart{};
+    throw Restart{};
   }
   bool learned = false;
   for (const Site site : object->twins ? *object->twins : std::set{object->site}) {

@@ -24,6 +24,8 @@ inline const Contents& contents_of(const Specialiser& s, Object* object) {
   return contents_of(s.path, object);
 }
 Contents& contents_to_change(Specialiser& s, Object* object);
+/// Calls for another attempt, as this one took for a constant what has now become state.
+void state_changed(Specialiser& s);
 [[noreturn]] void escape(Specialiser& s, Object* object);
 
 /// Unbound if the table lacks the name.

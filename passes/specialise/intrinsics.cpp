@@ -82,12 +82,14 @@ Abstract identity_of(Specialiser& s, Values a) {
     if (object->twins) escape(s, object);
     return Sym(object->id);
   }
-  if (a[0].tensor() != nullptr && a[0].tensor()->born < 0)
-    unsupported("`id` of a tensor that is chosen at run time");
+  if ((a[0].tensor() != nullptr && a[0].tensor()->born < 0) ||
+      (a[0].boxed() != nullptr && !a[0].is(Tag::Str))) {
+    return emit_unboxed(s, "id", {box(s, a[0]).operand}, Forms::of(Tag::Int));
+  }
   const void* address =
       a[0].tensor() != nullptr ? static_cast<const void*>(a[0].tensor()) : a[0].tuple();
   if (address != nullptr) return Sym(reinterpret_cast<std::intptr_t>(address));
-  if (a[0].boxed() != nullptr && !a[0].is(Tag::Str)) return emit_unboxed(s, "id", {operand_of(a[0])}, Forms::of(Tag::Int));
+
   if (!a[0].known()) unsupported("`id` of a value that is known only at run time");
   return compute(s, "hash", {a[0]});
 }
@@ -207,11 +209,15 @@ constexpr Intrinsic kIntrinsics[] = {
     {"make_class", 3, 3, KnownKey, new_class},
     {"make_method", 2, 2, KnownFirst,
      [](Specialiser& s, Values a) { return make_method(s, a[0], a[1]); }},
-    {"make_super", 2, 2, KnownKey, new_super},
+    {"make_super", 2, 2, KnownFirst, new_super},
     {"class_of", 1, 1, KnownFirst,
      [](Specialiser& s, Values a) -> Abstract { return class_of(s, a[0]); }},
     {"is_instance", 2, 2, Anything,
      [](Specialiser& s, Values a) { return is_instance(s, a[0], class_argument(s, a[1])); }},
+    {"lookup", 2, 2, KnownKey,
+     [](Specialiser& s, Values a) {
+       return if_bound(s, find_in_class(s, class_argument(s, a[0]), str_argument(s, a[1])), none);
+     }},
     {"identity_of", 1, 1, KnownFirst, identity_of},
     {"attributes_of", 1, 1, KnownFirst,
      [](Specialiser& s, Values a) -> Abstract { return attributes_of(s, a[0]); }},

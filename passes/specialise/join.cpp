@@ -227,6 +227,10 @@ class Joiner {
         merged =
             std::make_shared<TensorStorage>(TensorStorage{buffer->dtype, buffer, nullptr, true});
       }
+      for (const TensorObject* tensor : tensors) {
+        merged->guesses.insert(merged->guesses.end(), tensor->storage->guesses.begin(),
+                               tensor->storage->guesses.end());
+      }
       storage = merged;
     }
     ir::Layout layout =
@@ -283,8 +287,9 @@ class Joiner {
         }))
       return nullptr;
     const Object* first = objects[0];
-    if (first->is(Kind::Function) &&
-        std::ranges::any_of(objects, [&](const Object* o) { return s_.is_lasting(*o); }))
+    if (first->is(Kind::Function) && std::ranges::any_of(objects, [&](const Object* o) {
+          return s_.is_lasting(*o) || o->attributes != nullptr;
+        }))
       return nullptr;
     Object* twin = twins_[objects] = on(joined_, [&] { return s_.allocate(first->kind); });
     widened_ |= first->born != paths_[0].block->id;

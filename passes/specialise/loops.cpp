@@ -69,11 +69,17 @@ class Loop {
       return;
     }
     trips_ = count->as_int();
-    const Abstracts* items = static_items(s_, sequence());
-    const bool is_range = sequence().tuple() != nullptr && sequence().tuple()->type != nullptr;
-    walks_objects_ = items != nullptr && !is_range &&
-                     (*trips_ <= kMostTrips || !std::ranges::all_of(*items, is_scalar));
+    walks_objects_ = holds_objects(sequence());
     if (*trips_ > kMostFreeTrips && !walks_objects_) plan_ = LoopPlan::Residual;
+  }
+
+  /// Whether the items of a sequence, or of those that it is a view of, are better seen one by one.
+  bool holds_objects(const Abstract& walked) {
+    const Abstracts* items = static_items(s_, walked);
+    if (items == nullptr || is_range(s_, walked)) return false;
+    if (is_view(s_, walked))
+      return std::ranges::any_of(*items, [&](const Abstract& part) { return holds_objects(part); });
+    return *trips_ <= kMostTrips || !std::ranges::all_of(*items, is_scalar);
   }
 
   void run_trip() {
@@ -130,7 +136,7 @@ class Loop {
     const auto first_block = std::ssize(blocks);
     const std::int64_t suspended = s_.suspended;
     std::vector<std::pair<std::vector<Path>*, std::size_t>> waiting{
-        {&frame_.returns, frame_.returns.size()}, {&exits_.breaks, 0}};
+        {&frame_.returns, frame_.returns.size()}, {&exits_.breaks, exits_.breaks.size()}};
     for (Handler* handler : s_.handlers)
       waiting.emplace_back(&handler->raises, handler->raises.size());
 

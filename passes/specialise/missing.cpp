@@ -30,18 +30,21 @@ bool is_inert(Specialiser& s, const Abstract& value, int depth = 0) {
 }
 
 bool is_defining(const Specialiser& s) {
-  return s.constructing() && s.handlers.empty() && !s.frames.empty() && !s.frame().is_prelude() &&
+  return s.constructing() && !s.frames.empty() &&
+         (s.handlers.empty() || s.handlers.back()->frame + 1 < s.frames.size()) &&
+         !s.frame().is_prelude() &&
          (s.frame().code->name == "<module>" || s.frame().class_table != nullptr);
 }
 
 bool computes(const source::Node& node) {
-  return node.op == Op::Call || node.op == Op::GetAttr || node.op == Op::Apply || node.op == Op::Class ||
-         node.op == Op::Unpack || node.op == Op::Unsupported;
+  return node.op == Op::Call || node.op == Op::GetAttr || node.op == Op::Apply ||
+         node.op == Op::Class || node.op == Op::Unpack || node.op == Op::Unsupported;
 }
 
 bool is_definition(Specialiser& s, const source::Node& node) {
   return computes(node) && is_defining(s) &&
-         std::ranges::all_of(node.inputs, [&](source::Temp input) { return is_inert(s, s.frame().temps[input]); });
+         std::ranges::all_of(
+             node.inputs, [&](source::Temp input) { return is_inert(s, s.frame().temps[input]); });
 }
 
 bool is_read(const source::Block& block, source::Temp temp) {
@@ -90,42 +93,51 @@ Abstract call_missing(Specialiser& s, Object* missing, const Arguments& argument
 
 bool may_defer(Specialiser& s, const source::Node& node) {
   if (s.frame().is_prelude()) return false;
-  return (s.world.survey && node.blocks.empty() && node.op != Op::Raise) || (computes(node) && is_defining(s));
+  return (s.world.survey && node.blocks.empty() && node.op != Op::Raise) ||
+         (computes(node) && is_defining(s));
 }
 
-Abstract run_deferring(Specialiser& s, const Arm& run) {
+std::optional<Error> catch_unsupported(Specialiser& s, const std::function<void()>& run) {
   const std::size_t frames = s.frames.size();
   const std::size_t handlers = s.handlers.size();
   const Path before = s.path;
   std::optional<Error> lack;
   try {
-    return run();
+    run();
+    return std::nullopt;
   } catch (const Failure& failure) {
     if (failure.error.kind != Error::Kind::Unsupported) throw;
     lack = failure.error;
   } catch (const Error& error) {
     if (error.kind != Error::Kind::Unsupported) throw;
     lack = error;
-    lack->places = ir::places_of(s.origin());
   }
   s.frames.resize(frames);
   s.handlers.resize(handlers);
   s.path = before;
   s.operator_site.reset();
-  const source::Node& node = *s.frame().node;
-  if (is_definition(s, node) && is_read(s.frame().code->body, node.result)) {
-    if (!lack->places.empty() && !lack->message.ends_with(')')) {
-      lack->message += fmt::format(" ({}:{})", lack->places[0].file, lack->places[0].line);
-    }
-  } else if (s.world.survey) {
-    if (!lack->message.starts_with(kReported)) s.world.survey->push_back(*lack);
-    lack->message = kReported;
-  } else {
-    throw Failure{*lack};
-  }
-  Object* missing = make_missing(s, lack->message);
+  if (lack->places.empty()) lack->places = ir::places_of(s.origin());
+  return lack;
+}
+
+Object* defer(Specialiser& s, const Error& lack) {
+  Object* missing = make_missing(s, lack.message);
   missing->is_unsupported = true;
+  if (!lack.places.empty() && !lack.message.ends_with(')')) {
+    missing->name += fmt::format(" ({}:{})", lack.places[0].file, lack.places[0].line);
+  }
   return missing;
+}
+
+Abstract run_deferring(Specialiser& s, const Arm& run) {
+  Abstract result;
+  const std::optional<Error> lack = catch_unsupported(s, [&] { result = run(); });
+  if (!lack) return result;
+  const source::Node& node = *s.frame().node;
+  if (is_definition(s, node) && is_read(s.frame().code->body, node.result)) return defer(s, *lack);
+  if (!s.world.survey) throw Failure{*lack};
+  if (!lack->message.starts_with(kReported)) s.world.survey->push_back(*lack);
+  return defer(s, {Error::Kind::Unsupported, "", std::string(kReported)});
 }
 
 }  // namespace braze::specialise

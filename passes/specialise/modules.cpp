@@ -83,7 +83,7 @@ Abstract member_of(Specialiser& s, Object* module, const std::string& name) {
     if (Object* submodule = find_module(s, module->name.empty() ? name : module->name + "." + name))
       return submodule;
   }
-  return {};
+  return module->function;
 }
 
 }  // namespace
@@ -102,7 +102,13 @@ Object* run_module(Specialiser& s, const std::string& name, const source::Loader
   globals.set("__package__", Value(code.is_package ? name : parent_of(name)));
   globals.set("__file__", Value(code.body->range.file->name));
   if (code.is_package) globals.set("__path__", tuple_of({}));
-  call(s, make_function(s, code.body, module->attributes), {});
+  const auto run = [&] { call(s, make_function(s, code.body, module->attributes), {}); };
+  if (is_prelude(*module) || s.frames.empty()) {
+    run();
+  } else if (const std::optional<Error> lack = catch_unsupported(s, run)) {
+    // What the file did get to define may be all that the program needs.
+    module->function = defer(s, *lack);
+  }
   return module;
 }
 

@@ -136,11 +136,9 @@ bool has_method(Specialiser& s, const Abstract& value, const std::string& name) 
   return !find_in_class(s, class_of(s, value), name).is_unbound();
 }
 
-bool is_range(Specialiser& s, const Abstract& value) {
-  return value.tuple() != nullptr && value.tuple()->type == builtin_class(s, "range");
-}
-
 Abstract sequence_of(Specialiser& s, const Abstract& value) {
+  // Finding a character by its position takes a search.
+  if (value.is(Tag::Str)) return compute(s, "str.characters", {value});
   if (is_plain_container(value)) return value.is(Tag::Dict) ? keys_of(s, value) : value;
   if (is_cursor(s, value)) return value;
   const Object* method = find_in_class(s, class_of(s, value), "__iter__").object();
@@ -165,7 +163,7 @@ Abstract walk_to(Specialiser& s, const Abstract& sequence, const Abstract& posit
     return scalar_binary(s, Operation::Add, start,
                          scalar_binary(s, Operation::Mul, position, to_int(s, bounds[2])));
   }
-  if (sequence.is(Tag::Tensor) || sequence.is(Tag::Object))
+  if (sequence.is(Tag::Tensor) || sequence.is(Tag::Object) || is_view(s, sequence))
     return apply(s, Operation::GetItem, {sequence, position});
   return item_at(s, sequence, *position.get_if<Sym>());
 }
@@ -264,6 +262,15 @@ Abstract truth(Specialiser& s, const Abstract& value) {
   Abstract answer = call_method(s, value, "__bool__", {});
   if (answer.is_unbound()) answer = call_method(s, value, "__len__", {});
   return answer.is_unbound() ? Value(true) : truth(s, answer);
+}
+
+bool is_range(Specialiser& s, const Abstract& sequence) {
+  return sequence.tuple() != nullptr && sequence.tuple()->type == builtin_class(s, "range");
+}
+
+bool is_view(Specialiser& s, const Abstract& sequence) {
+  const Object* type = sequence.tuple() != nullptr ? sequence.tuple()->type : nullptr;
+  return type != nullptr && derives_from(type, builtin_class(s, "_View"));
 }
 
 bool is_cursor(Specialiser& s, const Abstract& sequence) {

@@ -27,6 +27,7 @@ struct Decisions {
   std::map<Site, Container*> escaped;  ///< The objects that must be made at run time.
   std::map<Site, LoopPlan> loops;
   std::set<Site> dispatched;  ///< The operators that need values which are known only later.
+  std::set<Site> exact;       ///< Where it does matter whether a tensor is a copy or a view.
   std::set<int> by_value;     ///< The numbers of the signature that must be constants.
   bool boxes_lists = false;   ///< Whether the lists among the arguments must stay boxed.
 };

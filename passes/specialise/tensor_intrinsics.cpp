@@ -208,6 +208,7 @@ Abstract gather(const Call& c) {
 }
 
 Abstract scatter(const Call& c) {
+  prepare_write(c.s, c.tensor(0));
   const std::vector<View> indices = c.broadcast(c.views(1));
   const View target = c.view(0);
   Syms sizes = indices[0].sizes;
@@ -325,6 +326,14 @@ Abstract join_list(const Call& c) {
   return routine_result(c.s, result, parts.options[0].dtype, sizes);
 }
 
+Abstract may_stand_for_view(const Call& c) {
+  const Site site = c.s.next_site();
+  if (c.s.constructing() || c.s.decisions->exact.contains(site)) return Value(false);
+  c.tensor(0).storage->guesses.push_back(site);
+  if (!c.tensor(1).storage->constant) c.tensor(1).storage->guesses.push_back(site);
+  return Value(true);
+}
+
 Abstract with_class(const Call& c) {
   TensorRef twin = make_view(c.s, c.tensor(0).storage, c.tensor(0).layout);
   Object* type = class_argument(c.s, c.values[1]);
@@ -397,6 +406,7 @@ constexpr Intrinsic kIntrinsics[] = {
     define<random_key>("random_key", 0),
     define<routine>("routine", 3, kAny),
     define<join_list>("join_list", 3),
+    define<may_stand_for_view>("may_stand_for_view", 2),
     define<with_class>("with_class", 2),
     define<set_view>("set_view", 2),
     define<adopt>("adopt", 2),

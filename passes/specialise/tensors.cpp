@@ -179,7 +179,15 @@ ir::View fit_to(Specialiser& s, ir::View source, DType dtype, const Syms& sizes)
   return expand_to(s, convert(s, source, dtype), sizes);
 }
 
+void prepare_write(Specialiser& s, const TensorObject& target) {
+  const std::vector<Site>& guesses = target.storage->guesses;
+  if (guesses.empty()) return;
+  s.decisions->exact.insert(guesses.begin(), guesses.end());
+  throw Restart{};
+}
+
 void store(Specialiser& s, const TensorObject& target, const TensorObject& source) {
+  prepare_write(s, target);
   const ir::Layout& layout = target.layout;
   if (target.storage == source.storage && layout == source.layout) return;
   for (int dim = 0; dim < layout.rank(); ++dim) {

@@ -27,6 +27,8 @@ ir::View convert(Specialiser& s, const ir::View& view, DType dtype);
 /// `source` converted and broadcast for a write to a tensor of such a dtype and sizes.
 ir::View fit_to(Specialiser& s, ir::View source, DType dtype, const Syms& sizes);
 
+/// Called before any write. Starts again if that would show a copy not to be a view.
+void prepare_write(Specialiser& s, const TensorObject& target);
 void store(Specialiser& s, const TensorObject& target, const TensorObject& source);
 
 /// The operands are tensors and numbers.

@@ -10,6 +10,8 @@
 #include "passes/specialise/tensors.h"
 #include "runtime/builtins.h"
 
+#include <algorithm>
+
 namespace braze::specialise {
 namespace {
 
@@ -41,6 +43,14 @@ Abstract unbox_tensor(Specialiser& s, const ir::Operand& operand, const Form& fo
   TensorRef tensor = tensor_in(s, operand, form.dtype, std::move(layout));
   tensor->born = TensorObject::kMayHaveTwin;
   return tensor;
+}
+
+/// On arguments of the types that the prelude gives it.
+bool may_raise(const runtime::Builtin& builtin) {
+  static constexpr std::string_view kSafe[] = {"print",    "slice",     "format",        "join",
+                                               "contains", "str.split", "str.characters"};
+  return builtin.effect != runtime::Builtin::Effect::None &&
+         std::ranges::count(kSafe, builtin.name) == 0;
 }
 
 Forms result_of(Specialiser& s, const runtime::Builtin& builtin) {
@@ -165,10 +175,7 @@ Abstract compute(Specialiser& s, const std::string& builtin, const Abstracts& ar
       return from_value(s, found->call(s.world.context, values));
     if (s.constructing()) unsupported("'{}' of such an object", builtin);
   }
-  if (!acts_on_context && found->effect != runtime::Builtin::Effect::None && builtin != "str" &&
-      builtin != "repr" && builtin != "format" && builtin != "join") {
-    forbid_handlers(s);
-  }
+  if (may_raise(*found)) forbid_handlers(s);
   std::vector<ir::Operand> operands;
   operands.reserve(arguments.size());
   for (const Abstract& argument : arguments) operands.push_back(snapshot(s, argument).operand);

@@ -17,5 +17,6 @@ from .str_formatting import *
 from .str_type import *
 from .iterator_types import *
 from .iteration_functions import *
+from .loop_views import *
 from .reflection_functions import *
 from .statement_helpers import *

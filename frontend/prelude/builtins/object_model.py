@@ -212,13 +212,7 @@ def _type_name(value: Any) -> str:
     return _braze.class_of(value).__name__
 
 
-def _lookup(cls: type, name: str) -> Any:
-    """What the class or its nearest ancestor defines under the name, unbound, or None."""
-    for ancestor in cls.__mro__:
-        attributes = _braze.attributes_of(ancestor)
-        if _braze.has_key(attributes, name):
-            return _braze.get_item(attributes, name)
-    return None
+_lookup = _braze.lookup
 
 
 def _call_special(value: Any, name: str, complaint: str, *args: Any) -> Any:

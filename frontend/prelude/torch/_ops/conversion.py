@@ -76,11 +76,13 @@ def is_dense_in(x: Tensor, order: list[int]) -> bool:
 
 
 def laid_out(x: Tensor, order: list[int]) -> Tensor:
-    """As for `reshape`, symbolic sizes that need a copy for some values get one for all."""
     is_dense = is_dense_in(x, order)
-    if known(is_dense) or is_static(numel_of(x)) and is_dense:
+    if known(is_dense):
         return x
-    return copy(x, dtype_of(x), order)
+    result = copy(x, dtype_of(x), order)
+    if known(not is_dense) or _braze.may_stand_for_view(result, x):
+        return result
+    return x if is_dense else result
 
 
 @operator

@@ -11,6 +11,7 @@ from _braze import (
     is_static,
     known,
     known_contiguous,
+    may_stand_for_view,
     offset_of,
     reinterpret,
     select,
@@ -87,17 +88,17 @@ def even_runs(x: Tensor, holds: Callable[[bool], bool]) -> list[tuple[int, int]]
     return runs
 
 
-def has_static_sizes(x: Tensor) -> bool:
-    return is_static(numel_of(x))
-
-
 def with_sizes(x: Tensor, sizes: Sizes) -> Tensor:
-    """A view if there is one, else a copy.
-
-    For symbolic sizes it is a view only if it is one for all of them: a branch would end fusion.
-    """
-    result = view_as_sizes(x, sizes, static if has_static_sizes(x) else known)
-    return reshaped(dense(x), sizes) if result is None else result
+    """A view if there is one, else a copy."""
+    result = view_as_sizes(x, sizes, known)
+    if result is not None:
+        return result
+    copy = reshaped(dense(x), sizes)
+    is_settled = all(is_static(n) for n in (*sizes_of(x), *strides_of(x)))
+    if is_settled or may_stand_for_view(copy, x):
+        return copy
+    result = view_as_sizes(x, sizes, static)
+    return copy if result is None else result
 
 
 def _view_bytes(input: Tensor, kind: Any) -> Tensor:
