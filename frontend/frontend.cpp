@@ -30,6 +30,10 @@ bool prelude_has_folder(const std::string& path) {
                      [&](const PreludeFile& file) { return file.path.starts_with(prefix); });
 }
 
+bool prelude_has(const std::string& top) {
+  return prelude_has_folder(top) || find_in_prelude(top + ".py") != nullptr;
+}
+
 fs::file_type type_of(const fs::path& path) {
   std::error_code unreachable;
   return fs::status(path, unreachable).type();
@@ -66,10 +70,22 @@ Lowering::FunctionPtr Frontend::lower_expression(std::string name, std::string t
 Frontend::Module Frontend::load(const std::string& name) {
   std::string path = name;
   std::replace(path.begin(), path.end(), '.', '/');
-  if (path.empty() || path.starts_with('/')) return {};
-  const std::string top = path.substr(0, path.find('/'));
-  const bool is_prelude = prelude_has_folder(top) || find_in_prelude(top + ".py") != nullptr;
-  return is_prelude ? load_from_prelude(path) : load_from_root(path);
+  if (path.empty()) return {};
+  if (path.starts_with('/'))
+    return load_from_root(path.substr(std::min(path.find_first_not_of('/'), path.size())));
+  return prelude_has(path.substr(0, path.find('/'))) ? load_from_prelude(path)
+                                                     : load_from_root(path);
+}
+
+bool Frontend::is_shadowed(const std::string& name) {
+  // A program may well lie beside PyTorch itself, and Python finds its built-in modules first.
+  for (const char* fixed :
+       {"torch", "numpy", "builtins", "sys", "math", "itertools", "os", "abc"}) {
+    if (name == fixed) return false;
+  }
+  return !root_.empty() && prelude_has(name) &&
+         (type_of(root_ / (name + ".py")) == fs::file_type::regular ||
+          type_of(root_ / name / "__init__.py") == fs::file_type::regular);
 }
 
 Frontend::Module Frontend::load_from_prelude(const std::string& path) {

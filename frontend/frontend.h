@@ -20,6 +20,7 @@ class Frontend : public ir::source::Loader {
   /// A function without parameters that returns this expression, whose names are globals.
   std::shared_ptr<const ir::source::Function> lower_expression(std::string name, std::string text);
   Module load(const std::string& name) override;
+  bool is_shadowed(const std::string& name) override;
 
  private:
   Module load_from_prelude(const std::string& path);

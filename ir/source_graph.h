@@ -49,20 +49,21 @@ enum class Op : std::uint8_t {
   Unsupported,  ///< Valid Python that Braze lacks, described by `name`; an error only if reached.
 };
 
-#define BRAZE_SOURCE_OPERATIONS(X)                                                                 \
-  /* Binary. */                                                                                    \
-  X(Add, "add")                                                                                    \
-  X(Sub, "sub") X(Mul, "mul") X(MatMul, "matmul") X(TrueDiv, "truediv") X(FloorDiv, "floordiv")    \
-      X(Mod, "mod") X(Pow, "pow") X(LShift, "lshift") X(RShift, "rshift") X(And, "and")            \
-          X(Or, "or") X(Xor, "xor") X(Eq, "eq") X(Ne, "ne") X(Lt, "lt") X(Le, "le") X(Gt, "gt")    \
-              X(Ge, "ge") X(Is, "is") X(Contains, "contains") /* (container, item) */ /* Unary. */ \
-      X(Neg, "neg") X(Pos, "pos") X(Invert, "invert") X(Not, "not") X(Len, "len")                  \
-          X(Sequence, "sequence") /* an iterable as something with Len and ItemAt */               \
-      X(ItemAt, "item_at")        /* (sequence, position), which is in range */                    \
-      X(GetItem, "getitem") X(SetItem, "setitem")       /* (container, key, value) */              \
-      X(DelItem, "delitem") X(Append, "append")         /* (list, item) */                         \
-      X(Tuple, "tuple") X(List, "list") X(Dict, "dict") /* (key, value, key, value, ...) */        \
-      X(Join, "join")                                   /* strs, end to end */                     \
+#define BRAZE_SOURCE_OPERATIONS(X)                                                              \
+  /* Binary. */                                                                                 \
+  X(Add, "add")                                                                                 \
+  X(Sub, "sub")                                                                                 \
+  X(Mul, "mul") X(MatMul, "matmul") X(TrueDiv, "truediv") X(FloorDiv, "floordiv") X(Mod, "mod") \
+      X(Pow, "pow") X(LShift, "lshift") X(RShift, "rshift") X(And, "and") X(Or, "or")           \
+          X(Xor, "xor") X(Eq, "eq") X(Ne, "ne") X(Lt, "lt") X(Le, "le") X(Gt, "gt") X(Ge, "ge") \
+              X(Is, "is") X(Contains, "contains") /* (container, item) */ /* Unary. */          \
+      X(Neg, "neg") X(Pos, "pos") X(Invert, "invert") X(Not, "not") X(Len, "len")               \
+          X(Sequence, "sequence") /* an iterable as something with Len and ItemAt */            \
+      X(ItemAt, "item_at")        /* (sequence, position), which is in range */                 \
+      X(GetItem, "getitem") X(SetItem, "setitem")       /* (container, key, value) */           \
+      X(DelItem, "delitem") X(Append, "append")         /* (list, item) */                      \
+      X(Tuple, "tuple") X(List, "list") X(Dict, "dict") /* (key, value, key, value, ...) */     \
+      X(Join, "join")                                   /* strs, end to end */                  \
       X(Helper, "helper") /* calls the built-in `name`, which the user's names cannot hide */
 
 enum class Operation : std::uint8_t {
@@ -140,6 +141,9 @@ class Loader {
   virtual ~Loader() = default;
   /// The module with this absolute, dotted name: the prelude's, or a file beside the program.
   virtual Module load(const std::string& name) = 0;
+  /// Whether a file beside the program hides the prelude's top-level module of this name from the
+  /// program. It is then loaded under its name with a dot in front.
+  virtual bool is_shadowed(const std::string& name) = 0;
 };
 
 }  // namespace braze::ir::source

@@ -27,29 +27,25 @@ std::uint64_t mix(std::uint64_t seed, std::uint64_t value) {
   return seed ^ seed >> 29;
 }
 
-/// Holds every int64 exactly. A missing bound is a number far beyond them all.
-using Wide = long double;
-constexpr Wide kFar = 1e60L;
-
-Wide widen(std::int64_t end) {
-  if (end == Interval::kLowest) return -kFar;
-  return end == Interval::kHighest ? kFar : static_cast<Wide>(end);
-}
+/// Holds the product of any two ends. A missing bound is just beyond all others.
+using Wide = __int128;
 
 Interval narrow(Wide low, Wide high) {
-  const auto limit = static_cast<Wide>(Interval::kHighest - 1);
-  return {low < -limit ? Interval::kLowest : static_cast<std::int64_t>(std::min(low, limit)),
-          high > limit ? Interval::kHighest : static_cast<std::int64_t>(std::max(high, -limit))};
+  constexpr Wide kLimit = Interval::kHighest - 1;
+  return {low < -kLimit ? Interval::kLowest : static_cast<std::int64_t>(std::min(low, kLimit)),
+          high > kLimit ? Interval::kHighest : static_cast<std::int64_t>(std::max(high, -kLimit))};
 }
 
 Interval operator+(Interval a, Interval b) {
-  return narrow(widen(a.low) + widen(b.low), widen(a.high) + widen(b.high));
+  const bool has_low = a.low != Interval::kLowest && b.low != Interval::kLowest;
+  const bool has_high = a.high != Interval::kHighest && b.high != Interval::kHighest;
+  return narrow(has_low ? Wide{a.low} + b.low : Interval::kLowest,
+                has_high ? Wide{a.high} + b.high : Interval::kHighest);
 }
 
 Interval operator*(Interval a, Interval b) {
-  const auto [low, high] =
-      std::minmax({widen(a.low) * widen(b.low), widen(a.low) * widen(b.high),
-                   widen(a.high) * widen(b.low), widen(a.high) * widen(b.high)});
+  const auto [low, high] = std::minmax(
+      {Wide{a.low} * b.low, Wide{a.low} * b.high, Wide{a.high} * b.low, Wide{a.high} * b.high});
   return narrow(low, high);
 }
 

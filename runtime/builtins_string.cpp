@@ -318,7 +318,7 @@ std::int64_t code_of(Str text) {
   return decode(text).front();
 }
 
-List characters(const std::string& text) {
+List characters(std::string_view text) {
   List each;
   for (const wchar_t character : decode(text)) each.emplace_back(encode(character));
   return each;

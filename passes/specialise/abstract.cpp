@@ -64,7 +64,8 @@ Abstract tuple_of(Abstracts items, Object* type) {
   // Tuples that share their parts could take for ever to walk.
   constexpr std::size_t kMostLeaves = 10'000'000;
   std::size_t leaves = 0;
-  for (const Abstract& item : items) leaves += item.tuple() != nullptr ? item.tuple()->leaves + 1 : 1;
+  for (const Abstract& item : items)
+    leaves += item.tuple() != nullptr ? item.tuple()->leaves + 1 : 1;
   if (leaves > kMostLeaves) unsupported("a tuple of over {} nested items", kMostLeaves);
   return std::make_shared<const TupleObject>(TupleObject{std::move(items), type, leaves});
 }
@@ -138,7 +139,8 @@ std::optional<std::string> key_of(const Abstract& value) {
     return marked('t', text);
   }
   if (const Object* object = value.object()) return marked('o', std::to_string(object->id));
-  if (const TensorObject* tensor = value.tensor(); tensor != nullptr && tensor->born >= 0) {
+  if (const TensorObject* tensor = value.tensor();
+      tensor != nullptr && tensor->born != kMayHaveTwin) {
     return marked('p', fmt::format("{}", static_cast<const void*>(tensor)));
   }
   return std::nullopt;

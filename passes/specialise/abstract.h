@@ -29,6 +29,10 @@ using Abstracts = std::vector<Abstract>;
 /// A node of the source graph, together with the calls that led to it.
 using Site = std::uint64_t;
 
+/// In place of the block that made a tensor or a closure: another object may stand for the same
+/// one.
+constexpr int kMayHaveTwin = -1;
+
 struct Unbound {};
 
 /// A bool that is known only at run time, where it is true just when `condition` holds.
@@ -65,8 +69,6 @@ struct TensorStorage {
 };
 
 struct TensorObject {
-  /// In place of the block that made it: another object may stand for the same tensor.
-  static constexpr int kMayHaveTwin = -1;
   std::shared_ptr<TensorStorage> storage;
   ir::Layout layout;
   Object* type = nullptr;  ///< A subclass of Tensor, if any.
@@ -224,8 +226,9 @@ struct Object {
   Abstract function;
   Abstract receiver;  ///< Also the contents of a subclass of list or dict, once they escape.
 
-  ir::Origin raised_at;  ///< Of an exception.
-  bool is_unsupported = false;
+  ir::Origin raised_at;         ///< Of an exception.
+  bool is_unsupported = false;  ///< Also of a Missing whose name is the whole message.
+  bool is_absent = false;       ///< Of a Missing from a module that was not found at all.
 };
 
 struct Arguments {

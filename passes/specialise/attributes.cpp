@@ -224,7 +224,9 @@ void store_attribute(Specialiser& s, const Abstract& value, const std::string& n
     return;
   }
   if (Object* type = value.object();
-      type != nullptr && type->is(Kind::Class) && name == "__name__" && given.known()) {
+      type != nullptr &&
+      (type->is(Kind::Class) || (type->is(Kind::Function) && s.constructing())) &&
+      name == "__name__" && given.known()) {
     type->name = str(*given.known());
     return;
   }

@@ -118,7 +118,7 @@ class Packer {
       return {constant_of(tensor), tensor_form(tensor)};
     }
     tensor.storage->shared = true;
-    if (mode_ == Mode::Keep && tensor.generation != 0) tensor.born = TensorObject::kMayHaveTwin;
+    if (mode_ == Mode::Keep && tensor.generation != 0) tensor.born = kMayHaveTwin;
     return {view_of(s_, tensor), tensor_form(tensor)};
   }
 

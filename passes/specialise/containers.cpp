@@ -42,6 +42,8 @@ Abstract hashed(Specialiser& s, const Abstract& key) {
   if (key.is(Tag::List) || key.is(Tag::Dict))
     fail("TypeError", "unhashable type: '{}'", type_name(s, key));
   if (key.object() != nullptr && key.object()->twins) escape(s, key.object());
+  if (key.object() != nullptr && key.object()->born == kMayHaveTwin)
+    unsupported("a key that is a closure chosen at run time");
   if (defines_equality(s, key))
     return tuple_of({builtin_class(s, "object"), call_helper(s, "hash", {key})});
   if (key.tuple() == nullptr) return key;

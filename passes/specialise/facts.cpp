@@ -11,10 +11,17 @@ bool holds(const std::vector<Sym>& values, const Sym& value) {
   return std::ranges::find(values, value) != values.end();
 }
 
-bool share_a_symbol(const Sym& a, const Sym& b) {
-  bool shared = false;
-  a.for_each_variable([&](const Sym& symbol) { shared = shared || b.uses(symbol); });
-  return shared;
+/// A bit for each symbol. Those that share a bit only cost a needless proof.
+std::uint64_t symbols_in(const Sym& value) {
+  std::uint64_t bits = 0;
+  for (const ir::Term& term : value.terms()) {
+    for (const ir::AtomPtr& atom : term.factors) {
+      const bool is_symbol = atom->kind == ir::Atom::Kind::Symbol;
+      bits |= is_symbol ? std::uint64_t{1} << atom->id % 64
+                        : symbols_in(atom->left) | symbols_in(atom->right);
+    }
+  }
+  return bits;
 }
 
 }  // namespace
@@ -42,9 +49,16 @@ void Facts::assume(const Condition& condition) {
 
 bool Facts::non_negative(const Sym& value) const {
   if (value.is_constant()) return value.constant() >= 0;
-  return known_le(0, value) || std::ranges::any_of(non_negative_, [&](const Sym& fact) {
-           return share_a_symbol(fact, value) && known_le(fact, value);
-         });
+  if (known_le(0, value)) return true;
+  // Proofs are slow, and it is nearly always a recent fact that helps.
+  int proofs_left = 6;
+  const std::uint64_t symbols = symbols_in(value);
+  return std::any_of(non_negative_.rbegin(), non_negative_.rend(), [&](const Sym& fact) {
+    if ((symbols_in(fact) & symbols) == 0) return false;
+    if (fact - fact.constant() == value - value.constant())
+      return fact.constant() <= value.constant();
+    return proofs_left-- > 0 && known_le(fact, value);
+  });
 }
 
 std::optional<bool> Facts::decide(const Condition& condition) const {

@@ -42,6 +42,12 @@ Abstract make_generator(Specialiser& s, const Object& function, Abstracts locals
 Abstract resume_generator(Specialiser& s, const Abstracts& arguments) {
   if (any_uncertain(arguments, 3))
     return split(s, DispatchSite::Kind::General, "resume", arguments, resume_generator);
+  const auto is_open_recursion = [&](const Frame* frame) {
+    return frame->code == arguments[0].object()->code.get() && frame->entered != s.path.block;
+  };
+  if (std::ranges::count_if(s.frames, is_open_recursion) > 1) {
+    return dispatch(s, DispatchSite::Kind::General, "resume", arguments, resume_generator);
+  }
   return arguments[1].is(Tag::None) ? resume_at(s, arguments, 0) : resume_from(s, arguments, 1);
 }
 

@@ -82,7 +82,7 @@ Abstract identity_of(Specialiser& s, Values a) {
     if (object->twins) escape(s, object);
     return Sym(object->id);
   }
-  if ((a[0].tensor() != nullptr && a[0].tensor()->born < 0) ||
+  if ((a[0].tensor() != nullptr && a[0].tensor()->born == kMayHaveTwin) ||
       (a[0].boxed() != nullptr && !a[0].is(Tag::Str))) {
     return emit_unboxed(s, "id", {box(s, a[0]).operand}, Forms::of(Tag::Int));
   }

@@ -242,7 +242,7 @@ class Joiner {
                      .layout = std::move(layout),
                      .type = has_one_class ? tensors[0]->type : nullptr,
                      .generation = s_.generation,
-                     .born = TensorObject::kMayHaveTwin});
+                     .born = kMayHaveTwin});
   }
 
   /// Lets one virtual object stand for several of one shape, such as each trip's new list of

@@ -73,7 +73,13 @@ bool is_missing(const Abstract& value) {
 
 void use_missing(const Object& missing) {
   if (missing.is_unsupported) throw Error(Error::Kind::Unsupported, "", missing.name);
-  unsupported("'{}'", missing.name);
+  throw Error(
+      Error::Kind::Unsupported, "",
+      fmt::format(
+          "'{}' is not supported yet{}", missing.name,
+          missing.is_absent
+              ? ": Braze does not have its module, and found no file for it beside the program"
+              : ""));
 }
 
 Abstract call_missing(Specialiser& s, Object* missing, const Arguments& arguments) {

@@ -22,7 +22,11 @@ std::string parent_of(const std::string& name) {
 
 std::string absolute_name(Specialiser& s, const std::string& name) {
   const std::size_t dots = std::min(name.find_first_not_of('.'), name.size());
-  if (dots == 0) return name;
+  if (dots == 0) {
+    const bool is_users = !s.frames.empty() && !s.frame().is_prelude();
+    return is_users && s.world.loader.is_shadowed(name.substr(0, name.find('.'))) ? "." + name
+                                                                                  : name;
+  }
   std::string package = read_entry(s, s.frame().globals, "__package__").known()->as_str();
   for (std::size_t level = 1; level < dots; ++level) package = parent_of(package);
   // A program's own folder counts as its package.
@@ -92,7 +96,9 @@ Object* import_module(Specialiser& s, const std::string& name) {
   const std::string absolute = absolute_name(s, name);
   if (Object* module = find_module(s, absolute)) return module;
   if (expects_import_errors(s)) fail("ModuleNotFoundError", "No module named '{}'", absolute);
-  return make_missing(s, absolute);
+  Object* missing = make_missing(s, absolute);
+  missing->is_absent = !s.world.modules.contains(absolute.substr(0, absolute.find('.')));
+  return missing;
 }
 
 Object* run_module(Specialiser& s, const std::string& name, const source::Loader::Module& code) {
@@ -113,8 +119,12 @@ Object* run_module(Specialiser& s, const std::string& name, const source::Loader
 }
 
 Abstract module_attribute(Specialiser& s, Object* module, const std::string& name) {
-  if (module->is(Kind::Missing))
-    return module->is_unsupported ? module : make_missing(s, module->name + "." + name);
+  if (module->is(Kind::Missing)) {
+    if (module->is_unsupported) return module;
+    Object* member = make_missing(s, module->name + "." + name);
+    member->is_absent = module->is_absent;
+    return member;
+  }
   return if_bound(s, member_of(s, module, name), [&] {
     const Abstract fallback = read_entry(s, module->attributes, "__getattr__");
     if (!fallback.is_unbound()) return call(s, fallback, {{Value(name)}});

@@ -37,7 +37,7 @@ bool may_be_one(const Specialiser& s, const TensorObject& a, const TensorObject&
     return !tensor.storage->shared && !tensor.storage->constant &&
            tensor.storage->buffer->block == s.path.block;
   };
-  return (a.born < 0 || b.born < 0) && !is_new(a) && !is_new(b) &&
+  return (a.born == kMayHaveTwin || b.born == kMayHaveTwin) && !is_new(a) && !is_new(b) &&
          a.layout.rank() == b.layout.rank();
 }
 
@@ -65,6 +65,10 @@ Abstract same_object(Specialiser& s, const Abstract& a, const Abstract& b) {
   if (a.boxed() != nullptr && b.boxed() != nullptr) return at_run_time();
   for (const Abstract* side : {&a, &b}) {
     if (side->object() != nullptr && side->object()->twins) escape(s, side->object());
+    if (side->object() != nullptr && side->object()->born == kMayHaveTwin &&
+        b.object() != nullptr && a.object()->code == b.object()->code) {
+      unsupported("the identity of a closure that is chosen at run time");
+    }
   }
   if (a.tensor() != nullptr && may_be_one(s, *a.tensor(), *b.tensor())) return at_run_time();
   return Value(false);
@@ -151,6 +155,7 @@ Abstract sequence_of(Specialiser& s, const Abstract& value) {
       method->code->range.file->is_prelude)
     return value;
   const Abstract iterator = refine(s, call_method(s, value, "__iter__", {}));
+  if (iterator.is_uncertain()) return apply(s, Operation::Sequence, {iterator});
   if (iterator.is(Tag::Object) && has_method(s, iterator, "__next__"))
     return call_helper(s, "_Cursor", {iterator});
   return identical(iterator, value) ? value : apply(s, Operation::Sequence, {iterator});
@@ -177,7 +182,7 @@ Abstract contains(Specialiser& s, const Abstract& container, const Abstract& ite
   }
   if (has_method(s, container, "__contains__"))
     return truth(s, call_method(s, container, "__contains__", {item}));
-  return contains(s, call_helper(s, "list", {container}), item);
+  return call_helper(s, "_iterates_over", {container, item});
 }
 
 /// How many of the operation's values it looks into.
@@ -294,7 +299,8 @@ Abstract unpack(Specialiser& s, const Abstract& iterable, int count, int star) {
     return iterable;
   }
   Abstract sequence = apply(s, Operation::Sequence, {iterable});
-  if (is_cursor(s, sequence)) sequence = call_helper(s, "list", {sequence});
+  if (sequence.is_uncertain() || is_cursor(s, sequence))
+    sequence = call_helper(s, "list", {sequence});
   const Sym size = to_int(s, apply(s, Operation::Len, {sequence}));
   const auto complain = [&](const char* problem) {
     const Abstract message =

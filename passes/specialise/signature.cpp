@@ -199,7 +199,7 @@ class Receiver {
     }
     layout.offset = integer("tensor.offset", {boxed});
     TensorRef received = tensor_in(s_, boxed, example.dtype(), std::move(layout));
-    if (s_.is_nested) received->born = TensorObject::kMayHaveTwin;
+    if (s_.is_nested) received->born = kMayHaveTwin;
     return received;
   }
 

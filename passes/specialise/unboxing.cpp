@@ -41,7 +41,7 @@ Abstract unbox_tensor(Specialiser& s, const ir::Operand& operand, const Form& fo
   }
   layout.offset = measure("tensor.offset", {operand}, {0, ir::kMaxSize});
   TensorRef tensor = tensor_in(s, operand, form.dtype, std::move(layout));
-  tensor->born = TensorObject::kMayHaveTwin;
+  tensor->born = kMayHaveTwin;
   return tensor;
 }
 
@@ -98,6 +98,7 @@ Abstract record_of(Specialiser& s, Object* type, Abstracts items) {
   if (type->is(Object::Kind::Method)) return make_method(s, items[0], items[1]);
   Object* function = make_function(s, type->code, type->globals);
   function->is_operator = type->is_operator;
+  function->born = kMayHaveTwin;
   if (items[0].tuple() == nullptr) unsupported("a closure whose defaults are nested this deeply");
   function->defaults = items[0].tuple()->items;
   for (std::size_t i = 1; i < items.size(); ++i) {

@@ -44,9 +44,7 @@ def _call_for_loop(function: Callable[..., Any], *arguments: Any) -> Iterable[An
     if not _braze.known(any(is_live)) or any([_is_iterator(x) for x in arguments]):
         return function(*arguments)
     if function is zip:
-        columns = [
-            x if _braze.known(live) else _indexable(x) for x, live in zip(arguments, is_live)
-        ]
+        columns = [x if _braze.is_instance(x, _View) else _indexable(x) for x in arguments]
         return _braze.make_tuple(_Zipped, columns)
     if function is enumerate and len(arguments) <= 2:
         return _braze.make_tuple(_Enumerated, (*arguments, 0)[:2])
