@@ -106,6 +106,22 @@ class Approximations {
         [&] { return near; });
   }
 
+  /// As fmod. In float64, a quotient below the limit is truncated rightly and the rest is exact.
+  Value* remainder(Value* x, Value* y) {
+    Type* const wide = Builder::like(x, b_.getDoubleTy());
+    Value* const dividend = b_.CreateFPExt(x, wide);
+    Value* const divisor = b_.CreateFPExt(y, wide);
+    Value* const quotient =
+        b_.CreateUnaryIntrinsic(llvm::Intrinsic::trunc, b_.CreateFDiv(dividend, divisor));
+    Value* const rest = b_.CreateFSub(dividend, b_.CreateFMul(quotient, divisor));
+    Value* const near = b_.CreateCopySign(b_.CreateFPTrunc(rest, x->getType()), x);
+    // An infinite divisor makes the rest NaN.
+    Value* const is_far = b_.CreateOr(b_.CreateFCmpUGE(abs(quotient), number(quotient, 0x1p24)),
+                                      b_.CreateFCmpUNO(near, near));
+    return b_.branch(
+        b_.any(is_far), [&] { return call_libm(b_, ScalarOp::Rem, {x, y}); }, [&] { return near; });
+  }
+
  private:
   static Value* number(const Value* like, double value) { return Builder::real(like, value); }
   Value* bits(Value* x) { return b_.CreateBitCast(x, Builder::like(x, b_.getInt32Ty())); }
@@ -234,6 +250,7 @@ Value* emit_function(Builder& builder, ScalarOp op, llvm::ArrayRef<Value*> opera
     case ScalarOp::Erf: return inlined.erf(x);
     case ScalarOp::Sin:
     case ScalarOp::Cos: return inlined.wave(op, x);
+    case ScalarOp::Rem: return inlined.remainder(x, operands[1]);
     default: return call_libm(builder, op, operands);
   }
 }

@@ -95,6 +95,17 @@ double ulps_between(double actual, double exact) {
   return std::abs(actual - exact) / (std::nextafter(size, INFINITY) - size);
 }
 
+TEST(GeneratedScalars, RemaindersAreExact) {
+  const std::vector<double> values = samples();
+  Case test;
+  const Axes axes = test.kernel.axes = {test.axis(std::ssize(values))};
+  const Expr x = test.buffer(Float32, values)(axes[0].index);
+  for (const double divisor : {0.01, -0.3, 1.0, 6.2831853, 1e-42, 1e30, kInf}) {
+    test.output(axes, call(Rem, x, f32(divisor)));
+  }
+  expect_matches_evaluator(test, 0);
+}
+
 TEST(GeneratedScalars, InlinedFunctionsAreWithinAFewUlp) {
   struct Function {
     ScalarOp op;
