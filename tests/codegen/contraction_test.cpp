@@ -60,6 +60,14 @@ TEST(Contraction, MultipliesMatricesOfAwkwardShapes) {
   }
 }
 
+TEST(Contraction, ATileSpansSeveralPanelsAndReadsNoneBeyondTheLast) {
+  for (const Shape& shape : {Shape{1, 1, 200, 33}, {2, 3, 70, 9}, {1, 9, 40, 5, true, true}}) {
+    Case test = matmul(shape);
+    test.panel = 16;
+    expect_matches_evaluator(test, 2e-5, true);
+  }
+}
+
 TEST(Contraction, ConvolvesAndStoresInAnyLayout) {
   for (const auto& [side, stride, symbolic] :
        {std::tuple{7, 1, false}, {5, 2, false}, {5, 2, true}}) {

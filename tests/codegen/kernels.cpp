@@ -172,7 +172,8 @@ Outcome run_compiled(const Case& test, const std::string& cpu, bool packs) {
   Case extended = test;
   std::vector<ir::Kernel> kernels{test.kernel};
   if (packs && passes::is_worth_packing(*test.kernel.contraction, true)) {
-    const passes::Packing packing = packed(test.kernel, jit.target());
+    const passes::Packing packing = test.panel != 0 ? passes::pack_right(test.kernel, test.panel)
+                                                    : packed(test.kernel, jit.target());
     extended.buffer(test.kernel.contraction->left->dtype,
                     std::vector<double>(test.value_of(packing.elements), NAN));
     kernels = {packing.pack, packing.contract};

@@ -51,6 +51,7 @@ class Case {
 
   ir::Kernel kernel;
   std::vector<Argument> arguments;
+  int panel = 0;  ///< If not 0, a contraction is packed in panels of this width.
 
  private:
   bool symbolic_;
