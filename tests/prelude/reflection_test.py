@@ -46,8 +46,22 @@ def test_a_generator_sees_the_list_that_it_extends():
     assert powers == [1, 2, 4, 8] * 2
 
 
+def test_the_end_of_a_generator_carries_its_result():
+    def echo():
+        return (yield)
+
+    generator, result = echo(), None
+    next(generator)
+    try:
+        generator.send(7)
+    except StopIteration as end:
+        result = end.value
+    assert result == 7 and StopIteration().value is None
+
+
 def main():
     test_signatures_leave_out_what_is_bound()
     test_heirs_and_modules_are_found()
     test_a_literal_type_lists_its_choices()
     test_a_generator_sees_the_list_that_it_extends()
+    test_the_end_of_a_generator_carries_its_result()
