@@ -1,5 +1,7 @@
 // What applies to a value of any type: identity, truth, text, and output.
 
+#include <cstdlib>
+
 #include "runtime/bind.h"
 #include "runtime/compare.h"
 #include "runtime/elements.h"
@@ -86,7 +88,13 @@ std::int64_t address_of(const Value& value) {
   return reinterpret_cast<std::intptr_t>(&value.as_object());
 }
 
+Value environment_variable(std::string_view name) {
+  const char* text = std::getenv(std::string(name).c_str());
+  return text != nullptr ? Value(text) : Value();
+}
+
 constexpr Builtin kTable[] = {
+    builtin<environment_variable>("os.getenv", Effect::Reads),
     builtin<address_of>("id", Effect::None),
     builtin<identity>("identity", Effect::None, kKeeps),
     builtin<identical>("is", Effect::None),

@@ -30,8 +30,9 @@ add_test(NAME command_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR
 add_test(NAME models_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/models/models_test.py)
 set_tests_properties(command_test models_test PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
 
-# Programs that check the prelude with assertions of their own.
-file(GLOB programs CONFIGURE_DEPENDS prelude/*_test.py)
+# Programs that check the language and the prelude with assertions of their own.
+file(GLOB programs CONFIGURE_DEPENDS prelude/*_test.py language/*_test.py)
+list(FILTER programs EXCLUDE REGEX differential)
 foreach(program ${programs})
   get_filename_component(name ${program} NAME_WE)
   add_test(NAME ${name} COMMAND braze_command run ${program})

@@ -27,8 +27,11 @@ def is_static(value: Any) -> bool:
 def select[T: Number](condition: bool, a: T, b: T) -> T:
     """`a if condition else b` for two numbers of one type, without a branch."""
 
-def unsupported(what: str, exception: str = "") -> NoReturn:
-    """Ends in "`what` is not supported yet". Only the prelude can catch it, as `exception`."""
+def unsupported(what: str, exception: str = "", names: dict[str, Any] = ...) -> NoReturn:
+    """Ends in "`what` is not supported yet". Only the prelude can catch it, as `exception`.
+
+    If one of `names` is close to the last part of `what`, the message suggests it.
+    """
 
 def as_operator[F: Callable[..., Any]](function: F) -> F:
     """Marks a function of tensors that changes no Python state.

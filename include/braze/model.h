@@ -22,7 +22,8 @@ struct Options {
   /// An expression in the source's scope that gives a function, a module or a method. If empty:
   /// `model`, else `forward`, else `main`, else the only function.
   std::string entry;
-  /// The module's parameters and buffers, by their `state_dict` names.
+  /// The module's parameters and buffers, by their `state_dict` names. The model uses the memory of
+  /// a parameter as it is, so a program that writes to the parameter writes to that tensor.
   std::optional<NamedTensors> weights;
   /// 0: one for each CPU that the process may use.
   int threads = 0;

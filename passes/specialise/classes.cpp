@@ -96,6 +96,7 @@ Object* class_of(Specialiser& s, const Abstract& value) {
   if (const TupleObject* tuple = value.tuple(); tuple != nullptr && tuple->type != nullptr)
     return tuple->type;
   if (const Form* form = value.form()) return class_of_form(s, *form);
+  if (value.is_unbound()) fail("UnboundLocalError", "a value is used before it is set");
   return class_of_tag(s, value.tag().value());
 }
 

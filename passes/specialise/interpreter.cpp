@@ -120,7 +120,10 @@ Abstract run_node(Specialiser& s, const Node& node) {
     case Op::Constant: return node.constant;
     case Op::Load: return load(s, node);
     case Op::Store: store(s, node, input(0)); break;
-    case Op::Delete: store(s, node, {}); break;
+    case Op::Delete:
+      load(s, node);
+      store(s, node, {});
+      break;
     case Op::GetAttr: return get_attribute(s, input(0), node.name);
     case Op::SetAttr: set_attribute(s, input(0), node.name, input(1)); break;
     case Op::Apply:

@@ -44,8 +44,10 @@ Abstract is_known(Specialiser& s, Values a) {
 
 Abstract raise_unsupported(Specialiser& s, Values a) {
   const std::string what = a[0].known() ? str(*a[0].known()) : "this";
+  const std::string hint =
+      a.size() > 2 ? suggestion(what.substr(what.rfind('.') + 1), {a[2].object()}) : "";
   throw Error(Error::Kind::Unsupported, a.size() > 1 ? str_argument(s, a[1]) : "",
-              what + " is not supported yet");
+              what + " is not supported yet" + hint);
 }
 
 Abstract mark_operator(Specialiser& /*s*/, Values a) {
@@ -196,7 +198,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"is_static", 1, 1, Anything, is_static},
     {"select", 3, 3, Anything,
      [](Specialiser& s, Values a) { return select(s, truth(s, a[0]), a[1], a[2]); }},
-    {"unsupported", 1, 2, Anything, raise_unsupported},
+    {"unsupported", 1, 3, Anything, raise_unsupported},
     {"as_operator", 1, 1, Anything, mark_operator},
     {"runtime", 1, kAny, Anything,
      [](Specialiser& s, Values a) {

@@ -152,9 +152,10 @@ class Joiner {
 
   /// Whether `sign * value <= limit` on every path.
   bool all_within(const Syms& values, int sign, std::int64_t limit) {
+    const bool starts_small = (values[1] * sign).constant() <= kMaxCounter / 2;
     for (std::size_t i = 0; i < values.size(); ++i) {
       const Sym value = values[i] * sign;
-      const bool is_counter = is_loop_ && i > 0 && limit >= kMaxCounter &&
+      const bool is_counter = is_loop_ && i > 0 && starts_small && limit >= kMaxCounter &&
                               known_le(value - values[0] * sign, kSmallStep);
       if (!is_counter && !paths_[i].facts.proves(Condition::at_most(value, limit))) return false;
     }

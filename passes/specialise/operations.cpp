@@ -48,6 +48,7 @@ Abstract same_object(Specialiser& s, const Abstract& a, const Abstract& b) {
     return emit_unboxed(s, "is", {box(s, a).operand, box(s, b).operand}, Forms::of(Tag::Bool));
   };
   if (a.is_uncertain()) {
+    if (b.object() != nullptr && b.object()->twins) escape(s, b.object());
     // A virtual object has never reached the runtime.
     if (b.object() != nullptr && !s.is_lasting(*b.object()) &&
         b.object()->kind <= Object::Kind::Instance)

@@ -191,8 +191,11 @@ void store(Specialiser& s, const TensorObject& target, const TensorObject& sourc
   const ir::Layout& layout = target.layout;
   if (target.storage == source.storage && layout == source.layout) return;
   for (int dim = 0; dim < layout.rank(); ++dim) {
-    if (layout.strides[dim] != 0 || layout.numel() == 0) continue;
-    s.fail_if(compare(s, Operation::Gt, layout.sizes[dim], 1), [] {
+    // A stride that is a product of sizes is 0 only in an empty tensor.
+    if (layout.strides[dim].range().low > 0 || layout.is_dense()) continue;
+    const Abstract repeats = both(s, compare(s, Operation::Eq, layout.strides[dim], 0),
+                                  compare(s, Operation::Gt, layout.sizes[dim], 1));
+    s.fail_if(both(s, repeats, differs(s, layout.numel(), 0)), [] {
       fail("RuntimeError",
            "several elements of the tensor that is written share their memory; clone() it first");
     });

@@ -69,5 +69,5 @@ def __getattr__(name: str) -> Any:
     if found is None and not name.startswith("__"):
         found = getattr(import_module("torch.nn._aten"), name, None)
     if found is None:
-        unsupported(f"torch.{name}", "AttributeError")
+        unsupported(f"torch.{name}", "AttributeError", _ops.TOPIC_OF)
     return found

@@ -94,5 +94,5 @@ def function_named(name: str) -> Callable[..., Any] | None:
 def method_named(name: str) -> Callable[..., Any]:
     function = None if TOPIC_OF.get(name) in FUNCTION_TOPICS else function_named(name)
     if function is None:
-        unsupported(f"Tensor.{name}", "AttributeError")
+        unsupported(f"Tensor.{name}", "AttributeError", TOPIC_OF)
     return function

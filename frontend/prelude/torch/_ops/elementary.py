@@ -27,6 +27,7 @@ def primitive(name: str) -> Callable[[Tensor], Tensor]:
     def function(input: Tensor) -> Tensor:
         return pointwise(name, input)
 
+    function.__name__ = name
     return operator(function)
 
 
@@ -36,6 +37,7 @@ def rounding(name: str) -> Callable[[Tensor], Tensor]:
         kind = dtype_of(input)
         return pointwise(name, input) if is_float(kind) else copy(input, kind)
 
+    function.__name__ = name
     return operator(function)
 
 

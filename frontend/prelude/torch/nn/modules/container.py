@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
-from _braze import get_attribute, static
+from _braze import get_attribute, is_static, static
 
 from torch import Tensor
 from torch.nn.modules.module import MODULE, Module
@@ -44,6 +44,8 @@ class _List(Module):
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
             return self._slice(self._keys()[index])
+        if isinstance(index, Tensor) or not is_static(index):
+            return list(self)[int(index)]
         return get_attribute(self, self._key_at(index))
 
     def __setitem__(self, index: int, item: Any) -> None:
@@ -159,7 +161,8 @@ class _Dict(Module):
         return key in self.keys()
 
     def __getitem__(self, key: str) -> Any:
-        key = static(key)
+        if not is_static(key):
+            return dict(self.items())[key]
         if key not in self:
             raise KeyError(key)
         return get_attribute(self, key)
