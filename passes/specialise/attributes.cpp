@@ -69,18 +69,6 @@ Abstract native_attribute(Specialiser& s, const Abstract& value, const std::stri
   return {};
 }
 
-[[noreturn]] void no_such_attribute(Specialiser& s, const Abstract& value,
-                                    const std::string& name) {
-  const bool is_class = value.object() != nullptr && value.object()->is(Kind::Class);
-  const Object* type = is_class ? value.object() : class_of(s, value);
-  std::vector<const Object*> tables{table_of(value)};
-  for (const Object* ancestor : type->linearisation) tables.push_back(ancestor->attributes);
-  fail("AttributeError", "{} has no attribute '{}'{}",
-       is_class ? fmt::format("type object '{}'", type->name)
-                : fmt::format("'{}' object", type->name),
-       name, suggestion(name, tables));
-}
-
 /// A field of an instance that lives in the runtime, or else `otherwise`.
 Abstract runtime_field(Specialiser& s, const Abstract& instance, const std::string& name,
                        const Arm& otherwise) {
@@ -127,7 +115,7 @@ Abstract class_attribute(Specialiser& s, Object* type, const std::string& name) 
       const Abstract fallback =
           name.starts_with("__") ? Abstract() : find_in_class(s, type, "__class_getattr__");
       if (fallback.is_unbound()) no_such_attribute(s, type, name);
-      return call(s, fallback, {{type, Value(name)}});
+      return call(s, bind_member(s, fallback, "__class_getattr__", {}, type), {{Value(name)}});
     }
     return bind_member(s, shared, name, type, builtin_class(s, "type"));
   });
@@ -201,7 +189,7 @@ void set_attribute(Specialiser& s, const Abstract& value, const std::string& nam
   // Settings of a library that Braze lacks cannot change a result.
   if (value.object() != nullptr && value.object()->is(Kind::Missing)) return;
   const Abstract hook = find_in_class(s, class_of(s, value), "__setattr__");
-  if (hook.object() == nullptr || hook.object()->is(Kind::Intrinsic))
+  if (hook.object() == nullptr || hook.object()->is(Kind::Intrinsic) || is_missing(given))
     return store_attribute(s, value, name, given);
   call(s, hook, {{value, Value(name), given}});
 }
@@ -262,6 +250,17 @@ Abstract bind_member(Specialiser& s, const Abstract& member, const std::string& 
   const Abstract getter = descriptor_method(s, member, "__get__");
   if (getter.is_unbound()) return member;
   return call(s, getter, {{member, receiver.is_unbound() ? none() : receiver, type}});
+}
+
+void no_such_attribute(Specialiser& s, const Abstract& value, const std::string& name) {
+  const bool is_class = value.object() != nullptr && value.object()->is(Kind::Class);
+  const Object* type = is_class ? value.object() : class_of(s, value);
+  std::vector<const Object*> tables{table_of(value)};
+  for (const Object* ancestor : type->linearisation) tables.push_back(ancestor->attributes);
+  fail("AttributeError", "{} has no attribute '{}'{}",
+       is_class ? fmt::format("type object '{}'", type->name)
+                : fmt::format("'{}' object", type->name),
+       name, suggestion(name, tables));
 }
 
 Abstract make_method(Specialiser& s, const Abstract& function, const Abstract& receiver) {

@@ -12,13 +12,14 @@ void set_attribute(Specialiser& s, const Abstract& value, const std::string& nam
 /// As `object.__setattr__`. An unbound `given` deletes the attribute.
 void store_attribute(Specialiser& s, const Abstract& value, const std::string& name,
                      const Abstract& given);
+[[noreturn]] void no_such_attribute(Specialiser& s, const Abstract& value, const std::string& name);
 /// The table behind `__dict__`.
 Object* attributes_of(Specialiser& s, const Abstract& value);
 
 /// What a class's `member` is when it is read from `receiver`, or from the class if that is
 /// unbound.
 Abstract bind_member(Specialiser& s, const Abstract& member, const std::string& name,
-              const Abstract& receiver, Object* type);
+                     const Abstract& receiver, Object* type);
 Abstract make_method(Specialiser& s, const Abstract& function, const Abstract& receiver);
 
 /// "; did you mean 'NAME'?" for the closest name in the tables, or nothing if none is close.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "passes/specialise/heap.h"
+#include "passes/specialise/missing.h"
 #include "passes/specialise/scalars.h"
 #include "passes/specialise/tensors.h"
 #include "runtime/builtins.h"
@@ -165,6 +166,7 @@ class Packer {
   [[nodiscard]] Mode kept_mode() const { return mode_ == Mode::Snapshot ? Mode::Keep : mode_; }
 
   Packed pack_object(Object* object) {
+    if (object->is(Kind::Missing) && mode_ == Mode::Snapshot) use_missing(*object);
     if ((object->is(Kind::Function) || object->is(Kind::Method)) && !s_.is_lasting(*object) &&
         !has_own_attributes(*object))
       return pack_callable(object);

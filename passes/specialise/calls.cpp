@@ -133,7 +133,8 @@ bool is_open_recursion(const Specialiser& s, const Object& function, const Abstr
 
 /// Once the graph is huge, a function that has been inlined many times stays a call.
 bool is_over_budget(Specialiser& s, const Object& function) {
-  return ++s.inlined[function.code.get()] > kMostCopies && s.nodes > kMostNodes && !s.frames.empty();
+  return ++s.inlined[function.code.get()] > kMostCopies && s.nodes > kMostNodes &&
+         !s.frames.empty();
 }
 
 Abstract run_function(Specialiser& s, const Object& function, Abstracts locals) {
@@ -271,7 +272,8 @@ Frame make_frame(Specialiser& s, const Object& function) {
               .temps = Abstracts(code.temps),
               .entered = s.path.block,
               .context = s.next_site()};
-  for (int i = 0; i < code.own_cells; ++i) frame.cells.push_back(make_list(s, {Abstract()}));
+  for (int i = 0; i < code.own_cells; ++i)
+    frame.cells.push_back(make_list(s, {Abstract()}, nullptr, &code));
   frame.cells.insert(frame.cells.end(), function.cells.begin(), function.cells.end());
   return frame;
 }

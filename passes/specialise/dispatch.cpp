@@ -79,6 +79,7 @@ Abstract dispatch(Specialiser& s, DispatchSite::Kind kind, const std::string& na
   ir::Var* output = s.graph.add_var(ir::Type::Boxed);
   s.builder().add(ir::Op::Dispatch, std::move(arguments), {output}, {{"site", entry->second}});
   if (!only_reads) s.path.remembered.clear();
+  s.writes_shared = true;
   return unbox(s, output, result);
 }
 

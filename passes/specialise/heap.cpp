@@ -57,8 +57,8 @@ void state_changed(Specialiser& s) {
   ++s.world.forms.state_revision;
 }
 
-Abstract make_list(Specialiser& s, Abstracts items, Object* type) {
-  const Site site = s.next_site();
+Abstract make_list(Specialiser& s, Abstracts items, Object* type, const void* about) {
+  const Site site = s.next_site(about);
   if (Container* container = container_at(s, site)) {
     std::vector<ir::Operand> operands;
     operands.reserve(items.size());
@@ -84,7 +84,8 @@ Abstract make_dict(Specialiser& s, Object* type) {
 }
 
 Abstract make_instance(Specialiser& s, Object* type) {
-  const Site site = s.next_site();
+  // A class that the call defines is a new one in each attempt.
+  const Site site = s.next_site(s.is_lasting(*type) ? type : nullptr);
   Container* container = container_at(s, site);
   if (container == nullptr) return make_virtual(s, Kind::Instance, type, site);
   const Value prototype = braze::Object{.type = class_info(s, type)};

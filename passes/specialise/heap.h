@@ -10,7 +10,8 @@ namespace braze::specialise {
 /// The site of lists and dicts that were passed in.
 constexpr Site kArgumentSite = 0;
 
-Abstract make_list(Specialiser& s, Abstracts items, Object* type = nullptr);
+Abstract make_list(Specialiser& s, Abstracts items, Object* type = nullptr,
+                   const void* about = nullptr);
 Abstract make_dict(Specialiser& s, Object* type = nullptr);
 Abstract make_instance(Specialiser& s, Object* type);
 Object* make_table(Specialiser& s);

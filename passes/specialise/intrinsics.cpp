@@ -225,6 +225,10 @@ constexpr Intrinsic kIntrinsics[] = {
      [](Specialiser& s, Values a) -> Abstract { return attributes_of(s, a[0]); }},
     {"get_attribute", 2, 2, KnownKey,
      [](Specialiser& s, Values a) { return get_attribute(s, a[0], str_argument(s, a[1])); }},
+    {"no_attribute", 2, 2, KnownKey,
+     [](Specialiser& s, Values a) -> Abstract {
+       no_such_attribute(s, a[0], str_argument(s, a[1]));
+     }},
     {"set_attribute", 3, 3, KnownKey, write_attribute},
     {"delete_attribute", 2, 2, KnownKey, write_attribute},
     {"import_module", 1, 1, KnownFirst,

@@ -228,10 +228,7 @@ class Joiner {
         merged =
             std::make_shared<TensorStorage>(TensorStorage{buffer->dtype, buffer, nullptr, true});
       }
-      for (const TensorObject* tensor : tensors) {
-        merged->guesses.insert(merged->guesses.end(), tensor->storage->guesses.begin(),
-                               tensor->storage->guesses.end());
-      }
+      for (const TensorObject* tensor : tensors) tensor->storage->shared = true;
       storage = merged;
     }
     ir::Layout layout =

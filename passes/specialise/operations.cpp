@@ -106,7 +106,8 @@ Abstract binary(Specialiser& s, Operation operation, const Abstract& a, const Ab
                 bool in_place) {
   if (std::optional<Abstract> result = native_binary(s, operation, a, b, in_place)) return *result;
   // Annotations that are evaluated, such as `Alias = Array | None`.
-  if (operation == Operation::Or && (is_missing(a) || is_missing(b))) return is_missing(a) ? a : b;
+  if (operation == Operation::Or && s.constructing() && (is_missing(a) || is_missing(b)))
+    return is_missing(a) ? a : b;
   const std::string name = name_of(operation);
   const Abstract declined = load_builtin(s, "NotImplemented");
   Abstract result;
@@ -226,7 +227,7 @@ Abstract apply(Specialiser& s, Operation operation, Abstracts values, bool in_pl
     case Operation::ItemAt: return walk_to(s, values[0], values[1]);
     case Operation::GetItem:
       if (is_plain_container(values[0])) return get_item(s, values[0], values[1]);
-      if (is_missing(values[0])) return values[0];
+      if (is_missing(values[0]) && s.constructing()) return values[0];
       return through(s, "__getitem__", std::move(values), "is not subscriptable");
     case Operation::SetItem:
       if (is_plain_container(values[0]) && (values[0].is(Tag::Dict) || values[1].is(Tag::Int))) {

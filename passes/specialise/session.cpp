@@ -42,6 +42,7 @@ struct Session::Impl {
         if (is_nested) world.forms.open(result.forms);
         s.builder().add(ir::Op::Return, {result.operand});
       });
+      check_guesses(s);
     } catch (const Restart&) {
       is_done = false;
     } catch (const Failure& failure) {

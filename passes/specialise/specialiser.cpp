@@ -59,10 +59,11 @@ Object* Specialiser::allocate(Object::Kind kind, Object* type) {
   return &object;
 }
 
-Site Specialiser::next_site() {
-  if (frames.empty()) return mix(~Site{0}, steps++);
+Site Specialiser::next_site(const void* about) {
+  const Site subject = mix(0, reinterpret_cast<std::uintptr_t>(about));
+  if (frames.empty()) return mix(subject, steps++);
   Frame& top = frame();
-  return mix(mix(top.context, reinterpret_cast<std::uintptr_t>(top.node)), ++top.sites);
+  return mix(mix(top.context ^ subject, reinterpret_cast<std::uintptr_t>(top.node)), ++top.sites);
 }
 
 ir::Origin Specialiser::origin() { return origin_of(frames); }

@@ -117,8 +117,8 @@ class Specialiser {
   [[nodiscard]] Frame& frame() const { return *frames.back(); }
 
   Object* allocate(Object::Kind kind, Object* type = nullptr);
-  /// The next site of the current node.
-  Site next_site();
+  /// The next site of the current node. `about` tells apart the callees of one call.
+  Site next_site(const void* about = nullptr);
   /// The innermost place in the user's source, and its callers.
   ir::Origin origin();
 
@@ -174,6 +174,10 @@ class Specialiser {
   std::optional<Site> operator_site;               ///< Of the outermost operator under way.
   std::map<const ir::Var*, int> argument_numbers;  ///< Their positions in the signature.
   std::map<const source::Function*, int> inlined;  ///< How often each has been.
+  /// The storages that have guesses, and whether any write may have reached them under another
+  /// name.
+  std::vector<std::shared_ptr<TensorStorage>> guessed;
+  bool writes_shared = false;
   std::int64_t steps = 0;
   std::int64_t suspended = 0;  ///< Paths that wait for a join.
   std::int64_t nodes = 0;      ///< About how many it has made.

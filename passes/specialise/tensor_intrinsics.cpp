@@ -327,11 +327,7 @@ Abstract join_list(const Call& c) {
 }
 
 Abstract may_stand_for_view(const Call& c) {
-  const Site site = c.s.next_site();
-  if (c.s.constructing() || c.s.decisions->exact.contains(site)) return Value(false);
-  c.tensor(0).storage->guesses.push_back(site);
-  if (!c.tensor(1).storage->constant) c.tensor(1).storage->guesses.push_back(site);
-  return Value(true);
+  return Value(guess_no_write(c.s, c.tensor(0), c.tensor(1)));
 }
 
 Abstract with_class(const Call& c) {

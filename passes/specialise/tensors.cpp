@@ -179,7 +179,28 @@ ir::View fit_to(Specialiser& s, ir::View source, DType dtype, const Syms& sizes)
   return expand_to(s, convert(s, source, dtype), sizes);
 }
 
+bool guess_no_write(Specialiser& s, const TensorObject& copy, const TensorObject& source) {
+  const Site site = s.next_site();
+  if (s.constructing() || s.decisions->exact.contains(site)) return false;
+  for (const std::shared_ptr<TensorStorage>& storage : {copy.storage, source.storage}) {
+    if (storage->constant) continue;
+    storage->guesses.push_back(site);
+    s.guessed.push_back(storage);
+  }
+  return true;
+}
+
+void check_guesses(Specialiser& s) {
+  const std::size_t before = s.decisions->exact.size();
+  for (const std::shared_ptr<TensorStorage>& storage : s.guessed) {
+    if (s.writes_shared && storage->shared)
+      s.decisions->exact.insert(storage->guesses.begin(), storage->guesses.end());
+  }
+  if (s.decisions->exact.size() != before) throw Restart{};
+}
+
 void prepare_write(Specialiser& s, const TensorObject& target) {
+  s.writes_shared |= target.storage->shared;
   const std::vector<Site>& guesses = target.storage->guesses;
   if (guesses.empty()) return;
   s.decisions->exact.insert(guesses.begin(), guesses.end());

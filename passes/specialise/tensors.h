@@ -27,7 +27,12 @@ ir::View convert(Specialiser& s, const ir::View& view, DType dtype);
 /// `source` converted and broadcast for a write to a tensor of such a dtype and sizes.
 ir::View fit_to(Specialiser& s, ir::View source, DType dtype, const Syms& sizes);
 
-/// Called before any write. Starts again if that would show a copy not to be a view.
+/// Whether `copy` will do where some sizes would give a view of `source`. It will, until a write
+/// might tell the difference; the two functions below then start again.
+bool guess_no_write(Specialiser& s, const TensorObject& copy, const TensorObject& source);
+/// Called at the end of an attempt.
+void check_guesses(Specialiser& s);
+/// Called before any write.
 void prepare_write(Specialiser& s, const TensorObject& target);
 void store(Specialiser& s, const TensorObject& target, const TensorObject& source);
 

@@ -40,7 +40,7 @@ class _Reversed(_View):
 
 
 def _call_for_loop(function: Callable[..., Any], *arguments: Any) -> Iterable[Any]:
-    is_live = [_braze.is_instance(x, list) | _braze.is_instance(x, _View) for x in arguments]
+    is_live = [(_braze.class_of(x) is list) | _braze.is_instance(x, _View) for x in arguments]
     if not _braze.known(any(is_live)) or any([_is_iterator(x) for x in arguments]):
         return function(*arguments)
     if function is zip:

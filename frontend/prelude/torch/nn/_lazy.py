@@ -15,6 +15,6 @@ def lazy_exports(package: str, topics: dict[str, str]) -> Callable[[str], Any]:
             return getattr(import_module(f"{package}.{homes[name]}"), name)
         if name == "__all__":
             return list(homes)
-        unsupported(f"{package}.{name}", "AttributeError")
+        unsupported(f"{package}.{name}", "AttributeError", homes)
 
     return find

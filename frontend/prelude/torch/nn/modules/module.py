@@ -7,7 +7,14 @@ assigning one in `forward` changes nothing else. A table on the side says which 
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
-from _braze import delete_attribute, get_attribute, is_instance, set_attribute, set_view
+from _braze import (
+    delete_attribute,
+    get_attribute,
+    is_instance,
+    no_attribute,
+    set_attribute,
+    set_view,
+)
 
 import torch
 from torch import Tensor
@@ -71,7 +78,7 @@ class Module:
             return self._derived[name](self)
         if name in self._roles:
             return get_attribute(self, name)
-        raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
+        no_attribute(self, name)
 
     def __delattr__(self, name: str) -> None:
         if name in self._roles:
