@@ -28,7 +28,9 @@ braze_test(api_test api braze_testing)
 find_package(Python3 3.11 REQUIRED)
 add_test(NAME command_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/tools/command_test.py)
 add_test(NAME models_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/models/models_test.py)
-set_tests_properties(command_test models_test PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
+add_test(NAME differential_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/language/differential_test.py)
+set_tests_properties(command_test models_test differential_test
+                     PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
 
 # Programs that check the language and the prelude with assertions of their own.
 file(GLOB programs CONFIGURE_DEPENDS prelude/*_test.py language/*_test.py)
