@@ -12,7 +12,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # -ffp-contract=off: folding at compile time must round as the kernels do.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+# g++ 12's -Wrestrict misfires on std::string's operator+.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                    -ffp-contract=off
                     -ffunction-sections -fdata-sections)
 add_link_options(-fuse-ld=lld -Wl,--gc-sections)
 

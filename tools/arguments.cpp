@@ -99,11 +99,20 @@ Tensor tensor_by_key(const std::string& file, const std::string& key) {
   throw Error(Error::Kind::Program, "", fmt::format("{} has no tensor '{}'{}", file, key, keys));
 }
 
+bool is_file(const std::string& path) {
+  std::error_code unreachable;
+  return std::filesystem::is_regular_file(path, unreachable);
+}
+
 Value literal_value(const std::string& text) {
   try {
     return parse_literal(text);
   } catch (const Error& error) {
     if (error.kind == Error::Kind::Unsupported) throw;
+    if (is_file(text)) {
+      throw UsageError(
+          fmt::format("cannot read '{}': a tensor comes from a .npy or .safetensors file", text));
+    }
     if (text.find_first_of("\"'([{-0123456789") == 0) {
       throw UsageError(fmt::format("{} is no Python literal: {}", text, error.message));
     }
@@ -115,7 +124,7 @@ Value literal_value(const std::string& text) {
 }
 
 Value read_value(const std::string& text, unsigned seed) {
-  if (text.ends_with(".npy")) return read_npy(text);
+  if (names_npy(text)) return read_npy(text);
   if (text.ends_with(kSafetensors)) {
     throw UsageError(fmt::format("name one tensor as {0}:KEY, or all with --inputs {0}", text));
   }
@@ -171,6 +180,8 @@ Named read_inputs(const std::string& file) {
 
 }  // namespace
 
+bool names_npy(std::string_view path) { return path.ends_with(".npy") || path.ends_with(".NPY"); }
+
 Arguments read_arguments(const Command& command) {
   Arguments arguments;
   if (command.inputs) arguments.named = read_inputs(*command.inputs);
@@ -178,7 +189,7 @@ Arguments read_arguments(const Command& command) {
   for (const std::string& word : command.arguments) {
     const std::size_t equals = word.find('=');
     const std::string name = word.substr(0, equals);
-    if (equals == std::string::npos || !is_identifier(name)) {
+    if (equals == std::string::npos || !is_identifier(name) || is_file(word)) {
       arguments.positional.push_back(read_value(word, ++seed));
     } else if (find_named(arguments.named, name) == arguments.named.end()) {
       arguments.named.emplace_back(name, read_value(word.substr(equals + 1), ++seed));

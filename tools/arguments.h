@@ -13,4 +13,6 @@ Arguments read_arguments(const Command& command);
 /// Gives the positional arguments, in order, to the parameters that no named one takes.
 Arguments bind_arguments(Arguments arguments, const std::vector<Parameter>& parameters);
 
+bool names_npy(std::string_view path);
+
 }  // namespace braze::tools

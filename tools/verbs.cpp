@@ -34,7 +34,7 @@ void collect_tensors(const Value& value, NamedTensors& tensors, int depth = 0) {
 void write_tensors(const std::string& path, const Value& result) {
   NamedTensors tensors;
   collect_tensors(result, tensors);
-  if (!path.ends_with(".npy")) {
+  if (!names_npy(path)) {
     write_safetensors(path, tensors);
   } else if (tensors.size() == 1) {
     write_npy(path, tensors.begin()->second);

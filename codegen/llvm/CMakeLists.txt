@@ -1,7 +1,7 @@
 find_package(LLVM 19.1 REQUIRED CONFIG)
 llvm_map_components_to_libnames(llvm_libraries
   ${LLVM_NATIVE_ARCH}CodeGen ${LLVM_NATIVE_ARCH}Desc ${LLVM_NATIVE_ARCH}Info
-  InstCombine RuntimeDyld ScalarOpts)
+  InstCombine OrcJIT ScalarOpts)
 
 braze_library(braze_llvm codegen/llvm braze_ir)
 target_include_directories(braze_llvm SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

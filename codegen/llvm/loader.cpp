@@ -1,9 +1,8 @@
 #include "codegen/llvm/loader.h"
 
 #include <llvm/ADT/StringMap.h>
-#include <llvm/ExecutionEngine/RuntimeDyld.h>
-#include <llvm/Object/ObjectFile.h>
-#include <llvm/Support/Memory.h>
+#include <llvm/ExecutionEngine/Orc/Core.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 
 #include <cmath>
 #include <cstring>
@@ -14,7 +13,7 @@
 namespace braze::codegen {
 namespace {
 
-using llvm::sys::Memory;
+namespace orc = llvm::orc;
 
 template <class Function>
 std::uint64_t address_of(Function* function) {
@@ -63,80 +62,53 @@ const llvm::StringMap<std::uint64_t>& library() {
   return symbols;
 }
 
-class LibraryResolver : public llvm::LegacyJITSymbolResolver {
-  llvm::JITSymbol findSymbolInLogicalDylib(const std::string& /*name*/) override { return nullptr; }
+void check(llvm::Error error) {
+  if (error) fail("OSError", "cannot load machine code: {}", llvm::toString(std::move(error)));
+}
 
-  llvm::JITSymbol findSymbol(const std::string& name) override {
-    const auto found = library().find(name);
-    if (found == library().end()) return nullptr;
-    return {found->getValue(), llvm::JITSymbolFlags::Exported};
-  }
-};
+template <class T>
+T checked(llvm::Expected<T> result) {
+  check(result.takeError());
+  return std::move(*result);
+}
 
-/// One mapping for code and constants, which are then within reach of each other. Kernels have no
-/// data to write, and do not unwind.
-class Image : public llvm::RuntimeDyld::MemoryManager {
+/// The part of ORC that links objects into this process. The code lives as long as it does.
+class Linker {
  public:
-  std::shared_ptr<void> release() {
-    return std::make_shared<llvm::sys::OwningMemoryBlock>(std::move(block_));
+  Linker() {
+    orc::SymbolMap symbols;
+    for (const auto& [name, address] : library()) {
+      symbols[session_.intern(name)] = {orc::ExecutorAddr(address), llvm::JITSymbolFlags::Exported};
+    }
+    check(kernels_.define(orc::absoluteSymbols(std::move(symbols))));
+  }
+  Linker(const Linker&) = delete;
+  Linker& operator=(const Linker&) = delete;
+  ~Linker() { llvm::consumeError(session_.endSession()); }
+
+  void add(const std::string& object) {
+    check(layer_.add(kernels_, llvm::MemoryBuffer::getMemBufferCopy(object)));
+  }
+
+  runtime::CompiledKernel::Entry find(const std::string& name) {
+    return checked(session_.lookup({&kernels_}, name))
+        .getAddress()
+        .toPtr<runtime::CompiledKernel::Entry>();
   }
 
  private:
-  bool needsToReserveAllocationSpace() override { return true; }
-
-  void reserveAllocationSpace(std::uintptr_t code, llvm::Align /*unused*/, std::uintptr_t constants,
-                              llvm::Align /*unused*/, std::uintptr_t data,
-                              llvm::Align /*unused*/) override {
-    constexpr std::size_t kPadding = 4096;
-    std::error_code error;
-    block_ = llvm::sys::OwningMemoryBlock(Memory::allocateMappedMemory(
-        code + constants + data + kPadding, nullptr, Memory::MF_READ | Memory::MF_WRITE, error));
-    if (error) fail("MemoryError", "cannot map memory for code: {}", error.message());
-  }
-
-  std::uint8_t* allocateCodeSection(std::uintptr_t size, unsigned alignment, unsigned /*id*/,
-                                    llvm::StringRef /*name*/) override {
-    const std::size_t start = llvm::alignTo(used_, std::max(alignment, 1U));
-    used_ = start + size;
-    BRAZE_ASSERT(used_ <= block_.allocatedSize());
-    return static_cast<std::uint8_t*>(block_.base()) + start;
-  }
-
-  std::uint8_t* allocateDataSection(std::uintptr_t size, unsigned alignment, unsigned id,
-                                    llvm::StringRef name, bool /*is_read_only*/) override {
-    return allocateCodeSection(size, alignment, id, name);
-  }
-
-  bool finalizeMemory(std::string* /*message*/) override {
-    const std::error_code error =
-        Memory::protectMappedMemory(block_.getMemoryBlock(), Memory::MF_READ | Memory::MF_EXEC);
-    if (error) fail("OSError", "cannot make code executable: {}", error.message());
-    return false;
-  }
-
-  void registerEHFrames(std::uint8_t* /*address*/, std::uint64_t /*load_address*/,
-                        std::size_t /*size*/) override {}
-  void deregisterEHFrames() override {}
-
-  llvm::sys::OwningMemoryBlock block_;
-  std::size_t used_ = 0;
+  orc::ExecutionSession session_{checked(orc::SelfExecutorProcessControl::Create())};
+  orc::ObjectLinkingLayer layer_{session_};
+  orc::JITDylib& kernels_ = session_.createBareJITDylib("kernels");
 };
 
 }  // namespace
 
 LoadedCode load(const std::string& object, std::size_t count) {
-  const auto file = llvm::cantFail(llvm::object::ObjectFile::createObjectFile({object, "kernels"}));
-  Image image;
-  LibraryResolver resolver;
-  llvm::RuntimeDyld linker(image, resolver);
-  linker.loadObject(*file);
-  if (!linker.hasError()) linker.finalizeWithMemoryManagerLocking();
-  if (linker.hasError()) BRAZE_BUG("linking kernels: {}", linker.getErrorString().str());
-  LoadedCode code{image.release()};
-  for (std::size_t i = 0; i < count; ++i) {
-    code.entries.push_back(reinterpret_cast<runtime::CompiledKernel::Entry>(
-        linker.getSymbolLocalAddress(function_name(i))));
-  }
+  const auto linker = std::make_shared<Linker>();
+  linker->add(object);
+  LoadedCode code{linker};
+  for (std::size_t i = 0; i < count; ++i) code.entries.push_back(linker->find(function_name(i)));
   return code;
 }
 

@@ -89,9 +89,9 @@ Forms tensor_form(const TensorObject& tensor) {
 class Packer {
  public:
   enum class Mode : std::uint8_t {
-    Keep,
-    Snapshot,
-    Persist,
+    Keep,             ///< See `box`.
+    Snapshot,         ///< See `snapshot`.
+    Persist,          ///< See `make_persistent`.
     PersistContents,  ///< The same, even for a list or dict of a subclass.
   };
 
@@ -167,26 +167,36 @@ class Packer {
 
   Packed pack_object(Object* object) {
     if (object->is(Kind::Missing) && mode_ == Mode::Snapshot) use_missing(*object);
-    if ((object->is(Kind::Function) || object->is(Kind::Method)) && !s_.is_lasting(*object) &&
-        !has_own_attributes(*object))
-      return pack_callable(object);
+    if (object->kind < Kind::Instance)
+      return s_.is_lasting(*object) ? pack_lasting(object) : pack_fresh(object);
+    if (s_.is_lasting(*object)) return stand_in_for(s_, object);
+    if (object->is(Kind::Instance)) return pack_fresh(object);
+    const bool is_callable = object->is(Kind::Function) || object->is(Kind::Method);
+    return is_callable && !has_own_attributes(*object) ? pack_callable(object)
+                                                       : stand_in_for(s_, object);
+  }
+
+  /// A container or an instance that this call made.
+  Packed pack_fresh(Object* object) {
     if (const Abstract holder = holder_of(s_, object); holder.boxed() != nullptr) {
-      if (object->type != nullptr && mode_ != Mode::Snapshot && !s_.is_lasting(*object)) {
-        unsupported("a '{}' inside a value that is known only at run time", object->type->name);
-      }
-      if (object->type == nullptr || mode_ == Mode::Snapshot) return packed(holder);
+      if (mode_ == Mode::Snapshot) return packed(holder);
+      unsupported("a '{}' inside a value that is known only at run time", object->type->name);
     }
-    const bool is_container =
-        object->is(Kind::List) || object->is(Kind::Dict) || object->is(Kind::Table);
-    const bool is_lasting = s_.is_lasting(*object);
-    if (!is_container && (is_lasting || !object->is(Kind::Instance)))
-      return stand_in_for(s_, object);
+    // The caller of a dispatch could tell a twin from what it stands for.
+    if (mode_ != Mode::Snapshot || (s_.is_nested && object->twins)) escape(s_, object);
+    return copy(object);
+  }
+
+  /// A container that is older than this call.
+  Packed pack_lasting(Object* object) {
+    const bool keeps_class =
+        object->type != nullptr && mode_ != Mode::Snapshot && mode_ != Mode::PersistContents;
+    if (keeps_class) return stand_in_for(s_, object);
+    if (object->state) return packed(holder_of(s_, object));
     // What a dispatch gives back keeps its identity, and it is too late to make new state.
-    if (is_lasting && s_.is_nested && mode_ < Mode::Persist) return stand_in_for(s_, object);
-    if (mode_ == Mode::Snapshot && !(s_.is_nested && object->twins)) return copy(object);
-    if (object->type != nullptr && is_lasting && mode_ != Mode::PersistContents)
-      return stand_in_for(s_, object);
-    if (!is_lasting || object->is(Kind::Table)) escape(s_, object);
+    if (s_.is_nested && mode_ < Mode::Persist) return stand_in_for(s_, object);
+    if (mode_ == Mode::Snapshot) return copy(object);
+    if (object->is(Kind::Table)) escape(s_, object);
     state_changed(s_);
     return Packer(s_, Mode::Persist).persist(object);
   }

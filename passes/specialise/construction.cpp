@@ -141,6 +141,13 @@ std::vector<Tensor> evaluate(Specialiser& s, const std::vector<const TensorObjec
   return compute_views(s, views);
 }
 
+bool holds_tensors(const Abstract& value) {
+  if (value.object() != nullptr && value.object()->kind > Kind::Instance) return false;
+  bool found = false;
+  for_each_tensor(value, [&](const std::string&, const TensorObject&) { found = true; });
+  return found;
+}
+
 void for_each_tensor(const Abstract& value, const Visit& visit) { Walk(visit).from(value); }
 
 }  // namespace braze::specialise

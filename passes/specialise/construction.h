@@ -13,6 +13,8 @@ Abstract construct(World& world, const std::function<Abstract(Specialiser&)>& bu
 /// The values of tensors during construction. They stay lazy.
 std::vector<Tensor> evaluate(Specialiser& s, const std::vector<const TensorObject*>& tensors);
 
+/// Whether it is a tensor, or an object that leads to one. Modules, classes and functions are not.
+bool holds_tensors(const Abstract& value);
 /// Visits each tensor that can be reached from `value` once, with its path of attributes.
 void for_each_tensor(const Abstract& value,
                      const std::function<void(const std::string&, const TensorObject&)>& visit);

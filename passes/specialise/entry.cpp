@@ -103,8 +103,8 @@ Entry construct_entry(World& world, const std::shared_ptr<const source::Function
       if (is_missing(entry.callable)) use_missing(*entry.callable.object());
       const Abstract module = module_of(s, entry.callable);
       if (!module.is_unbound()) call(s, get_attribute(s, module, "eval"), {});
-      if (weights) load_weights(s, module, *weights);
       find_code(s, entry, module);
+      if (weights) load_weights(s, module, *weights);
       return entry.callable;
     });
   } catch (Error& error) {

@@ -14,6 +14,8 @@ Abstract resume_at(Specialiser& s, const Abstracts& arguments, int point) {
   const Object& body = *arguments[0].object();
   const source::Function& code = *body.code;
   const Abstracts& variables = arguments[2].tuple()->items;
+  // Where two generators were joined, splitting also pairs each body with the other's variables.
+  if (variables.size() != code.locals + code.carried.size()) fail("RuntimeError", "the generator is in no valid state");
   Frame frame = make_frame(s, body);
   frame.cells = body.cells;
   frame.resumption = {point, arguments[2], arguments[3], arguments[4]};

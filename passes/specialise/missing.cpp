@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "passes/specialise/construction.h"
 #include "passes/specialise/heap.h"
 
 namespace braze::specialise {
@@ -42,9 +43,14 @@ bool computes(const source::Node& node) {
 }
 
 bool is_definition(Specialiser& s, const source::Node& node) {
-  return computes(node) && is_defining(s) &&
-         std::ranges::all_of(
-             node.inputs, [&](source::Temp input) { return is_inert(s, s.frame().temps[input]); });
+  if (!computes(node) || !is_defining(s)) return false;
+  // The program's own function could reach a model through a global.
+  const Object* callee = node.op == Op::Call ? s.frame().temps[node.inputs[0]].object() : nullptr;
+  const bool is_users =
+      callee != nullptr && callee->is(Kind::Function) && !callee->code->range.file->is_prelude;
+  if (is_users && std::ranges::any_of(callee->globals->contents.items, holds_tensors)) return false;
+  return std::ranges::all_of(
+      node.inputs, [&](source::Temp input) { return is_inert(s, s.frame().temps[input]); });
 }
 
 bool is_read(const source::Block& block, source::Temp temp) {
@@ -73,26 +79,22 @@ bool is_missing(const Abstract& value) {
 
 void use_missing(const Object& missing) {
   if (missing.is_unsupported) throw Error(Error::Kind::Unsupported, "", missing.name);
-  throw Error(
-      Error::Kind::Unsupported, "",
-      fmt::format(
-          "'{}' is not supported yet{}", missing.name,
-          missing.is_absent
-              ? ": Braze does not have its module, and found no file for it beside the program"
-              : ""));
+  if (!missing.is_absent) unsupported("'{}'", missing.name);
+  throw Error(Error::Kind::Unsupported, "",
+              fmt::format("'{}' is not supported yet: Braze does not have its module, and found no "
+                          "file for it beside the program",
+                          missing.name));
 }
 
 Abstract call_missing(Specialiser& s, Object* missing, const Arguments& arguments) {
   // Such as `random.seed(0)` or `torch.fx.wrap("f")`. PyTorch's own settings may change results.
+  const auto stays = [&](const Abstract& value) {
+    return is_inert(s, value) && !value.is(Tag::List) && !value.is(Tag::Dict);
+  };
   const bool is_harmless =
       is_defining(s) && !missing->is_unsupported && !missing->name.starts_with("torch.set_") &&
-      std::ranges::all_of(arguments.positional,
-                          [&](const Abstract& value) {
-                            return is_inert(s, value) && !value.is(Tag::List) &&
-                                   !value.is(Tag::Dict);
-                          }) &&
-      std::ranges::all_of(arguments.named,
-                          [&](const auto& named) { return is_inert(s, named.second); });
+      std::ranges::all_of(arguments.positional, stays) &&
+      std::ranges::all_of(arguments.named, stays, &std::pair<std::string, Abstract>::second);
   if (!is_harmless) use_missing(*missing);
   return missing;
 }

@@ -112,8 +112,10 @@ Object* run_module(Specialiser& s, const std::string& name, const source::Loader
   if (is_prelude(*module) || s.frames.empty()) {
     run();
   } else if (const std::optional<Error> lack = catch_unsupported(s, run)) {
-    // What the file did get to define may be all that the program needs.
+    // What the file did get to define may be all that the program needs. But the rest of the file
+    // might have changed its models.
     module->function = defer(s, *lack);
+    std::ranges::replace_if(globals.items, holds_tensors, module->function);
   }
   return module;
 }

@@ -133,7 +133,12 @@ Abstract scalar_in(ir::Var* var) {
 Abstract negate(Specialiser& s, const Abstract& flag) {
   const Flag* open = flag.get_if<Flag>();
   if (open == nullptr) return Value(!flag.known()->as_bool());
-  Flag opposite{s.emit("not", {open->var}, ir::Type::Bool), !open->condition};
+  const ir::Node* source = open->var->producer;
+  const bool is_negation = source != nullptr && source->op == ir::Op::Builtin &&
+                           source->attribute("name").as_str() == "not";
+  Flag opposite{is_negation ? std::get<ir::Var*>(source->inputs[0])
+                            : s.emit("not", {open->var}, ir::Type::Bool),
+                !open->condition};
   if (open->implied) {
     opposite.implied = std::make_shared<const Flag::Implied>(
         Flag::Implied{!open->implied->when, open->implied->conditions});

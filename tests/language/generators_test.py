@@ -30,6 +30,11 @@ def test_a_generator_of_unknown_length():
     assert [1 for _ in (0 for _ in range(unknown(0)))] == []
 
 
+def test_one_of_two_generators():
+    numbers = countdown(2, []) if unknown(False) else (2 * n for n in range(3))
+    assert list(numbers) == [0, 2, 4]
+
+
 def test_any_and_all_stop_early():
     items = [unknown(2), None]
     assert any(item > 1 for item in items)

@@ -140,6 +140,13 @@ class Arguments(CommandTest):
             {"dict": [["cache", cache], ["pos", position]]},
         )
 
+    def test_a_file_is_told_from_a_name_and_a_literal(self):
+        self.braze("run", self.program(IDENTITY), "i32[2]", "--output", "lr=3.NPY")
+        self.assertEqual(self.result(IDENTITY, "lr=3.NPY")["shape"], [2])
+        (self.folder / "photo.jpg").touch()
+        refused = self.braze("run", "program.py", "photo.jpg", status=2)
+        self.assertIn(".npy or .safetensors", refused.stderr)
+
     def test_a_bad_file_is_named(self):
         save_vectors(self.folder / "in.safetensors", {"x": [1], "x.y": [2]})
         run = ["run", self.program(IDENTITY)]
@@ -218,6 +225,37 @@ class Run(CommandTest):
     def test_the_demo_settles(self):
         printed = self.braze("run", ROOT / "examples" / "demo.py", "f32[8,128]").stdout
         self.assertRegex(printed, r"^settled after \d+ steps\ntensor\(\[(\d, ){7}\d\]\)\n$")
+
+
+class Imports(CommandTest):
+    def test_a_file_beside_the_program_comes_first_for_the_program_alone(self):
+        (self.folder / "typing.py").write_text("NAME = 'mine'\n")
+        source = """
+            import typing
+            import torch
+            def f(): return typing.NAME, torch.ones(1).item()
+        """
+        self.assertEqual(self.result(source), ["mine", 1.0])
+
+    def test_a_file_that_stops_gives_its_functions_but_not_its_models(self):
+        (self.folder / "library.py").write_text(
+            "import torch, absent\n"
+            "def twice(n): return 2 * n\n"
+            "layer = torch.nn.Linear(1, 1)\n"
+            "absent.load(layer)\n"
+        )
+        source = """
+            from library import layer, twice
+            def main(uses_layer): return layer.bias if uses_layer else twice(2)
+        """
+        self.assertEqual(self.result(source, "False"), 4)
+        refused = self.braze("run", "program.py", "True", status=3)
+        self.assertIn("'absent.load' is not supported yet", refused.stderr)
+
+    def test_the_environment_is_read(self):
+        program = self.program("import os\ndef f(): return os.environ['BRAZE_TEST_WIDTH']")
+        done = self.braze("run", program, env=os.environ | {"BRAZE_TEST_WIDTH": "7"})
+        self.assertEqual(done.stdout, "7\n")
 
 
 class Bench(CommandTest):

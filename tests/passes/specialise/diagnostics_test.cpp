@@ -83,6 +83,17 @@ TEST(Missing, IsNeverSkippedWhereItMightChangeAModel) {
               HasSubstr("test.py:4:10: error: 'no_such_package.prune' is not supported"));
 }
 
+TEST(Missing, IsNeverSkippedInAFunctionThatCanReachAModel) {
+  EXPECT_THAT(rendered_error(R"(
+    model = nn.Linear(1, 1)
+    def prune():
+        torch.no_such_operator_(model.weight)
+    report = prune()
+  )",
+                             {}),
+              HasSubstr("test.py:4:5: error: torch.no_such_operator_ is not supported"));
+}
+
 TEST(Missing, CannotBeCaught) {
   EXPECT_THAT(rendered_error(R"(
     def f(x):
