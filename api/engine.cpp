@@ -73,8 +73,9 @@ Engine::Compiled& Engine::compile(std::int64_t site, std::span<const Value> argu
 specialise::Session::Specialisation Engine::specialise(std::int64_t site,
                                                        std::span<const Value> arguments) {
   auto specialisation = session_.specialise(site, arguments, depth_ > 0);
-  if (const std::vector<Error> lacking = session_.surveyed(); !lacking.empty())
+  if (const std::vector<Error> lacking = session_.surveyed(); !lacking.empty()) {
     throw lacking.front();
+  }
   verify(specialisation.graph);
   return specialisation;
 }
@@ -105,8 +106,9 @@ void Engine::note_writes(const ir::Graph& graph) {
     if (!is_news || !folded_.contains(constant)) continue;
     // Earlier code has its old value built in.
     session_.forget_specialisations();
-    if (depth_ > 0)
+    if (depth_ > 0) {
       unsupported("writing to '{}' from code that is chosen at run time", graph.var(id)->name);
+    }
   }
 }
 

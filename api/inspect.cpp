@@ -87,8 +87,9 @@ std::vector<Error> check(Engine& engine, std::int64_t site, std::span<const Valu
   const auto report = [&](Error error) {
     // One line may be reached through many callers.
     const Place place = error.places.empty() ? Place() : error.places.front();
-    if (seen.insert(fmt::format("{}:{}:{}", place.file, place.line, error.message)).second)
+    if (seen.insert(fmt::format("{}:{}:{}", place.file, place.line, error.message)).second) {
       errors.push_back(std::move(error));
+    }
   };
   ir::Graph graph;
   try {

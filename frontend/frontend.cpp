@@ -71,8 +71,9 @@ Frontend::Module Frontend::load(const std::string& name) {
   std::string path = name;
   std::replace(path.begin(), path.end(), '.', '/');
   if (path.empty()) return {};
-  if (path.starts_with('/'))
+  if (path.starts_with('/')) {
     return load_from_root(path.substr(std::min(path.find_first_not_of('/'), path.size())));
+  }
   return prelude_has(path.substr(0, path.find('/'))) ? load_from_prelude(path)
                                                      : load_from_root(path);
 }
@@ -104,8 +105,9 @@ Frontend::Module Frontend::load_from_root(const std::string& path) {
   for (const bool is_package : {true, false}) {
     const fs::path file =
         (root_ / (path + (is_package ? "/__init__.py" : ".py"))).lexically_normal();
-    if (type_of(file) == fs::file_type::regular)
+    if (type_of(file) == fs::file_type::regular) {
       return {lower_file(file.string(), read_source(file)), is_package};
+    }
   }
   if (type_of(root_ / path) != fs::file_type::directory) return {};
   return {lower_file((root_ / path).string(), ""), true};

@@ -129,8 +129,9 @@ class Lexer {
       indents_.push_back(line);
       emit(Kind::Indent, position_);
     } else {
-      for (; line.columns < indents_.back().columns; indents_.pop_back())
+      for (; line.columns < indents_.back().columns; indents_.pop_back()) {
         emit(Kind::Dedent, position_);
+      }
       if (line.columns != indents_.back().columns) {
         tokens_.push_back(
             {Kind::BadIndent, position_, "unindent does not match any outer indentation level"});
@@ -151,10 +152,12 @@ class Lexer {
       } else if (c == '#') {
         skip_comment();
       } else if (c == '\\') {
-        if (peek(1) != '\n')
+        if (peek(1) != '\n') {
           error(position_, "unexpected character after line continuation character");
-        if (peek(2) == '\0')
+        }
+        if (peek(2) == '\0') {
           error(position_, "unexpected end of file after line continuation character");
+        }
         position_ += 2;
       } else {
         break;
@@ -183,8 +186,9 @@ class Lexer {
     while (continues_name(peek())) ++position_;
     const std::string_view word = since(begin);
     if (is_quote(peek()) && is_string_prefix(word)) return lex_string(begin);
-    if (!std::all_of(word.begin(), word.end(), is_ascii))
+    if (!std::all_of(word.begin(), word.end(), is_ascii)) {
       check_identifier({&file_, begin, position_});
+    }
     emit(is_reserved(word) ? Kind::Symbol : Kind::Name, begin);
   }
 

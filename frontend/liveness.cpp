@@ -77,8 +77,9 @@ void walk_try(Node& node, SlotSet& live, Targets targets) {
 
 void walk(Block& block, SlotSet& live, const Targets& targets) {
   for (auto node = block.rbegin(); node != block.rend(); ++node) {
-    if (targets.records && (!node->blocks.empty() || node->op == Op::Yield))
+    if (targets.records && (!node->blocks.empty() || node->op == Op::Yield)) {
       node->live_after = live.flags();
+    }
     const bool is_local = node->scope == ir::source::Scope::Local;
     switch (node->op) {
       case Op::Load:
@@ -113,8 +114,9 @@ class CarriedTemps {
       // A later trip may come after a pause.
       if (node.op == Op::Loop) ++pauses_;
       for (const ir::source::Temp input : node.inputs) {
-        if (set_at_[input] != pauses_ && std::ranges::count(carried_, input) == 0)
+        if (set_at_[input] != pauses_ && std::ranges::count(carried_, input) == 0) {
           carried_.push_back(input);
+        }
       }
       if (node.op == Op::Yield) {
         ++pauses_;

@@ -16,8 +16,9 @@ using ir::source::Temp;
 /// In a chain of method calls over several lines, Python blames the line of the method's name.
 ir::SourceRange blamed_range(const ast::Node& attribute, ir::SourceRange range) {
   const std::uint32_t name = attribute[1].range.begin;
-  if (text_of({range.file, range.begin, name}).find('\n') != std::string_view::npos)
+  if (text_of({range.file, range.begin, name}).find('\n') != std::string_view::npos) {
     range.begin = name;
+  }
   return range;
 }
 

@@ -119,8 +119,9 @@ void Lowering::remove(const Syntax& target) {
 
 void Lowering::import(const Syntax& statement) {
   Temp module = add_value(Op::Import, {}, statement.text).result;
-  if (const Syntax* package = statement.optional(1))
+  if (const Syntax* package = statement.optional(1)) {
     module = add_value(Op::Import, {}, package->text).result;
+  }
   store(statement[0].text, module);
 }
 
@@ -143,8 +144,9 @@ void Lowering::assertion(const Syntax& statement) {
 
 void Lowering::raise(const Syntax& statement) {
   Temp exception = statement.optional(0) != nullptr ? value(statement[0]) : exception_;
-  if (exception < 0)
+  if (exception < 0) {
     exception = helper("RuntimeError", {constant("No active exception to reraise")});
+  }
   add(Op::Raise, {exception});
 }
 

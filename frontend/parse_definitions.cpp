@@ -86,8 +86,9 @@ const Node* Parser::parameters(std::string_view closing) {
     if (unstarred == Passing::Plain && !list.empty() &&
         passing_of(*list.front()) == Passing::Plain && passing_of(*list.back()) == Passing::Plain &&
         accept("/")) {
-      for (Node* earlier : list)
+      for (Node* earlier : list) {
         earlier->parameter_kind = static_cast<std::uint8_t>(Passing::PositionalOnly);
+      }
     } else if (unstarred == Passing::Plain && accept("*")) {
       unstarred = Passing::KeywordOnly;
       if (!at(",") || !peek(1).is(Token::Kind::Name)) add(Passing::Star);

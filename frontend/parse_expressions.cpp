@@ -212,8 +212,9 @@ const Node* Parser::argument() {
   const Node* value = starred_or_named();
   if (!at_comprehension()) return value;
   const Node* generator = make(Kind::Comprehension, begin, clauses(value), "(");
-  if (!is_first || !at(")"))
+  if (!is_first || !at(")")) {
     syntax_error(generator->range, "generator expression must be parenthesized");
+  }
   return generator;
 }
 
@@ -251,8 +252,9 @@ const Node* Parser::parenthesised() {
   const Offset begin = advance().begin;
   if (accept(")")) return make(Kind::Tuple, begin);
   const Node* first = at("yield") ? yield_or_expressions() : starred_or_named();
-  if (accept(","))
+  if (accept(",")) {
     return make(Kind::Tuple, begin, list_until(")", &Parser::starred_or_named, {first}));
+  }
   reject_starred(*first);
   Nodes parts = at_comprehension() ? clauses(first) : Nodes();
   expect(")");
@@ -329,8 +331,9 @@ void Parser::check_target(const Node& target, std::string_view action) {
   int stars = 0;
   for (const Node* item : target.children) {
     const bool is_starred = item->is(Kind::Starred) && action != "delete";
-    if (is_starred && ++stars > 1)
+    if (is_starred && ++stars > 1) {
       syntax_error(item->range, "multiple starred expressions in assignment");
+    }
     check_target(is_starred ? (*item)[0] : *item, action);
   }
 }

@@ -47,10 +47,12 @@ const Node* Parser::pattern() {
 const Node* Parser::closed_pattern() {
   const Offset begin = here();
   if (at(Token::Kind::Name)) return named_pattern();
-  if (accept("["))
+  if (accept("[")) {
     return make(Kind::MatchSequence, begin, list_until("]", &Parser::sequence_item_pattern));
-  if (accept("{"))
+  }
+  if (accept("{")) {
     return make(Kind::MatchMapping, begin, list_until("}", &Parser::mapping_item_pattern));
+  }
   if (accept("(")) {
     Nodes items = list_until(")", &Parser::sequence_item_pattern);
     const bool is_group =

@@ -186,8 +186,9 @@ const Node* Parser::compound_statement() {
   if (at("if")) return if_statement();
   if (at("while")) return while_statement();
   if (at("try")) return try_statement();
-  if (at("def") || at("class") || at("@") || (at("async") && peek(1).is("def")))
+  if (at("def") || at("class") || at("@") || (at("async") && peek(1).is("def"))) {
     return definition();
+  }
   if (at_match_statement()) return match_statement();
   const Offset begin = here();
   const bool is_async = accept("async");

@@ -14,8 +14,9 @@ struct Parser::StringParts {
 const ast::Node* Parser::strings() {
   StringParts parts{.begin = here(), .is_bytes = has_prefix(peek().text, 'b')};
   while (at(Token::Kind::StringStart)) {
-    if (has_prefix(peek().text, 'b') != parts.is_bytes)
+    if (has_prefix(peek().text, 'b') != parts.is_bytes) {
       error("cannot mix bytes and nonbytes literals");
+    }
     string_body(has_prefix(advance().text, 'r') || parts.is_bytes, parts);
     advance();
   }

@@ -139,8 +139,9 @@ void Scopes::note_drained(const Node& consumer) {
              consumer[1].is(Kind::Comprehension)) {
     const bool joins =
         first.is(Kind::Attribute) && first[0].is(Kind::String) && first[1].text == "join";
-    if (joins || (first.is(Kind::Name) && std::ranges::count(kFunctions, first.text) != 0))
+    if (joins || (first.is(Kind::Name) && std::ranges::count(kFunctions, first.text) != 0)) {
       drained_.insert(&consumer[1]);
+    }
   }
 }
 

@@ -13,8 +13,9 @@ void append_item(std::string& list, const std::string& item) {
 
 std::string to_text(const Axes& axes) {
   std::string list;
-  for (const Axis& axis : axes)
+  for (const Axis& axis : axes) {
     append_item(list, to_text(axis.index) + " < " + to_text(axis.extent));
+  }
   return list;
 }
 

@@ -90,8 +90,9 @@ Expr checked_divisor(const Expr& divisor, Reader& reader) {
 Expr map_element(const Node& node, const Syms& at, Reader& reader) {
   std::vector<Expr> operands;
   operands.reserve(node.inputs.size());
-  for (const Operand& input : node.inputs)
+  for (const Operand& input : node.inputs) {
     operands.push_back(reader.read(std::get<View>(input), at));
+  }
   const ScalarOp op = scalar_op_of(node);
   if (op == ScalarOp::Cast) return expr::cast(node.output()->dtype, operands.front());
   if (divides_integers(node)) operands.back() = checked_divisor(operands.back(), reader);

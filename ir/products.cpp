@@ -175,8 +175,9 @@ ProductLoops loops_of(const Node& product) {
   int next_id = 0;
   (product.op == Op::MatMul ? sort_matmul_axes : sort_convolution_axes)(product, loops, next_id);
   Syms depth;
-  for (const Sym& extent : depth_of(product))
+  for (const Sym& extent : depth_of(product)) {
     depth.push_back(add_axis(loops.depth, next_id, extent));
+  }
   if (loops.rows.empty()) loops.rows.emplace_back(next_id, 1);
   if (loops.depth.empty()) loops.depth.emplace_back(next_id, 1);
   FactorIndices factors = factors_at(product, loops.result, depth);

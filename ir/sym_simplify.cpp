@@ -20,8 +20,9 @@ std::int64_t floor_quotient(std::int64_t a, std::int64_t b) {
 
 double largest_coefficient(const Sym& value) {
   double largest = std::abs(static_cast<double>(value.constant()));
-  for (const Term& term : value.terms())
+  for (const Term& term : value.terms()) {
     largest = std::max(largest, std::abs(static_cast<double>(term.coefficient)));
+  }
   return largest;
 }
 
@@ -103,8 +104,9 @@ std::optional<Digits> split_digits(const Sym& a, const Sym& b) {
     if (unit == 1 || unit == b) continue;
     const auto [high, low] = divide(a, unit);
     const std::optional<Sym> divisor = exact_div(b, unit);
-    if (divisor && !(high == 0) && is_remainder(low, unit))
+    if (divisor && !(high == 0) && is_remainder(low, unit)) {
       return Digits{unit, high, low, *divisor};
+    }
   }
   return std::nullopt;
 }
@@ -158,8 +160,9 @@ class Prover {
         // With q = div(a, b), b*q lies in (a - b, a]; and n >= 0 just when b*n + b - 1 >= 0.
         const Sym scaled = rising ? atom.left - atom.right + 1 : atom.left;
         if (can_multiply(atom.right, rest) && can_multiply(slope, scaled) &&
-            non_negative(atom.right * rest + slope * scaled + atom.right - 1))
+            non_negative(atom.right * rest + slope * scaled + atom.right - 1)) {
           return true;
+        }
         break;
       }
       case Kind::Min:
@@ -236,8 +239,9 @@ Sym mod(const Sym& a, const Sym& b) {
   }
   for (const Term& term : rest.terms()) {
     const Atom* inner = lone_atom(term, Kind::Mod);
-    if (inner == nullptr || !can_multiply(term.coefficient, term.coefficient) || !can_multiply(inner->left, inner->left) ||
-        !can_multiply(inner->right, inner->right) || !exact_div(inner->right * term.coefficient, b)) {
+    if (inner == nullptr || !can_multiply(term.coefficient, term.coefficient) ||
+        !can_multiply(inner->left, inner->left) || !can_multiply(inner->right, inner->right) ||
+        !exact_div(inner->right * term.coefficient, b)) {
       continue;
     }
     // The inner remainder may be what keeps the sum from wrapping, as in a rolling hash.

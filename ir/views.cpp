@@ -16,8 +16,9 @@ std::vector<int> identity_order(int rank) {
 Syms fresh_indices(const Syms& sizes) {
   Syms indices;
   indices.reserve(sizes.size());
-  for (const Sym& size : sizes)
+  for (const Sym& size : sizes) {
     indices.push_back(Sym::index(static_cast<int>(indices.size()), size));
+  }
   return indices;
 }
 

@@ -106,8 +106,9 @@ class LayoutChooser {
     std::vector<std::pair<View*, Layout>> changes;
     for (const Uses::Use& use : uses_.of(buffer)) {
       // A builtin could show the strides.
-      if (!is_primitive(use.node->op) && !is_write(use.node->op) && use.node->op != Op::Item)
+      if (!is_primitive(use.node->op) && !is_write(use.node->op) && use.node->op != Op::Item) {
         return;
+      }
       for (Operand& input : use.node->inputs) {
         if (buffer_of(input) != buffer) continue;
         View& view = std::get<View>(input);

@@ -71,8 +71,9 @@ bool mentions(const Syms& at, const Axis& axis) {
 /// The loops that a part at these indices cannot be hoisted out of.
 std::span<const Axis> loops_around(const Access& access) {
   std::span<const Axis> loops = access.scope->loops;
-  while (!loops.empty() && !mentions(access.at, loops.back()))
+  while (!loops.empty() && !mentions(access.at, loops.back())) {
     loops = loops.first(loops.size() - 1);
+  }
   return loops;
 }
 

@@ -22,8 +22,9 @@ using Binary = double (*)(double, double);
 /// Raises where C gives a NaN or an infinity that the arguments do not account for.
 double checked(double result, bool at_pole, double x, double y = 0) {
   if (std::isnan(result) && !std::isnan(x) && !std::isnan(y)) fail_domain();
-  if (std::isinf(result) && std::isfinite(x) && std::isfinite(y))
+  if (std::isinf(result) && std::isfinite(x) && std::isfinite(y)) {
     at_pole ? fail_domain() : fail_range();
+  }
   return result;
 }
 
@@ -135,8 +136,9 @@ std::int64_t permutations(std::int64_t n, OptionalInt k) {
   require_counts(n, k.value_or(n));
   // Within 66 factors the product reaches zero, by a factor of zero or by wrapping.
   std::int64_t result = 1;
-  for (std::int64_t i = 0; i < k.value_or(n) && result != 0; ++i)
+  for (std::int64_t i = 0; i < k.value_or(n) && result != 0; ++i) {
     result = wrapping_mul(result, n - i);
+  }
   return result;
 }
 

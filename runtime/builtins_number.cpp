@@ -295,8 +295,9 @@ std::int64_t round_int(std::int64_t number, std::int64_t digits) {
 double round_float(double number, std::int64_t digits) {
   if (!std::isfinite(number) || digits > 323) return number;
   if (digits < -308) return number * 0;
-  if (digits < 0)
+  if (digits < 0) {
     return std::copysign(number - std::remainder(number, std::pow(10, -digits)), number);
+  }
   // Decimal text rounds the exact value, which scaling by a power of ten would disturb.
   return parse_float(FormatSpec{.precision = digits, .type = 'f'}.format_float(number));
 }

@@ -94,8 +94,9 @@ void argsort_rows(Context& context, const Tensor& source, bool descending, const
 Tensor argsort(Context& context, const Tensor& x, bool descending, OptionalInt count) {
   Shape sizes = x.sizes();
   const std::int64_t length = sizes.empty() ? 1 : sizes.back();
-  if (count && (*count < 0 || *count > length))
+  if (count && (*count < 0 || *count > length)) {
     fail("RuntimeError", "selected index k out of range");
+  }
   if (length >> 32 != 0) unsupported("sorting {} elements", length);
   ++context.launched;
   if (sizes.empty()) return Tensor::of(DType::Int64, {}, {0});

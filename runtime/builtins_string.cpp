@@ -278,8 +278,9 @@ std::string join(Str separator, const Value& sequence) {
 template <Side kSide>
 std::string justify(Str text, std::int64_t width, OptionalStr given_fill) {
   const Str fill = given_fill.value_or(" ");
-  if (length_of(fill) != 1)
+  if (length_of(fill) != 1) {
     fail("TypeError", "The fill character must be exactly one character long");
+  }
   const std::int64_t missing = std::max(width, length_of(text)) - length_of(text);
   const std::int64_t half = missing / 2 + (missing & width & 1);
   const std::int64_t before = kSide == Side::Both ? half : kSide == Side::Left ? missing : 0;

@@ -123,8 +123,9 @@ void scan_row(const T* source, T* target, std::int64_t length, bool is_sum) {
 }
 
 Tensor scan(Context& context, const Tensor& x, std::string_view operation) {
-  if (operation != "sum" && operation != "prod")
+  if (operation != "sum" && operation != "prod") {
     fail("ValueError", "no scan is named '{}'", operation);
+  }
   ++context.launched;
   const Tensor source = x.contiguous();
   Tensor result = Tensor::empty(x.dtype(), x.sizes());
@@ -141,8 +142,9 @@ Tensor scan(Context& context, const Tensor& x, std::string_view operation) {
 Tensor interleave(const List& parts, Shape sizes, int dim) {
   const DType dtype = parts.front().as_tensor().dtype();
   for (const Value& part : parts) {
-    if (part.as_tensor().dtype() != dtype)
+    if (part.as_tensor().dtype() != dtype) {
       unsupported("joining a list of tensors of several dtypes");
+    }
   }
   Tensor result = Tensor::empty(dtype, std::move(sizes));
   if (result.numel() == 0) return result;
@@ -158,8 +160,9 @@ Tensor interleave(const List& parts, Shape sizes, int dim) {
     } else if (bytes > 0) {
       const Tensor dense = part.contiguous();
       const std::byte* source = dense.data();
-      for (std::int64_t i = 0; i < rows; ++i)
+      for (std::int64_t i = 0; i < rows; ++i) {
         std::memcpy(target + i * row_bytes, source + i * bytes, bytes);
+      }
     }
     target += bytes;
   }

@@ -79,8 +79,9 @@ std::int64_t address_of(const Value& value) {
   if (value.is(Value::Tag::Tensor)) {
     const Tensor& tensor = value.as_tensor();
     auto mixed = reinterpret_cast<std::uintptr_t>(tensor.data());
-    for (int dim = 0; dim < tensor.rank(); ++dim)
+    for (int dim = 0; dim < tensor.rank(); ++dim) {
       mixed = (mixed * 31 + tensor.sizes()[dim]) * 31 + tensor.strides()[dim];
+    }
     return static_cast<std::int64_t>(mixed);
   }
   if (value.is(Value::Tag::List)) return reinterpret_cast<std::intptr_t>(&value.as_list());

@@ -77,8 +77,9 @@ std::string general_digits(double number, int precision, bool alternate, bool is
 std::string float_digits(const FormatSpec& spec, double number) {
   const int precision = spec.precision.value_or(6);
   if (is_one_of(spec.type, "fF%")) return digits_of(number, std::chars_format::fixed, precision);
-  if (is_one_of(spec.type, "eE"))
+  if (is_one_of(spec.type, "eE")) {
     return digits_of(number, std::chars_format::scientific, precision);
+  }
   if (!spec.type && !spec.precision) return repr(number);
   return general_digits(number, precision, spec.alternate, !spec.type);
 }

@@ -37,11 +37,13 @@ void box_tensor(Value& result, const std::shared_ptr<Storage>& storage, const Pr
 }
 
 std::int64_t multiply_sizes(std::int64_t a, std::int64_t b) {
-  if (a < 0 || b < 0)
+  if (a < 0 || b < 0) {
     fail("RuntimeError", "a tensor cannot have the negative size {}", std::min(a, b));
+  }
   std::int64_t product = 0;
-  if (__builtin_mul_overflow(a, b, &product))
+  if (__builtin_mul_overflow(a, b, &product)) {
     fail("RuntimeError", "the size of a tensor's storage overflows");
+  }
   return product;
 }
 

@@ -22,8 +22,8 @@ struct Fault {
 /// Machine code for a kernel. A launch calls it once for each `part` of `parts`, in any order or
 /// at once. The result does not depend on `parts`.
 struct CompiledKernel {
-  using Entry = void (*)(const Slot* arguments, Fault* fault, std::int64_t part,
-                         std::int64_t parts, const void* closure);
+  using Entry = void (*)(const Slot* arguments, Fault* fault, std::int64_t part, std::int64_t parts,
+                         const void* closure);
   Entry entry = nullptr;
   const void* closure = nullptr;
 };

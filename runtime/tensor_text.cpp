@@ -33,8 +33,9 @@ class Grid {
 
   /// The part that starts at `offset` and spans the dimensions from `dim` on.
   [[nodiscard]] std::string text(int dim, std::int64_t offset) const {
-    if (dim == tensor_.rank())
+    if (dim == tensor_.rank()) {
       return fmt::format("{:>{}}", spell(element_of(tensor_, offset)), width_);
+    }
     const bool is_row = dim + 1 == tensor_.rank();
     const int indent = kIndent + dim;
     const int per_line = is_row ? std::max(1, (kLineWidth - indent) / (width_ + 2)) : 1;

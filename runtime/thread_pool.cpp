@@ -100,8 +100,9 @@ void ThreadPool::run(Task task, const void* data) {
 void ThreadPool::start_workers() {
   claims_ = std::make_unique<Claim[]>(threads_);
   try {
-    for (int part = 1; part < threads_; ++part)
+    for (int part = 1; part < threads_; ++part) {
       workers_.emplace_back(&ThreadPool::work, this, part);
+    }
   } catch (const std::system_error&) {
     // The system has no more threads to give, so the caller takes the parts left over.
   }

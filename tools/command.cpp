@@ -30,7 +30,8 @@ Exit status: 0 done, 1 the program or its data is at fault, 2 the command line i
 
 /// Those that `Stage` has come first, in its order.
 std::vector<std::string> stage_names() {
-  return {"ast", "source", "ir", "optimized", "kernels", "loops", "llvm", "asm", "bytecode", "cuda", "ptx"};
+  return {"ast",  "source", "ir",       "optimized", "kernels", "loops",
+          "llvm", "asm",    "bytecode", "cuda",      "ptx"};
 }
 
 Stage stage_named(const std::string& name) {

@@ -249,8 +249,9 @@ Value* Arithmetic::random_bits(Value* key, Value* counter) {
     Value* const second = b_.CreateMul(words[2], number(ir::philox::kMultipliers[1]));
     words = {b_.CreateXor(b_.CreateXor(high(second), words[1]), keys[0]), low(second),
              b_.CreateXor(b_.CreateXor(high(first), words[3]), keys[1]), low(first)};
-    for (int i = 0; i < 2; ++i)
+    for (int i = 0; i < 2; ++i) {
       keys[i] = low(b_.CreateAdd(keys[i], number(ir::philox::kKeySteps[i])));
+    }
   }
   return b_.CreateOr(words[0], b_.CreateShl(words[1], 32));
 }

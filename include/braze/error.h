@@ -14,7 +14,8 @@ struct Place {
   int column = 0;    ///< From 1, in characters.
   int width = 1;     ///< Characters to underline.
   std::string text;  ///< The whole line.
-  std::string note;  ///< For a caller's place: what it called, such as "in 'blocks.2', called here".
+  std::string
+      note;  ///< For a caller's place: what it called, such as "in 'blocks.2', called here".
 };
 
 /// A fault in the program or its data, or a valid program that Braze does not support.

@@ -10,11 +10,20 @@
 namespace braze {
 
 enum class DType : std::uint8_t {
-  Bool, UInt8, Int8, Int16, Int32, Int64, Float16, BFloat16, Float32, Float64
+  Bool,
+  UInt8,
+  Int8,
+  Int16,
+  Int32,
+  Int64,
+  Float16,
+  BFloat16,
+  Float32,
+  Float64
 };
 
-std::string_view name_of(DType dtype);        ///< PyTorch's name: "float32".
-std::string_view short_name_of(DType dtype);  ///< "f32", "bf16", "u8", "bool".
+std::string_view name_of(DType dtype);                    ///< PyTorch's name: "float32".
+std::string_view short_name_of(DType dtype);              ///< "f32", "bf16", "u8", "bool".
 std::optional<DType> dtype_named(std::string_view name);  ///< By either name.
 std::size_t size_of(DType dtype);
 constexpr bool is_floating(DType dtype) { return dtype >= DType::Float16; }

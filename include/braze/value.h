@@ -21,7 +21,18 @@ using List = std::vector<Value>;
 class Value {
  public:
   enum class Tag : std::uint8_t {
-    None, Bool, Int, Float, Str, DType, Tensor, Tuple, List, Dict, Object, Storage
+    None,
+    Bool,
+    Int,
+    Float,
+    Str,
+    DType,
+    Tensor,
+    Tuple,
+    List,
+    Dict,
+    Object,
+    Storage
   };
 
   Value() = default;

@@ -131,8 +131,9 @@ runtime::Program Assembler::finish(std::size_t arena_bytes) && {
   for (runtime::Instruction& instruction : program_.code) {
     if (is_jump(instruction.opcode)) instruction.a = label_positions_[instruction.a];
   }
-  for (const auto& [slot, offset] : arena_offsets_)
+  for (const auto& [slot, offset] : arena_offsets_) {
     program_.arena_pointers.push_back({slot, offset});
+  }
   program_.arena_bytes = arena_bytes;
   return std::move(program_);
 }

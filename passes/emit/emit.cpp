@@ -62,8 +62,9 @@ Sym parallel_work_of(const Node& node) {
   if (kernel.ordered) return 0;
   return ir::work_of(kernel).substitute([&](const Sym& variable) -> std::optional<Sym> {
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      if (kernel.parameters[node.outputs.size() + i].symbol == variable)
+      if (kernel.parameters[node.outputs.size() + i].symbol == variable) {
         return std::get<Sym>(node.inputs[i]);
+      }
     }
     return ir::estimate(variable);
   });
@@ -133,8 +134,9 @@ class Emitter {
     const Index first = assembler_.gather(arguments);
 
     const Sym work = parallel_work_of(node);
-    if (work.range().high < runtime::kParallelWork)
+    if (work.range().high < runtime::kParallelWork) {
       return assembler_.emit(Opcode::Launch, kernel, first);
+    }
     const bool is_always_large = work.range().low >= runtime::kParallelWork;
     assembler_.emit(Opcode::LaunchParts, kernel, first,
                     registers_.evaluate(is_always_large ? work.range().low : work));
@@ -193,8 +195,9 @@ class Emitter {
 
   void emit_guard(const Node& node) {
     const ir::Edge& edge = node.targets.front();
-    if (edge.arguments.empty())
+    if (edge.arguments.empty()) {
       return assembler_.emit(Opcode::JumpIf, labels_[edge.block], condition_of(node));
+    }
     const Index onwards = assembler_.new_label();
     assembler_.emit(Opcode::JumpUnless, onwards, condition_of(node));
     registers_.pass_arguments(edge);
@@ -210,8 +213,9 @@ class Emitter {
   void emit_branch(const Node& node) {
     const ir::Edge& yes = node.targets[0];
     const ir::Edge& no = node.targets[1];
-    if (yes.block == next_block_)
+    if (yes.block == next_block_) {
       return assembler_.emit(Opcode::JumpUnless, labels_[no.block], condition_of(node));
+    }
     assembler_.emit(Opcode::JumpIf, labels_[yes.block], condition_of(node));
     emit_jump(no);
   }

@@ -41,8 +41,9 @@ std::optional<std::size_t> room_for(const Var& buffer) {
   auto bytes = static_cast<std::int64_t>(size_of(buffer.dtype));
   for (const ir::Sym& size : buffer.layout.sizes) {
     const std::int64_t largest = size.range().high;
-    if (largest < 0 || __builtin_mul_overflow(bytes, largest, &bytes) || bytes > most)
+    if (largest < 0 || __builtin_mul_overflow(bytes, largest, &bytes) || bytes > most) {
       return std::nullopt;
+    }
   }
   return std::max<std::size_t>((bytes + kAlignment - 1) / kAlignment, 1) * kAlignment;
 }
@@ -70,8 +71,9 @@ class Planner {
  public:
   explicit Planner(const ir::Graph& graph)
       : graph_(graph), leaves_block_(graph.var_count()), fits_arena_(graph.var_count()) {
-    for (int id = 0; id < graph.var_count(); ++id)
+    for (int id = 0; id < graph.var_count(); ++id) {
       plan_.entries.push_back({.owner = graph.var(id)});
+    }
   }
 
   MemoryPlan run() {

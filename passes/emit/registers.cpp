@@ -212,8 +212,9 @@ void Registers::define(const Var* output, Scalar content) {
 }
 
 void Registers::define(const Var* output, const Operand& content) {
-  if (is_scalar(output->type))
+  if (is_scalar(output->type)) {
     return define(output, Scalar{unboxed(content, output->type), output->type});
+  }
   define_by(output, Opcode::Copy, boxed_in_a_row({&content, 1}));
 }
 
@@ -236,8 +237,9 @@ void Registers::pass_arguments(const ir::Edge& edge) {
   for (std::size_t i = 0; i < edge.arguments.size(); ++i) {
     const Var* parameter = edge.block->parameters[i];
     const Operand& argument = edge.arguments[i];
-    if (parameter->type != Type::Boxed)
+    if (parameter->type != Type::Boxed) {
       slots.push_back({slot_of(parameter), unboxed(argument, parameter->type)});
+    }
     if (!is_scalar(parameter->type)) values.push_back({value_of(parameter), boxed(argument)});
   }
   move_at_once(Opcode::Move, std::move(slots));

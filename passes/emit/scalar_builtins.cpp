@@ -113,8 +113,9 @@ std::optional<Scalar> emit_scalar_builtin(const ir::Node& node, Registers& regis
   ScalarEmitter emitter(registers, assembler);
   if (inputs.size() == 1) return emitter.unary(name, inputs[0]);
   if (inputs.size() == 2) return emitter.binary(name, inputs[0], inputs[1]);
-  if (inputs.size() == 3 && name == "select")
+  if (inputs.size() == 3 && name == "select") {
     return emitter.select(inputs[0], inputs[1], inputs[2]);
+  }
   return std::nullopt;
 }
 

@@ -107,8 +107,9 @@ Replacements in_blocks(NestBuilder& builder, const Exprs& reductions, Axes outer
   const std::int64_t length = block_length(cut.extent, limit);
   const Axis block = builder.fresh().make(ceil_div(cut.extent, length));
   Axis within = builder.fresh().make(length);
-  if (!exact_div(cut.extent, length))
+  if (!exact_div(cut.extent, length)) {
     within.extent = min(length, cut.extent - block.index * length);
+  }
   outer.back() = block;
   inner.insert(inner.begin(), within);
   Substitution split(builder.free(), {cut.index}, {block.index * length + within.index});

@@ -35,8 +35,9 @@ Exprs find_shared(NestBuilder& builder, const Stores& stores, const Exprs& reduc
   for_each_certain_part(bodies_of(reductions), [&](const Expr& part) {
     if (!builder.free().uses(part, index)) return false;
     if (!needed_later.contains(part)) return part->kind != ExprNode::Kind::Reduce;
-    if (holds_reduce({part}) || cost_along({part}, index, builder.free()) >= kMinCost)
+    if (holds_reduce({part}) || cost_along({part}, index, builder.free()) >= kMinCost) {
       shared.push_back(part);
+    }
     return false;
   });
   return shared;

@@ -64,8 +64,9 @@ Abstract tuple_of(Abstracts items, Object* type) {
   // Tuples that share their parts could take for ever to walk.
   constexpr std::size_t kMostLeaves = 10'000'000;
   std::size_t leaves = 0;
-  for (const Abstract& item : items)
+  for (const Abstract& item : items) {
     leaves += item.tuple() != nullptr ? item.tuple()->leaves + 1 : 1;
+  }
   if (leaves > kMostLeaves) unsupported("a tuple of over {} nested items", kMostLeaves);
   return std::make_shared<const TupleObject>(TupleObject{std::move(items), type, leaves});
 }

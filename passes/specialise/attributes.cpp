@@ -61,8 +61,9 @@ Abstract native_attribute(Specialiser& s, const Abstract& value, const std::stri
   }
   if (name == "__name__" || name == "__qualname__") return Value(object->name);
   if (name == "__doc__") return none();
-  if (name == "__module__" && object->globals != nullptr)
+  if (name == "__module__" && object->globals != nullptr) {
     return read_entry(s, object->globals, "__name__");
+  }
   if (name == "__globals__" && object->is(Kind::Function)) return object->globals;
   if (name == "__mro__" && object->is(Kind::Class)) return tuple_of_classes(object->linearisation);
   if (name == "__bases__" && object->is(Kind::Class)) return tuple_of_classes(object->bases);
@@ -84,12 +85,14 @@ Abstract runtime_field(Specialiser& s, const Abstract& instance, const std::stri
 Abstract instance_attribute(Specialiser& s, const Abstract& value, const std::string& name) {
   Object* type = class_of(s, value);
   const Abstract member = find_in_class(s, type, name);
-  if (!descriptor_method(s, member, "__set__").is_unbound())
+  if (!descriptor_method(s, member, "__set__").is_unbound()) {
     return bind_member(s, member, name, value, type);
+  }
   const auto not_in_class = [&] {
     if (Abstract native = native_attribute(s, value, name); !native.is_unbound()) return native;
-    if (value.object() != nullptr && value.object()->is(Kind::Method))
+    if (value.object() != nullptr && value.object()->is(Kind::Method)) {
       return get_attribute(s, value.object()->function, name);
+    }
     const Abstract fallback = find_in_class(s, type, "__getattr__");
     if (fallback.is_unbound()) no_such_attribute(s, value, name);
     return call(s, fallback, {{value, Value(name)}});
@@ -99,8 +102,9 @@ Abstract instance_attribute(Specialiser& s, const Abstract& value, const std::st
                ? not_in_class()
                : bind_member(s, if_bound(s, member, not_in_class), name, value, type);
   };
-  if (value.form() != nullptr && value.is(Tag::Object))
+  if (value.form() != nullptr && value.is(Tag::Object)) {
     return runtime_field(s, value, name, from_class);
+  }
   Object* table = table_of(value);
   Abstract own = table != nullptr ? read_entry(s, table, name) : Abstract();
   if (own.is_unbound()) return from_class();
@@ -189,8 +193,9 @@ void set_attribute(Specialiser& s, const Abstract& value, const std::string& nam
   // Settings of a library that Braze lacks cannot change a result.
   if (value.object() != nullptr && value.object()->is(Kind::Missing)) return;
   const Abstract hook = find_in_class(s, class_of(s, value), "__setattr__");
-  if (hook.object() == nullptr || hook.object()->is(Kind::Intrinsic) || is_missing(given))
+  if (hook.object() == nullptr || hook.object()->is(Kind::Intrinsic) || is_missing(given)) {
     return store_attribute(s, value, name, given);
+  }
   call(s, hook, {{value, Value(name), given}});
 }
 
@@ -203,8 +208,9 @@ void store_attribute(Specialiser& s, const Abstract& value, const std::string& n
     return;
   }
   if (value.form() != nullptr && value.is(Tag::Object)) {
-    if (given.is_unbound())
+    if (given.is_unbound()) {
       unsupported("deleting an attribute of an object that is made at run time");
+    }
     const Packed packed = box(s, given);
     Container& container = FormTable::resolve(value.form()->container);
     s.world.forms.put(container, container.fields[name], packed.forms);
@@ -219,18 +225,21 @@ void store_attribute(Specialiser& s, const Abstract& value, const std::string& n
     return;
   }
   Object* table = attributes_of(s, value);
-  if (given.is_unbound() && read_entry(s, table, name).is_unbound())
+  if (given.is_unbound() && read_entry(s, table, name).is_unbound()) {
     no_such_attribute(s, value, name);
+  }
   write_entry(s, table, name, given);
 }
 
 Object* attributes_of(Specialiser& s, const Abstract& value) {
   if (Object* table = table_of(value)) return table;
-  if (value.form() != nullptr && value.is(Tag::Object))
+  if (value.form() != nullptr && value.is(Tag::Object)) {
     unsupported("`__dict__` of an object that is made at run time");
+  }
   TensorObject* tensor = value.tensor();
-  if (tensor == nullptr && !is_function(value))
+  if (tensor == nullptr && !is_function(value)) {
     fail("AttributeError", "'{}' object takes no attributes", type_name(s, value));
+  }
   // Few of them ever get an attribute, so the table is made late, but as old as its owner.
   Object table = *make_table(s);
   table.generation = tensor != nullptr ? tensor->generation : value.object()->generation;
@@ -243,8 +252,9 @@ Object* attributes_of(Specialiser& s, const Abstract& value) {
 Abstract bind_member(Specialiser& s, const Abstract& member, const std::string& name,
                      const Abstract& receiver, Object* type) {
   if (is_function(member)) {
-    if (name == "__init_subclass__" || name.starts_with("__class_"))
+    if (name == "__init_subclass__" || name.starts_with("__class_")) {
       return make_method(s, member, type);
+    }
     return receiver.is_unbound() || name == "__new__" ? member : make_method(s, member, receiver);
   }
   const Abstract getter = descriptor_method(s, member, "__get__");

@@ -151,8 +151,9 @@ class Packer {
       model->globals = callable->globals;
       model->is_operator = callable->is_operator;
     }
-    if (callable->is(Kind::Method))
+    if (callable->is(Kind::Method)) {
       return Packer(s_, kept_mode()).pack_tuple({{callable->function, callable->receiver}, model});
+    }
     Abstracts parts{tuple_of(callable->defaults)};
     for (const Abstract& cell : callable->cells) {
       // A recursive function would hold itself, and never be freed.
@@ -167,8 +168,9 @@ class Packer {
 
   Packed pack_object(Object* object) {
     if (object->is(Kind::Missing) && mode_ == Mode::Snapshot) use_missing(*object);
-    if (object->kind < Kind::Instance)
+    if (object->kind < Kind::Instance) {
       return s_.is_lasting(*object) ? pack_lasting(object) : pack_fresh(object);
+    }
     if (s_.is_lasting(*object)) return stand_in_for(s_, object);
     if (object->is(Kind::Instance)) return pack_fresh(object);
     const bool is_callable = object->is(Kind::Function) || object->is(Kind::Method);
@@ -232,8 +234,9 @@ class Packer {
     const Contents& contents = contents_of(s_, object);
     std::vector<ir::Operand> operands;
     for (std::size_t i = 0; i < contents.items.size(); ++i) {
-      if (!object->is(Kind::List))
+      if (!object->is(Kind::List)) {
         operands.push_back(put(container, container.keys, contents.keys[i]));
+      }
       operands.push_back(put(container, container.items, contents.items[i]));
     }
     ir::Var* made =
@@ -319,8 +322,9 @@ std::shared_ptr<const ClassInfo> class_info(Specialiser& s, Object* type) {
   for (const Object* ancestor : type->linearisation) {
     const Abstract* names = ancestor->attributes->contents.find("_fields");
     if (names == nullptr || names->tuple() == nullptr) continue;
-    for (const Abstract& name : names->tuple()->items)
+    for (const Abstract& name : names->tuple()->items) {
       fields.push_back(str(name.known().value_or(Value())));
+    }
     break;
   }
   return info = new_class_info(s.world, type, type->name, std::move(fields));

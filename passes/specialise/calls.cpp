@@ -89,8 +89,9 @@ Abstract as_operator(Specialiser& s, const Abstract& callee, Arguments& argument
   // The operator that a dispatch was made for cannot be dispatched on again.
   if (s.operator_site || s.frames.empty()) return run();
   const Site site = s.next_site();
-  if (s.decisions->dispatched.contains(site))
+  if (s.decisions->dispatched.contains(site)) {
     return dispatch_call(s, SiteKind::Operator, {callee, arguments});
+  }
   s.operator_site = site;
   const auto leave = [](Specialiser* inside) { inside->operator_site.reset(); };
   const std::unique_ptr<Specialiser, decltype(leave)> scope(&s, leave);
@@ -173,8 +174,9 @@ Abstract call_function(Specialiser& s, Object* function, Arguments& arguments) {
     return run_function(s, *function, bind_parameters(s, *function, std::move(arguments)));
   }
   Abstracts values = bind_parameters(s, *function, arguments);
-  if (is_open_recursion(s, *function, values) || is_over_budget(s, *function))
+  if (is_open_recursion(s, *function, values) || is_over_budget(s, *function)) {
     return dispatch_call(s, SiteKind::General, {function, arguments});
+  }
   return run_function(s, *function, std::move(values));
 }
 
@@ -221,15 +223,18 @@ Abstract call_as_written(Specialiser& s, const std::vector<std::string>& keyword
   bool is_open = false;
   for (std::size_t i = 0; i < keywords.size(); ++i) {
     Abstract& value = values[i + 1];
-    if (keywords[i] == "*" && static_items(s, value) == nullptr)
+    if (keywords[i] == "*" && static_items(s, value) == nullptr) {
       value = call_helper(s, "tuple", {value});
-    if (keywords[i] == "*" && value.tuple() != nullptr && value.tuple()->type != nullptr)
+    }
+    if (keywords[i] == "*" && value.tuple() != nullptr && value.tuple()->type != nullptr) {
       value = call_helper(s, "tuple", {value});
+    }
     is_open |= keywords[i].starts_with('*') && value.is_uncertain();
   }
-  if (is_open)
+  if (is_open) {
     return split(s, SiteKind::General, name_of_call(keywords), std::move(values),
                  calling(keywords));
+  }
 
   Arguments arguments;
   arguments.positional.reserve(keywords.size() + 1);
@@ -272,8 +277,9 @@ Frame make_frame(Specialiser& s, const Object& function) {
               .temps = Abstracts(code.temps),
               .entered = s.path.block,
               .context = s.next_site()};
-  for (int i = 0; i < code.own_cells; ++i)
+  for (int i = 0; i < code.own_cells; ++i) {
     frame.cells.push_back(make_list(s, {Abstract()}, nullptr, &code));
+  }
   frame.cells.insert(frame.cells.end(), function.cells.begin(), function.cells.end());
   return frame;
 }
@@ -281,8 +287,9 @@ Frame make_frame(Specialiser& s, const Object& function) {
 Abstract run_frame(Specialiser& s, Frame& frame, Abstracts locals) {
   const source::Function& code = *frame.code;
   // The prelude gets a little more room, in which to make the exception.
-  if (s.frames.size() >= kMaxFrames + (frame.is_prelude() ? 100 : 0))
+  if (s.frames.size() >= kMaxFrames + (frame.is_prelude() ? 100 : 0)) {
     fail("RecursionError", "maximum recursion depth exceeded");
+  }
   if (!frame.is_prelude()) frame.arguments = locals;
   locals.resize(code.locals);
   frame.callers_locals = std::exchange(s.path.locals, std::move(locals));

@@ -49,8 +49,9 @@ std::vector<Object*> linearise(Object* type, const std::vector<Object*>& bases) 
         return std::find(list.begin() + 1, list.end(), candidate.front()) != list.end();
       });
     });
-    if (next == pending.end())
+    if (next == pending.end()) {
       fail("TypeError", "the bases of '{}' have no consistent order", type->name);
+    }
     order.push_back(next->front());
     for (auto& list : pending) std::erase(list, order.back());
   }
@@ -60,8 +61,9 @@ std::vector<Object*> linearise(Object* type, const std::vector<Object*>& bases) 
 }  // namespace
 
 Object* builtin_class(Specialiser& s, std::string_view name) {
-  if (const auto found = s.world.classes.find(name); found != s.world.classes.end())
+  if (const auto found = s.world.classes.find(name); found != s.world.classes.end()) {
     return found->second;
+  }
   const bool is_torchs = name == "Tensor" || name == "dtype";
   const Object* table = is_torchs ? import_module(s, "torch")->attributes : s.world.builtins;
   const Abstract* type = table->contents.find(std::string(name));
@@ -70,8 +72,9 @@ Object* builtin_class(Specialiser& s, std::string_view name) {
   for (const auto& [module_name, module] : s.world.modules) {
     if (!module_name.starts_with(is_torchs ? "torch." : "builtins.")) continue;
     type = module->attributes->contents.find(std::string(name));
-    if (type != nullptr && type->object() != nullptr && type->object()->is(Kind::Class))
+    if (type != nullptr && type->object() != nullptr && type->object()->is(Kind::Class)) {
       return type->object();
+    }
   }
   return &s.world.unbound;
 }
@@ -91,10 +94,12 @@ Object* class_of(Specialiser& s, const Abstract& value) {
       default: break;
     }
   }
-  if (const TensorObject* tensor = value.tensor(); tensor != nullptr && tensor->type != nullptr)
+  if (const TensorObject* tensor = value.tensor(); tensor != nullptr && tensor->type != nullptr) {
     return tensor->type;
-  if (const TupleObject* tuple = value.tuple(); tuple != nullptr && tuple->type != nullptr)
+  }
+  if (const TupleObject* tuple = value.tuple(); tuple != nullptr && tuple->type != nullptr) {
     return tuple->type;
+  }
   if (const Form* form = value.form()) return class_of_form(s, *form);
   if (value.is_unbound()) fail("UnboundLocalError", "a value is used before it is set");
   return class_of_tag(s, value.tag().value());
@@ -126,8 +131,9 @@ Abstract is_instance(Specialiser& s, const Abstract& value, Object* type) {
     side = scalar_binary(s, Operation::Or, side, compare(s, Operation::Eq, boxed.key, form.key));
   }
   if (differs.known()) return negate(s, differs);
-  if (matches.known() || !matches.get_if<Flag>()->implied || differs.get_if<Flag>()->implied)
+  if (matches.known() || !matches.get_if<Flag>()->implied || differs.get_if<Flag>()->implied) {
     return matches;
+  }
   return negate(s, differs);
 }
 
@@ -136,8 +142,9 @@ Abstract find_in_class(Specialiser& s, const Object* type, const std::string& na
   auto ancestor = type->linearisation.begin();
   if (after != nullptr) {
     ancestor = std::ranges::find(type->linearisation, after);
-    if (ancestor == type->linearisation.end())
+    if (ancestor == type->linearisation.end()) {
       fail("TypeError", "super(): '{}' does not derive from '{}'", type->name, after->name);
+    }
     ++ancestor;
   }
   for (; ancestor != type->linearisation.end(); ++ancestor) {
@@ -154,16 +161,19 @@ Object* make_class(Specialiser& s, std::string name, const Abstracts& bases, Obj
   std::vector<Object*> parents;
   for (Abstract base : bases) {
     // `Generic[T]` names the class to derive from.
-    if (base.object() != nullptr && base.object()->is(Kind::Instance))
+    if (base.object() != nullptr && base.object()->is(Kind::Instance)) {
       base = get_attribute(s, base, "__origin__");
+    }
     Object* parent = base.object();
     if (parent != nullptr && parent->is(Kind::Missing)) return parent;
-    if (parent == nullptr || !parent->is(Kind::Class))
+    if (parent == nullptr || !parent->is(Kind::Class)) {
       fail("TypeError", "the bases of '{}' must be classes", type->name);
+    }
     parents.push_back(parent);
   }
-  if (Object* root = builtin_class(s, "object"); parents.empty() && root->is(Kind::Class))
+  if (Object* root = builtin_class(s, "object"); parents.empty() && root->is(Kind::Class)) {
     parents.push_back(root);
+  }
   type->linearisation = linearise(type, parents);
   for (Object* parent : parents) {
     if (s.constructing()) parent->heirs.push_back(type);

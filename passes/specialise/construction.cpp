@@ -52,8 +52,9 @@ class Walk {
     add_items(object.defaults, {}, path);
     add(object.function, path);
     add(object.receiver, path);
-    if (object.attributes != nullptr)
+    if (object.attributes != nullptr) {
       add_items(object.attributes->contents.items, object.attributes->contents.keys, path);
+    }
     if (object.type != nullptr) add(object.type, object.type->name);
     for (Object* base : object.bases) add(base, base->name);
     add_items(object.cells, {}, path);

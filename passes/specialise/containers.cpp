@@ -39,13 +39,16 @@ bool defines_equality(Specialiser& s, const Abstract& value) {
 
 /// The key, with each instance that defines its own equality replaced by its hash.
 Abstract hashed(Specialiser& s, const Abstract& key) {
-  if (key.is(Tag::List) || key.is(Tag::Dict))
+  if (key.is(Tag::List) || key.is(Tag::Dict)) {
     fail("TypeError", "unhashable type: '{}'", type_name(s, key));
+  }
   if (key.object() != nullptr && key.object()->twins) escape(s, key.object());
-  if (key.object() != nullptr && key.object()->born == kMayHaveTwin)
+  if (key.object() != nullptr && key.object()->born == kMayHaveTwin) {
     unsupported("a key that is a closure chosen at run time");
-  if (defines_equality(s, key))
+  }
+  if (defines_equality(s, key)) {
     return tuple_of({builtin_class(s, "object"), call_helper(s, "hash", {key})});
+  }
   if (key.tuple() == nullptr) return key;
   Abstracts items = key.tuple()->items;
   for (Abstract& item : items) item = hashed(s, item);
@@ -57,8 +60,9 @@ std::optional<std::string> dict_key(Specialiser& s, const Abstract& dict, const 
   const Abstract plain = hashed(s, key);
   std::optional<std::string> text = key_of(plain);
   if (identical(plain, key)) return text;
-  if (!text || dict.object() == nullptr)
+  if (!text || dict.object() == nullptr) {
     unsupported("a key with its own `__hash__` in a dict that is known only at run time");
+  }
   // Keys whose hashes collide.
   for (const Contents* contents = &contents_of(s, dict.object());
        contents->positions.contains(*text); *text += '+') {
@@ -88,8 +92,9 @@ Abstracts bound_keys(Specialiser& s, Object* dict) {
 
 const std::string& attribute_name(Specialiser& s, const Abstract& key) {
   if (!key.known()) s.demand(key, "an attribute name");
-  if (!key.is(Tag::Str))
+  if (!key.is(Tag::Str)) {
     fail("TypeError", "attribute name must be string, not '{}'", type_name(s, key));
+  }
   return key.get_if<Value>()->as_str();
 }
 
@@ -230,12 +235,14 @@ Sym length(Specialiser& s, const Abstract& given) {
   const Abstract container = holder_of(s, given);
   if (const Abstracts* items = static_items(s, container)) return std::ssize(*items);
   expect(s, container, {Tag::Str, Tag::List, Tag::Dict}, "has no len()");
-  if (container.object() != nullptr)
+  if (container.object() != nullptr) {
     return is_table(container) ? std::ssize(bound_keys(s, container.object()))
                                : std::ssize(contents_of(s, container.object()).items);
+  }
   if (container.known()) return *compute(s, "len", {container}).get_if<Sym>();
-  if (!container.is(Tag::Str) && forms_in(container_of(container), &Container::items) == Forms())
+  if (!container.is(Tag::Str) && forms_in(container_of(container), &Container::items) == Forms()) {
     return 0;
+  }
   if (s.operator_site && container.is(Tag::List)) s.demand(container, "the length of a list");
   return s.emit("len", {operand_of(container)}, ir::Type::Int, {0, ir::kMaxSize})->symbol;
 }
@@ -244,16 +251,19 @@ Abstract item_at(Specialiser& s, const Abstract& given, const Sym& position) {
   const Abstract sequence = holder_of(s, given);
   if (const Abstracts* items = static_items(s, sequence)) {
     // Splitting on a type may have made a path that the length's test has ruled out.
-    if (items->empty() || (position.is_constant() && position.constant() >= std::ssize(*items)))
+    if (items->empty() || (position.is_constant() && position.constant() >= std::ssize(*items))) {
       fail("IndexError", "index out of range");
+    }
     if (position.is_constant()) return (*items)[position.constant()];
     if (s.operator_site) s.demand(position, "a position in a list");
     return item_at(s, shallow_copy(s, {}, Abstracts(*items), Tag::List), position);
   }
-  if (sequence.known() && position.is_constant())
+  if (sequence.known() && position.is_constant()) {
     return compute(s, "getitem", {sequence, position});
-  if (sequence.is(Tag::Str))
+  }
+  if (sequence.is(Tag::Str)) {
     return emit_unboxed(s, "getitem", {operand_of(sequence), position}, Forms::of(Tag::Str));
+  }
   return emit_unboxed(s, "item_at", {operand_of(sequence), position},
                       forms_in(container_of(sequence), &Container::items));
 }
@@ -296,8 +306,9 @@ void set_item(Specialiser& s, const Abstract& given, const Abstract& key, const 
 void delete_item(Specialiser& s, const Abstract& given, const Abstract& key) {
   const Abstract container = holder_of(s, given);
   expect(s, container, {Tag::List, Tag::Dict}, "does not support item deletion");
-  if (container.is(Tag::Dict))
+  if (container.is(Tag::Dict)) {
     s.fail_if(negate(s, has_key(s, container, key)), [&] { raise_message(s, "KeyError", key); });
+  }
   if (is_table(container)) return write_entry(s, container.object(), attribute_name(s, key), {});
   Object* object = container.object();
   if (object == nullptr) {

@@ -31,8 +31,9 @@ Abstract split_from(Specialiser& s, Abstracts& values, std::size_t position, con
   const auto assuming = [&] {
     Abstracts certain = values;
     certain[position] = unbox(s, boxed.operand, {.options = {form}});
-    if (certain[position].is_unbound())
+    if (certain[position].is_unbound()) {
       fail("UnboundLocalError", "a value is used before it is set");
+    }
     return computation(s, std::move(certain));
   };
   if (option + 1 == boxed.forms.options.size()) return assuming();

@@ -39,8 +39,9 @@ Abstract module_of(Specialiser& s, const Abstract& entry) {
   const Object* object = entry.object();
   const Abstract& owner = object != nullptr && object->is(Kind::Method) ? object->receiver : entry;
   if (owner.object() == nullptr || !owner.object()->is(Kind::Instance) ||
-      !s.world.modules.contains("torch.nn"))
+      !s.world.modules.contains("torch.nn")) {
     return {};
+  }
   return derives_from(owner.object()->type,
                       module_attribute(s, import_module(s, "torch.nn"), "Module").object())
              ? owner
@@ -49,8 +50,9 @@ Abstract module_of(Specialiser& s, const Abstract& entry) {
 
 void load_weights(Specialiser& s, const Abstract& module,
                   const std::map<std::string, Tensor>& weights) {
-  if (module.is_unbound())
+  if (module.is_unbound()) {
     fail("", "weights were given, but the entry is no module and no method of one");
+  }
   const Abstract table = make_dict(s);
   for (const auto& [name, tensor] : weights) {
     auto storage = std::make_shared<TensorStorage>(
@@ -75,8 +77,9 @@ void find_code(Specialiser& s, Entry& entry, const Abstract& module) {
     }
     callee = get_attribute(s, callee, module.is_unbound() ? "__call__" : "forward");
   }
-  for (; callee.object() != nullptr && callee.object()->is(Kind::Method); ++entry.bound)
+  for (; callee.object() != nullptr && callee.object()->is(Kind::Method); ++entry.bound) {
     callee = callee.object()->function;
+  }
   // A decorator's wrapper hides the parameters.
   while (callee.object() != nullptr && callee.object()->attributes != nullptr) {
     const Abstract* wrapped = callee.object()->attributes->contents.find("__wrapped__");

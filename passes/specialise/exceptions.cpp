@@ -24,8 +24,9 @@ Handler* find_handler(Specialiser& s, bool is_unsupported) {
 }
 
 void go_to_handler(Specialiser& s, Handler& handler, const Abstract& exception) {
-  if (handler.frame + 1 < s.frames.size())
+  if (handler.frame + 1 < s.frames.size()) {
     s.path.locals = s.frames[handler.frame + 1]->callers_locals;
+  }
   s.path.result = exception;
   s.suspend(handler.raises);
 }
@@ -117,8 +118,9 @@ void raise_exception(Specialiser& s, Abstract exception) {
   Object* object = exception.object();
   if (object != nullptr && !object->raised_at) object->raised_at = s.origin();
   const bool is_unsupported = object != nullptr && object->is_unsupported;
-  if (Handler* handler = find_handler(s, is_unsupported))
+  if (Handler* handler = find_handler(s, is_unsupported)) {
     return go_to_handler(s, *handler, exception);
+  }
   end_program(s, type->name, call_helper(s, "str", {exception}), is_unsupported,
               object != nullptr ? object->raised_at : s.origin());
 }

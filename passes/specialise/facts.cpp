@@ -55,8 +55,9 @@ bool Facts::non_negative(const Sym& value) const {
   const std::uint64_t symbols = symbols_in(value);
   return std::any_of(non_negative_.rbegin(), non_negative_.rend(), [&](const Sym& fact) {
     if ((symbols_in(fact) & symbols) == 0) return false;
-    if (fact - fact.constant() == value - value.constant())
+    if (fact - fact.constant() == value - value.constant()) {
       return fact.constant() <= value.constant();
+    }
     return proofs_left-- > 0 && known_le(fact, value);
   });
 }

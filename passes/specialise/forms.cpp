@@ -74,8 +74,9 @@ bool FormTable::widen(Form& form, const Form& other) {
   };
   // Only true sizes end at kMaxSize: products of them are trusted not to wrap.
   cover(form.range, other.range, ir::kMaxSize + 1);
-  for (std::size_t i = 0; i < form.sizes.size(); ++i)
+  for (std::size_t i = 0; i < form.sizes.size(); ++i) {
     cover(form.sizes[i], other.sizes[i], ir::kMaxSize);
+  }
   for (std::size_t i = 0; i < form.items.size(); ++i) grew |= widen(form.items[i], other.items[i]);
   if (form.contiguous && !other.contiguous) {
     form.contiguous = false;

@@ -15,7 +15,9 @@ Abstract resume_at(Specialiser& s, const Abstracts& arguments, int point) {
   const source::Function& code = *body.code;
   const Abstracts& variables = arguments[2].tuple()->items;
   // Where two generators were joined, splitting also pairs each body with the other's variables.
-  if (variables.size() != code.locals + code.carried.size()) fail("RuntimeError", "the generator is in no valid state");
+  if (variables.size() != code.locals + code.carried.size()) {
+    fail("RuntimeError", "the generator is in no valid state");
+  }
   Frame frame = make_frame(s, body);
   frame.cells = body.cells;
   frame.resumption = {point, arguments[2], arguments[3], arguments[4]};
@@ -42,8 +44,9 @@ Abstract make_generator(Specialiser& s, const Object& function, Abstracts locals
 }
 
 Abstract resume_generator(Specialiser& s, const Abstracts& arguments) {
-  if (any_uncertain(arguments, 3))
+  if (any_uncertain(arguments, 3)) {
     return split(s, DispatchSite::Kind::General, "resume", arguments, resume_generator);
+  }
   const auto is_open_recursion = [&](const Frame* frame) {
     return frame->code == arguments[0].object()->code.get() && frame->entered != s.path.block;
   };

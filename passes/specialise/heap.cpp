@@ -62,8 +62,9 @@ Abstract make_list(Specialiser& s, Abstracts items, Object* type, const void* ab
   if (Container* container = container_at(s, site)) {
     std::vector<ir::Operand> operands;
     operands.reserve(items.size());
-    for (const Abstract& item : items)
+    for (const Abstract& item : items) {
       operands.push_back(box_into(s, item, container, &Container::items));
+    }
     return with_class(
         s,
         boxed_container(s.emit("list", std::move(operands), ir::Type::Boxed), Tag::List, container),
@@ -188,14 +189,16 @@ Abstract if_bound(Specialiser& s, const Abstract& value, const Arm& otherwise) {
 Abstract holder_of(const Specialiser& s, const Abstract& container) {
   const Object* object = container.object();
   if (object == nullptr || object->kind > Kind::Dict) return container;
-  if (object->state && !s.constructing())
+  if (object->state && !s.constructing()) {
     return boxed_container(object->state->value, *container.tag(), object->state->container);
+  }
   return object->receiver.is_unbound() ? container : object->receiver;
 }
 
 Abstract refine(Specialiser& s, Abstract value) {
-  if (const Object* object = value.object())
+  if (const Object* object = value.object()) {
     return object->state && object->type == nullptr ? holder_of(s, value) : value;
+  }
   if (!value.is_uncertain() || value.boxed()->forms.any) return value;
   const Boxed& boxed = *value.boxed();
   Forms left;

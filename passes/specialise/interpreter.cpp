@@ -89,8 +89,9 @@ Abstract define_class(Specialiser& s, const Node& node, const Abstracts& bases) 
 
 void run_if(Specialiser& s, const Node& node, const Abstract& value) {
   const Abstract condition = truth(s, value);
-  if (const Value* known = condition.get_if<Value>())
+  if (const Value* known = condition.get_if<Value>()) {
     return execute(s, node.blocks[known->as_bool() ? 0 : 1]);
+  }
   const auto arm = [&](int which) {
     return [&, which] {
       execute(s, node.blocks[which]);
@@ -194,8 +195,9 @@ void execute(Specialiser& s, const source::Block& block) {
       Abstract result = point != 0           ? reenter(s, node)
                         : may_defer(s, node) ? run_deferring(s, [&] { return run_node(s, node); })
                                              : run_node(s, node);
-      if (node.result >= 0 && s.path.block != nullptr)
+      if (node.result >= 0 && s.path.block != nullptr) {
         frame.temps[node.result] = refine(s, std::move(result));
+      }
     }
   });
 }
@@ -206,14 +208,16 @@ Abstract load_builtin(Specialiser& s, const std::string& name) {
   if (s.frames.empty()) fail("NameError", "name '{}' is not defined", name);
   // A helper of `builtins` may be needed while the file that defines it is still running.
   if (Abstract own = read_entry(s, s.frame().globals, name);
-      s.frame().is_prelude() && !own.is_unbound())
+      s.frame().is_prelude() && !own.is_unbound()) {
     return own;
+  }
   Object variables;
   source::for_each_node(s.frame().code->body, [&](const Node& node) {
     if (node.op == Op::Store) variables.contents.set(node.name, none());
   });
-  for (const source::Parameter& parameter : s.frame().code->parameters)
+  for (const source::Parameter& parameter : s.frame().code->parameters) {
     variables.contents.set(parameter.name, none());
+  }
   fail("NameError", "name '{}' is not defined{}", name,
        suggestion(name, {&variables, s.frame().globals, s.world.builtins}));
 }

@@ -57,14 +57,16 @@ Abstract mark_operator(Specialiser& /*s*/, Values a) {
 
 Abstract new_tuple(Specialiser& s, Values a) {
   Object* type = class_argument(s, a[0]);
-  if (holder_of(s, a[1]).boxed() != nullptr)
+  if (holder_of(s, a[1]).boxed() != nullptr) {
     return dispatch(s, DispatchSite::Kind::Operator, "tuple", a, new_tuple);
+  }
   return tuple_of(sequence_argument(s, a[1]), type == builtin_class(s, "tuple") ? nullptr : type);
 }
 
 Abstract new_class(Specialiser& s, Values a) {
-  if (!a[2].is(Tag::Dict) || a[2].object() == nullptr)
+  if (!a[2].is(Tag::Dict) || a[2].object() == nullptr) {
     fail("TypeError", "a class needs a dict of its attributes");
+  }
   Object* members = make_table(s);
   members->contents = contents_of(s, a[2].object());
   Object* type = make_class(s, str_argument(s, a[0]), sequence_argument(s, a[1]), members);
@@ -100,8 +102,9 @@ Abstract identity_of(Specialiser& s, Values a) {
 Frame& calling_frame(Specialiser& s) {
   const auto frame = std::find_if(s.frames.rbegin(), s.frames.rend(),
                                   [](const Frame* f) { return !f->is_prelude(); });
-  if (frame == s.frames.rend())
+  if (frame == s.frames.rend()) {
     unsupported("looking at variables from code that is chosen at run time");
+  }
   return **frame;
 }
 
@@ -112,13 +115,15 @@ Abstract caller_locals(Specialiser& s, Values /*a*/) {
   const Abstracts& locals = (*(std::ranges::find(s.frames, &frame) + 1))->callers_locals;
   Abstract variables = make_dict(s);
   for (std::size_t slot = 0; slot < frame.code->parameters.size(); ++slot) {
-    if (!locals[slot].is_unbound())
+    if (!locals[slot].is_unbound()) {
       set_item(s, variables, Value(frame.code->parameters[slot].name), locals[slot]);
+    }
   }
   source::for_each_node(frame.code->body, [&](const source::Node& node) {
     if (node.op != source::Op::Store || node.name.starts_with('.') ||
-        node.scope > source::Scope::Cell)
+        node.scope > source::Scope::Cell) {
       return;
+    }
     const Abstract value = node.scope == source::Scope::Local
                                ? locals[node.index]
                                : item_at(s, refine(s, frame.cells[node.index]), 0);
@@ -153,8 +158,9 @@ Abstract subclasses_of(Specialiser& s, Values a) {
 
 Abstract parameters_of(Specialiser& s, Values a) {
   const Object* function = a[0].object();
-  if (function == nullptr || !function->is(Kind::Function))
+  if (function == nullptr || !function->is(Kind::Function)) {
     unsupported("the signature of a '{}'", type_name(s, a[0]));
+  }
   Abstracts parameters;
   for (const source::Parameter& parameter : function->code->parameters) {
     const int fallback = parameter.default_index;
@@ -169,10 +175,12 @@ template <Sym (*Pick)(const Sym&, const Sym&), bool kIsMin>
 Abstract pick_int(Specialiser& s, Values a) {
   const Sym x = to_int(s, a[0]);
   const Sym y = to_int(s, a[1]);
-  if (const auto ordered = compare(s, Operation::Le, x, y).known())
+  if (const auto ordered = compare(s, Operation::Le, x, y).known()) {
     return ordered->as_bool() == kIsMin ? x : y;
-  if (const auto ordered = compare(s, Operation::Le, y, x).known())
+  }
+  if (const auto ordered = compare(s, Operation::Le, y, x).known()) {
     return ordered->as_bool() == kIsMin ? y : x;
+  }
   return bounded(s, Pick(x, y));
 }
 

@@ -282,13 +282,15 @@ class Joiner {
   Object* merge_callables(const std::vector<Object*>& objects) {
     if (!all_agree(objects, [](const Object* o) {
           return std::tuple(o->kind, o->code, o->function.object());
-        }))
+        })) {
       return nullptr;
+    }
     const Object* first = objects[0];
     if (first->is(Kind::Function) && std::ranges::any_of(objects, [&](const Object* o) {
           return s_.is_lasting(*o) || o->attributes != nullptr;
-        }))
+        })) {
       return nullptr;
+    }
     Object* twin = twins_[objects] = on(joined_, [&] { return s_.allocate(first->kind); });
     widened_ |= first->born != paths_[0].block->id;
     twin->name = first->name;
@@ -306,8 +308,9 @@ class Joiner {
   std::vector<const Contents*> contents_on_each_path(const std::vector<Object*>& objects) {
     std::vector<const Contents*> contents;
     contents.reserve(objects.size());
-    for (std::size_t i = 0; i < objects.size(); ++i)
+    for (std::size_t i = 0; i < objects.size(); ++i) {
       contents.push_back(&contents_of(paths_[i], objects[i]));
+    }
     return contents;
   }
 

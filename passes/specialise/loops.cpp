@@ -58,8 +58,9 @@ class Loop {
   std::optional<Value> known_length() { return apply(s_, Operation::Len, {sequence()}).known(); }
 
   void make_plan() {
-    if (const auto found = s_.decisions->loops.find(site_); found != s_.decisions->loops.end())
+    if (const auto found = s_.decisions->loops.find(site_); found != s_.decisions->loops.end()) {
       plan_ = found->second;
+    }
     if (node_.inputs.empty()) return;
     // Asking an iterator would move it on, and so unsettle it again.
     if (walks_iterator_) return;
@@ -77,8 +78,9 @@ class Loop {
   bool holds_objects(const Abstract& walked) {
     const Abstracts* items = static_items(s_, walked);
     if (items == nullptr || is_range(s_, walked)) return false;
-    if (is_view(s_, walked))
+    if (is_view(s_, walked)) {
       return std::ranges::any_of(*items, [&](const Abstract& part) { return holds_objects(part); });
+    }
     return *trips_ <= kMostTrips || !std::ranges::all_of(*items, is_scalar);
   }
 
@@ -115,10 +117,12 @@ class Loop {
 
   void reconsider(std::int64_t trip, std::int64_t nodes, bool may_have_left) {
     if (walks_objects_ && trip <= std::max(*trips_, kMostTrips)) return;
-    if (may_have_left && !trips_ && !(walks_iterator_ && is_on_course()))
+    if (may_have_left && !trips_ && !(walks_iterator_ && is_on_course())) {
       replan(LoopPlan::Residual);
-    if (trip > kMostFreeTrips || (s_.steps > kMostSteps && trip > kCheapTrips))
+    }
+    if (trip > kMostFreeTrips || (s_.steps > kMostSteps && trip > kCheapTrips)) {
       replan(LoopPlan::Residual);
+    }
     if (nodes == 0) return;
     if (plan_ == LoopPlan::Unrolled) {
       if (trip > kMostTrips || nodes > kMostNodes) replan(LoopPlan::Residual);
@@ -137,15 +141,17 @@ class Loop {
     const std::int64_t suspended = s_.suspended;
     std::vector<std::pair<std::vector<Path>*, std::size_t>> waiting{
         {&frame_.returns, frame_.returns.size()}, {&exits_.breaks, exits_.breaks.size()}};
-    for (Handler* handler : s_.handlers)
+    for (Handler* handler : s_.handlers) {
       waiting.emplace_back(&handler->raises, handler->raises.size());
+    }
 
     // The first guess is that nothing changes from trip to trip.
     std::optional<Path> header = entry;
     header->block = s_.add_block(entry.block);
     for (int round = 0;; ++round) {
-      if (round == kMostRounds)
+      if (round == kMostRounds) {
         s_.give_up({Error::Kind::Unsupported, "", "the types in this loop never settle"});
+      }
       s_.path = *header;
       run_trip();
       s_.suspended -= std::ssize(exits_.continues);

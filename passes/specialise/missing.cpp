@@ -24,8 +24,9 @@ bool is_inert(Specialiser& s, const Abstract& value, int depth = 0) {
   if (const TupleObject* tuple = value.tuple()) return all(tuple->items);
   Object* object = value.object();
   if (object == nullptr) return value.known().has_value();
-  if (object->is(Kind::Method))
+  if (object->is(Kind::Method)) {
     return object->receiver.is(Tag::Str) || is_missing(object->receiver);
+  }
   return object->kind >= Kind::Class ||
          (object->kind <= Kind::Dict && all(contents_of(s, object).items));
 }

@@ -49,8 +49,9 @@ bool is_prelude(const Object& module) {
 
 /// Null if there is no such module.
 Object* find_module(Specialiser& s, const std::string& name) {
-  if (const auto found = s.world.modules.find(name); found != s.world.modules.end())
+  if (const auto found = s.world.modules.find(name); found != s.world.modules.end()) {
     return found->second;
+  }
   const std::string package = parent_of(name);
   Object* parent = package.empty() ? nullptr : find_module(s, package);
   if (!package.empty() && parent == nullptr) return nullptr;
@@ -84,8 +85,10 @@ Abstract member_of(Specialiser& s, Object* module, const std::string& name) {
   Abstract member = read_entry(s, module->attributes, name);
   if (!member.is_unbound() || name.starts_with("__")) return member;
   if (module->name.empty() || module->attributes->contents.find("__path__") != nullptr) {
-    if (Object* submodule = find_module(s, module->name.empty() ? name : module->name + "." + name))
+    if (Object* submodule =
+            find_module(s, module->name.empty() ? name : module->name + "." + name)) {
       return submodule;
+    }
   }
   return module->function;
 }
@@ -131,8 +134,9 @@ Abstract module_attribute(Specialiser& s, Object* module, const std::string& nam
     const Abstract fallback = read_entry(s, module->attributes, "__getattr__");
     if (!fallback.is_unbound()) return call(s, fallback, {{Value(name)}});
     const std::string hint = suggestion(name, {module->attributes});
-    if (!is_prelude(*module))
+    if (!is_prelude(*module)) {
       fail("AttributeError", "module '{}' has no attribute '{}'{}", module->name, name, hint);
+    }
     throw Error(Error::Kind::Unsupported, "AttributeError",
                 fmt::format("{}.{} is not supported yet{}", module->name, name, hint));
   });
@@ -145,8 +149,9 @@ Abstract import_from(Specialiser& s, Object* module, const std::string& name) {
     member = call_helper(s, "getattr", {module, Value(name), &s.world.unbound});
   }
   if (!member.is_unbound() && member.object() != &s.world.unbound) return member;
-  if (is_prelude(*module) && !expects_import_errors(s))
+  if (is_prelude(*module) && !expects_import_errors(s)) {
     return make_missing(s, module->name + "." + name);
+  }
   fail("ImportError", "cannot import name '{}' from '{}'{}", name, module->name,
        suggestion(name, {module->attributes}));
 }
@@ -165,8 +170,9 @@ void import_all(Specialiser& s, Object* module) {
   }
   for (std::size_t i = 0; i < members.keys.size(); ++i) {
     const std::string& name = members.keys[i].get_if<Value>()->as_str();
-    if (!name.starts_with(globals == s.world.builtins ? "__" : "_"))
+    if (!name.starts_with(globals == s.world.builtins ? "__" : "_")) {
       write_entry(s, globals, name, members.items[i]);
+    }
   }
 }
 

@@ -51,11 +51,13 @@ Abstract same_object(Specialiser& s, const Abstract& a, const Abstract& b) {
     if (b.object() != nullptr && b.object()->twins) escape(s, b.object());
     // A virtual object has never reached the runtime.
     if (b.object() != nullptr && !s.is_lasting(*b.object()) &&
-        b.object()->kind <= Object::Kind::Instance)
+        b.object()->kind <= Object::Kind::Instance) {
       return Value(false);
+    }
     if (!b.is(Tag::None) && !b.is(Tag::DType) &&
-        !(b.object() != nullptr && b.is(Tag::Object) && s.is_lasting(*b.object())))
+        !(b.object() != nullptr && b.is(Tag::Object) && s.is_lasting(*b.object()))) {
       return at_run_time();
+    }
     const std::int64_t key = box(s, b).forms.options[0].key;
     const Forms& forms = a.boxed()->forms;
     if (!forms.any && std::ranges::count(forms.options, key, &Form::key) == 0) return Value(false);
@@ -88,8 +90,9 @@ Operation mirrored(Operation operation) {
 std::optional<Abstract> native_binary(Specialiser& s, Operation operation, const Abstract& a,
                                       const Abstract& b, bool in_place) {
   if (is_scalar(a) && is_scalar(b)) return scalar_binary(s, operation, a, b);
-  if (operation == Operation::Mod && a.is(Tag::Str))
+  if (operation == Operation::Mod && a.is(Tag::Str)) {
     return compute(s, "mod", {a, b}, Forms::of(Tag::Str));
+  }
   if (operation == Operation::Add && is_plain_container(a) && is_plain_container(b) &&
       a.tag() == b.tag() && !(in_place && a.is(Tag::List))) {
     const Abstracts* left = static_items(s, a);
@@ -106,8 +109,9 @@ Abstract binary(Specialiser& s, Operation operation, const Abstract& a, const Ab
                 bool in_place) {
   if (std::optional<Abstract> result = native_binary(s, operation, a, b, in_place)) return *result;
   // Annotations that are evaluated, such as `Alias = Array | None`.
-  if (operation == Operation::Or && s.constructing() && (is_missing(a) || is_missing(b)))
+  if (operation == Operation::Or && s.constructing() && (is_missing(a) || is_missing(b))) {
     return is_missing(a) ? a : b;
+  }
   const std::string name = name_of(operation);
   const Abstract declined = load_builtin(s, "NotImplemented");
   Abstract result;
@@ -154,12 +158,14 @@ Abstract sequence_of(Specialiser& s, const Abstract& value) {
   }
   // The prelude's `__iter__` of a list or a tuple is itself a loop over it.
   if (!value.is(Tag::Object) && !value.is(Tag::Dict) && method->code &&
-      method->code->range.file->is_prelude)
+      method->code->range.file->is_prelude) {
     return value;
+  }
   const Abstract iterator = refine(s, call_method(s, value, "__iter__", {}));
   if (iterator.is_uncertain()) return apply(s, Operation::Sequence, {iterator});
-  if (iterator.is(Tag::Object) && has_method(s, iterator, "__next__"))
+  if (iterator.is(Tag::Object) && has_method(s, iterator, "__next__")) {
     return call_helper(s, "_Cursor", {iterator});
+  }
   return identical(iterator, value) ? value : apply(s, Operation::Sequence, {iterator});
 }
 
@@ -170,27 +176,31 @@ Abstract walk_to(Specialiser& s, const Abstract& sequence, const Abstract& posit
     return scalar_binary(s, Operation::Add, start,
                          scalar_binary(s, Operation::Mul, position, to_int(s, bounds[2])));
   }
-  if (sequence.is(Tag::Tensor) || sequence.is(Tag::Object) || is_view(s, sequence))
+  if (sequence.is(Tag::Tensor) || sequence.is(Tag::Object) || is_view(s, sequence)) {
     return apply(s, Operation::GetItem, {sequence, position});
+  }
   return item_at(s, sequence, *position.get_if<Sym>());
 }
 
 Abstract contains(Specialiser& s, const Abstract& container, const Abstract& item) {
   if (container.is(Tag::Str)) {
-    if (!item.is_uncertain() && !item.is(Tag::Str))
+    if (!item.is_uncertain() && !item.is(Tag::Str)) {
       fail("TypeError", "'in <string>' requires string as left operand, not {}",
            type_name(s, item));
+    }
     return compute(s, "contains", {container, item}, Forms::of(Tag::Bool));
   }
-  if (has_method(s, container, "__contains__"))
+  if (has_method(s, container, "__contains__")) {
     return truth(s, call_method(s, container, "__contains__", {item}));
+  }
   return call_helper(s, "_iterates_over", {container, item});
 }
 
 /// How many of the operation's values it looks into.
 std::size_t inspected(Operation operation) {
-  if (operation == Operation::Is || operation == Operation::Not || operation >= Operation::Tuple)
+  if (operation == Operation::Is || operation == Operation::Not || operation >= Operation::Tuple) {
     return 0;
+  }
   return operation == Operation::Append || operation == Operation::Contains ? 1 : 2;
 }
 
@@ -242,8 +252,9 @@ Abstract apply(Specialiser& s, Operation operation, Abstracts values, bool in_pl
     case Operation::List: return make_list(s, std::move(values));
     case Operation::Dict: {
       Abstract dict = make_dict(s);
-      for (std::size_t i = 0; i < values.size(); i += 2)
+      for (std::size_t i = 0; i < values.size(); i += 2) {
         apply(s, Operation::SetItem, {dict, values[i], values[i + 1]});
+      }
       return dict;
     }
     case Operation::Join: return join_texts(s, values);
@@ -262,8 +273,9 @@ Abstract truth(Specialiser& s, const Abstract& value) {
     };
     return split(s, SiteKind::General, "truth", {value}, again, Forms::of(Tag::Bool));
   }
-  if (is_reported(value))
+  if (is_reported(value)) {
     return s.constructing() ? Value(true) : scalar_in(s.graph.add_var(ir::Type::Bool));
+  }
   if (is_plain_container(value)) return truth(s, length(s, value));
   if (value.object() != nullptr && value.object()->is(Object::Kind::Class)) return Value(true);
   Abstract answer = call_method(s, value, "__bool__", {});
@@ -301,8 +313,9 @@ Abstract unpack(Specialiser& s, const Abstract& iterable, int count, int star) {
     return iterable;
   }
   Abstract sequence = apply(s, Operation::Sequence, {iterable});
-  if (sequence.is_uncertain() || is_cursor(s, sequence))
+  if (sequence.is_uncertain() || is_cursor(s, sequence)) {
     sequence = call_helper(s, "list", {sequence});
+  }
   const Sym size = to_int(s, apply(s, Operation::Len, {sequence}));
   const auto complain = [&](const char* problem) {
     const Abstract message =

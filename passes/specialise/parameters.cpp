@@ -14,9 +14,11 @@ using Kind = source::Parameter::Kind;
 namespace {
 
 /// PyTorch's operators also take NumPy's keywords.
-const std::string& declared_spelling(const std::vector<source::Parameter>& parameters, const std::string& keyword) {
+const std::string& declared_spelling(const std::vector<source::Parameter>& parameters,
+                                     const std::string& keyword) {
   static const std::map<std::string, std::string> kSpellings{
-      {"axis", "dim"}, {"keepdims", "keepdim"}, {"x", "input"}, {"a", "input"}, {"x1", "input"}, {"x2", "other"}};
+      {"axis", "dim"}, {"keepdims", "keepdim"}, {"x", "input"},
+      {"a", "input"},  {"x1", "input"},         {"x2", "other"}};
   const auto found = kSpellings.find(keyword);
   const bool is_declared = std::ranges::count(parameters, keyword, &source::Parameter::name) != 0;
   return found == kSpellings.end() || is_declared ? keyword : found->second;
@@ -44,8 +46,9 @@ Abstracts bind_parameters(Specialiser& s, const Object& function, Arguments argu
     values.resize(positional);
   }
   values.resize(parameters.size());
-  if (const std::size_t star = position_of(Kind::Star); star < values.size())
+  if (const std::size_t star = position_of(Kind::Star); star < values.size()) {
     values[star] = tuple_of(std::move(extra));
+  }
   const std::size_t rest = position_of(Kind::StarStar);
   if (rest < values.size()) values[rest] = make_dict(s);
 
@@ -55,14 +58,16 @@ Abstracts bind_parameters(Specialiser& s, const Object& function, Arguments argu
       return p.name == keyword && (p.kind == Kind::Plain || p.kind == Kind::KeywordOnly);
     });
     if (parameter == parameters.end()) {
-      if (rest == values.size())
+      if (rest == values.size()) {
         fail("TypeError", "{}() got an unexpected keyword argument '{}'", function.name, name);
+      }
       set_item(s, values[rest], Value(name), value);
       continue;
     }
     Abstract& place = values[parameter - parameters.begin()];
-    if (!place.is_unbound())
+    if (!place.is_unbound()) {
       fail("TypeError", "{}() got multiple values for argument '{}'", function.name, name);
+    }
     place = std::move(value);
   }
 
@@ -75,8 +80,9 @@ Abstracts bind_parameters(Specialiser& s, const Object& function, Arguments argu
       missing += fmt::format("{}'{}'", missing.empty() ? "" : ", ", parameters[i].name);
     }
   }
-  if (!missing.empty())
+  if (!missing.empty()) {
     fail("TypeError", "{}() is missing an argument for {}", function.name, missing);
+  }
   return values;
 }
 
@@ -91,8 +97,9 @@ void check_schema(Specialiser& s, const Object& function, Abstracts& values) {
       type.remove_suffix(std::string_view(" | None").size());
     }
     const bool wants_number = type == "int" || type == "float";
-    if (wants_number && value.tensor() != nullptr && value.tensor()->layout.numel() == 1)
+    if (wants_number && value.tensor() != nullptr && value.tensor()->layout.numel() == 1) {
       value = item_of(s, *value.tensor());
+    }
     const bool fits = wants_number ? value.is_number() && (type == "float" || !value.is(Tag::Float))
                                    : type != "Tensor" || value.is(Tag::Tensor);
     if (!fits) {

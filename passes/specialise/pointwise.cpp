@@ -53,8 +53,9 @@ TensorRef pointwise(Specialiser& s, ScalarOp op, std::span<const Abstract> opera
   const std::size_t first_value = op == ScalarOp::Where ? 1 : 0;
   DType common = result_type(operands.subspan(first_value));
   if (needs_floats(op) && !is_floating(common)) common = DType::Float32;
-  if (needs_integers(op) && is_floating(common))
+  if (needs_integers(op) && is_floating(common)) {
     fail("RuntimeError", "bitwise '{}' is not defined for {}", name_of(op), name_of(common));
+  }
   const DType computed = is_half(common) && op != ScalarOp::Where ? DType::Float32 : common;
 
   std::vector<ir::View> views;

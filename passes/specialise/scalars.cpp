@@ -16,8 +16,9 @@ constexpr std::int64_t kMaxCoefficient = std::int64_t{1} << 60;
 int count_atoms(const Sym& value) {
   int count = 0;
   for (const ir::Term& term : value.terms()) {
-    for (const ir::AtomPtr& atom : term.factors)
+    for (const ir::AtomPtr& atom : term.factors) {
       count += 1 + count_atoms(atom->left) + count_atoms(atom->right);
+    }
   }
   return count;
 }
@@ -43,8 +44,9 @@ std::optional<Sym> polynomial(Operation operation, const Sym& a, const Sym& b) {
   const std::int64_t limit = operation == Operation::Mul ? std::int64_t{1} << 31 : kMaxCoefficient;
   if (!coefficients_within(a, limit) || !coefficients_within(b, limit)) return std::nullopt;
   Sym result = operation == Operation::Add ? a + b : operation == Operation::Sub ? a - b : a * b;
-  if (result.range().is_bounded() || result == a || result == b || is_made_of_sizes(result))
+  if (result.range().is_bounded() || result == a || result == b || is_made_of_sizes(result)) {
     return result;
+  }
   return std::nullopt;
 }
 
@@ -166,8 +168,9 @@ Abstract compare(Specialiser& s, Operation operation, const Sym& a, const Sym& b
 Abstract select(Specialiser& s, const Abstract& condition, const Abstract& a, const Abstract& b) {
   if (const auto known = condition.known()) return known->as_bool() ? a : b;
   if (identical(a, b)) return a;
-  if (!a.is_number() || a.tag() != b.tag())
+  if (!a.is_number() || a.tag() != b.tag()) {
     return s.branch(condition, [&] { return a; }, [&] { return b; });
+  }
   Forms result = Forms::of(*a.tag());
   if (a.is(Tag::Int)) {
     const auto range_if = [&](bool value, const Sym& side) {
@@ -196,8 +199,9 @@ Sym widen_to_int(Specialiser& s, const Abstract& value) {
 
 Abstract scalar_unary(Specialiser& s, Operation operation, const Abstract& a) {
   if (a.known()) return compute(s, name_of(operation), {a});
-  if (a.is(Tag::Int) && operation == Operation::Neg)
+  if (a.is(Tag::Int) && operation == Operation::Neg) {
     return scalar_binary(s, Operation::Sub, Sym(0), a);
+  }
   return emit_scalar(s, operation, {a}, result_tag(s, operation, {a}));
 }
 
@@ -212,13 +216,15 @@ Abstract scalar_binary(Specialiser& s, Operation operation, const Abstract& a, c
   }
   if (a.known() && b.known()) return compute(s, name_of(operation), {a, b});
   if (a.is(Tag::Bool) && b.is(Tag::Bool)) {
-    if (operation == Operation::And || operation == Operation::Or)
+    if (operation == Operation::And || operation == Operation::Or) {
       return connect(s, operation, a, b);
+    }
     if (operation == Operation::Xor) return emit_scalar(s, operation, {a, b}, Tag::Bool);
   }
   if (a.is_number() && b.is_number() && !a.is(Tag::Float) && !b.is(Tag::Float)) {
-    if (auto result = int_binary(s, operation, widen_to_int(s, a), widen_to_int(s, b)))
+    if (auto result = int_binary(s, operation, widen_to_int(s, a), widen_to_int(s, b))) {
       return *result;
+    }
   }
   if ((operation == Operation::Eq || operation == Operation::Ne) && a.tag() != b.tag() &&
       !(a.is_number() && b.is_number())) {

@@ -130,8 +130,9 @@ Session::Specialisation Session::specialise(std::int64_t site_id, std::span<cons
   World& world = impl_->world;
   DispatchSite& site = world.sites[site_id];
   Impl::Families& families = impl_->families_of(site_id);
-  if (site.kind == DispatchSite::Kind::Entry && families.size() >= kMostFamilies)
+  if (site.kind == DispatchSite::Kind::Entry && families.size() >= kMostFamilies) {
     site.unpacks_lists = false;
+  }
   const int state_revision = world.forms.state_revision;
   Decisions decisions;
   Signature signature;
@@ -145,8 +146,9 @@ Session::Specialisation Session::specialise(std::int64_t site_id, std::span<cons
     if (std::exchange(decisions.boxes_lists, false)) site.unpacks_lists = false;
     if (world.forms.state_revision != state_revision) {
       forget_specialisations();
-      if (is_nested)
+      if (is_nested) {
         unsupported("changing a module's or a file's state from code that is chosen at run time");
+      }
     }
     if (!graph) continue;
     family.add(std::move(pattern), impl_->specialisations);

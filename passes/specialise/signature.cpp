@@ -26,8 +26,9 @@ bool is_too_deep(const DispatchSite& site, int depth) {
 
 bool is_unpacked(const DispatchSite& site, const Value& container, int depth) {
   if (!site.unpacks_lists || is_too_deep(site, depth)) return false;
-  if (container.is(Tag::List))
+  if (container.is(Tag::List)) {
     return site.kind == DispatchSite::Kind::Operator || container.as_list().size() <= kMaxUnpacked;
+  }
   const auto& items = container.as_dict().items();
   return items.size() <= kMaxUnpacked && std::ranges::all_of(items, [](const Dict::Item& item) {
            return item.first.tag() <= Tag::Str;
@@ -39,8 +40,9 @@ std::optional<Tag> item_tag(const DispatchSite& site, std::span<const Value> arg
                             const Value& container) {
   const auto is_container = [](const Value& value) { return value.tag() >= Tag::Tuple; };
   if (site.kind != DispatchSite::Kind::Entry || !container.is(Tag::List) ||
-      container.as_list().empty())
+      container.as_list().empty()) {
     return std::nullopt;
+  }
   const Tag tag = container.as_list().front().tag();
   const bool is_uniform =
       std::ranges::all_of(container.as_list(), [&](const Value& item) { return item.is(tag); });
@@ -99,8 +101,9 @@ class Describer {
     const bool is_standard = has_standard_strides(tensor);
     signature_.structure.push_back(is_standard ? 1 : 0);
     for (const std::int64_t size : tensor.sizes()) number(Role::Size, size);
-    for (int dim = 0; !is_standard && dim < tensor.rank(); ++dim)
+    for (int dim = 0; !is_standard && dim < tensor.rank(); ++dim) {
       number(Role::Size, tensor.strides()[dim]);
+    }
     number(Role::Position, tensor.offset());
   }
 
@@ -159,8 +162,9 @@ class Receiver {
 
  private:
   Object* class_with(const ClassInfo& info) const {
-    if (info.id <= 0 || info.id >= std::ssize(s_.world.by_class_id))
+    if (info.id <= 0 || info.id >= std::ssize(s_.world.by_class_id)) {
       fail("TypeError", "this '{}' belongs to another model", info.name);
+    }
     return s_.world.by_class_id[info.id];
   }
 
@@ -183,16 +187,18 @@ class Receiver {
   Abstract scalar(ir::Var* boxed, const Value& value) {
     const int position = static_cast<int>(symbols_.size());
     symbols_.emplace_back();
-    if (const ir::Interval range = pattern_.rules[position].range; range.low == range.high)
+    if (const ir::Interval range = pattern_.rules[position].range; range.low == range.high) {
       return value;
+    }
     s_.argument_numbers[boxed] = position;
     return unbox(s_, boxed, Forms::of(value.tag()));
   }
 
   Abstract tensor(ir::Var* boxed, const Tensor& example) {
     Syms sizes;
-    for (int dim = 0; dim < example.rank(); ++dim)
+    for (int dim = 0; dim < example.rank(); ++dim) {
       sizes.push_back(integer("tensor.size", {boxed, Sym(dim)}));
+    }
     ir::Layout layout = ir::Layout::contiguous(std::move(sizes));
     for (int dim = 0; !has_standard_strides(example) && dim < example.rank(); ++dim) {
       layout.strides[dim] = integer("tensor.stride", {boxed, Sym(dim)});
@@ -282,8 +288,9 @@ Pattern Family::generalise(const Signature& signature) {
       rule.range = {number, number};
     } else if (role == Role::Size) {
       rule.range = {2, ir::kMaxSize};
-      if (const auto [first, is_new] = open_sizes.try_emplace(number, i); !is_new)
+      if (const auto [first, is_new] = open_sizes.try_emplace(number, i); !is_new) {
         rule.same_as = first->second;
+      }
     } else if (role == Role::Position) {
       rule.range = {0, ir::kMaxSize};
     } else if (role == Role::Int && -kSmallInt < number && number < kSmallInt) {
@@ -299,8 +306,9 @@ Abstracts receive_arguments(Specialiser& s, const DispatchSite& site,
   Abstracts values = site.values;
   auto next = arguments.begin();
   for (Abstract& value : values) {
-    if (value.is_unbound())
+    if (value.is_unbound()) {
       value = receiver.receive(s.graph.add_parameter(s.graph.entry(), ir::Type::Boxed), *next++, 0);
+    }
   }
   return values;
 }

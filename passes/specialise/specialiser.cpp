@@ -48,8 +48,9 @@ Specialiser::Specialiser(World& world, Decisions* decisions)
 }
 
 Object* Specialiser::allocate(Object::Kind kind, Object* type) {
-  if (arena.size() >= kMaxObjects)
+  if (arena.size() >= kMaxObjects) {
     unsupported("making over {} objects while compiling", kMaxObjects);
+  }
   Object& object = arena.emplace_back();
   object.kind = kind;
   object.id = ++world.objects;

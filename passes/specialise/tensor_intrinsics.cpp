@@ -22,8 +22,9 @@ class Call {
   Call(Specialiser& s, const Abstracts& values) : s(s), values(values) {}
 
   [[nodiscard]] TensorObject& tensor(const Abstract& value) const {
-    if (value.tensor() == nullptr)
+    if (value.tensor() == nullptr) {
       fail("TypeError", "expected a Tensor, but got '{}'", type_name(s, value));
+    }
     return *value.tensor();
   }
   [[nodiscard]] TensorObject& tensor(int i) const { return tensor(values[i]); }
@@ -40,8 +41,9 @@ class Call {
   [[nodiscard]] Value known(int i) const { return static_argument(s, values[i]); }
   [[nodiscard]] int small(int i) const { return static_cast<int>(known(i).as_int()); }
   [[nodiscard]] ir::Operand number(const Abstract& value) const {
-    if (!value.is_number())
+    if (!value.is_number()) {
       fail("TypeError", "expected a number, but got '{}'", type_name(s, value));
+    }
     return operand_of(value);
   }
   /// A size, a stride or an offset, which the prelude has checked not to be negative.
@@ -51,9 +53,10 @@ class Call {
                       size.range().low == ir::Interval::kLowest || size.is_constant() ? size : 0,
                       ir::kMaxSize),
               [] { fail("RuntimeError", "a tensor of this size does not fit into memory"); });
-    if (size.is_constant() && size.constant() < 0)
+    if (size.is_constant() && size.constant() < 0) {
       fail("RuntimeError", "a size, stride or offset cannot be negative, but is {}",
            size.constant());
+    }
     return size.range().low == ir::Interval::kLowest ? min(max(size, 0), ir::kMaxSize) : size;
   }
   [[nodiscard]] Syms extents(int i) const {
@@ -65,16 +68,19 @@ class Call {
   [[nodiscard]] Syms sizes(int i) const {
     Syms result = extents(i);
     double elements = 1;
-    for (const Sym& size : result)
+    for (const Sym& size : result) {
       elements *= size.is_constant() ? static_cast<double>(size.constant()) : 1;
-    if (elements > static_cast<double>(ir::kMaxSize))
+    }
+    if (elements > static_cast<double>(ir::kMaxSize)) {
       fail("RuntimeError", "a tensor of size {} does not fit into memory", to_text(result));
+    }
     return result;
   }
   [[nodiscard]] Shape shape(int i) const {
     Shape result;
-    for (const Abstract& item : sequence_argument(s, values[i]))
+    for (const Abstract& item : sequence_argument(s, values[i])) {
       result.push_back(static_argument(s, item).as_int());
+    }
     return result;
   }
   [[nodiscard]] std::vector<View> broadcast(std::vector<View> parts) const {
@@ -108,8 +114,9 @@ Abstract iota(const Call& c) {
 
 Abstract strided(const Call& c) {
   ir::Layout layout{c.extents(1), c.extents(2), c.extent(c.values[3])};
-  if (layout.sizes.size() != layout.strides.size())
+  if (layout.sizes.size() != layout.strides.size()) {
     fail("RuntimeError", "there must be a stride for each size");
+  }
   return make_view(c.s, c.tensor(0).storage, std::move(layout));
 }
 
@@ -130,8 +137,9 @@ Abstract reinterpret(const Call& c) {
 Abstract broadcast(const Call& c) {
   const std::vector<View> views = c.broadcast(c.views(c.values));
   Abstracts results;
-  for (std::size_t i = 0; i < views.size(); ++i)
+  for (std::size_t i = 0; i < views.size(); ++i) {
     results.emplace_back(make_view(c.s, c.tensor(c.values[i]).storage, views[i]));
+  }
   return tuple_of(std::move(results));
 }
 
@@ -168,8 +176,9 @@ Abstract constant(const Call& c) {
 
 Abstract copy(const Call& c) {
   const View x = c.view(0);
-  if (c.values.size() < 3 || c.values[2].is(Tag::None))
+  if (c.values.size() < 3 || c.values[2].is(Tag::None)) {
     return c.fresh(c.s.builder().copy(x, c.known(1).as_dtype()));
+  }
   const Shape order = c.shape(2);
   const ir::Layout layout =
       ir::Layout::dense(x.sizes, std::vector<int>(order.begin(), order.end()));
@@ -305,21 +314,25 @@ Abstract routine(const Call& c) {
 
 Abstract join_list(const Call& c) {
   const Abstract& list = c.values[1];
-  if (list.form() == nullptr || !list.is(Tag::List))
+  if (list.form() == nullptr || !list.is(Tag::List)) {
     fail("TypeError", "expected a list of tensors, but got '{}'", type_name(c.s, list));
+  }
   const Forms parts = forms_in(list.form()->container, &Container::items);
   if (parts == Forms()) fail("RuntimeError", "expected a non-empty list of tensors");
-  if (parts.options.size() != 1 || parts.options[0].tag != Tag::Tensor)
+  if (parts.options.size() != 1 || parts.options[0].tag != Tag::Tensor) {
     c.s.demand(list, "the type of a list's items");
+  }
   forbid_handlers(c.s);
   Abstracts sizes;
-  for (const ir::Interval& size : parts.options[0].sizes)
+  for (const ir::Interval& size : parts.options[0].sizes) {
     sizes.push_back(size.low == size.high ? Sym(size.low) : none());
+  }
   const std::string name = c.known(0).as_str();
   const int rank = static_cast<int>(sizes.size()) + (name == "tensor.stack" ? 1 : 0);
   const int dim = c.small(2) < 0 ? c.small(2) + rank : c.small(2);
-  if (dim < 0 || dim >= rank)
+  if (dim < 0 || dim >= rank) {
     fail("IndexError", "dimension {} is out of range for {} dimensions", c.small(2), rank);
+  }
   if (rank > std::ssize(sizes)) sizes.emplace(sizes.begin() + dim);
   sizes[dim] = none();
   ir::Var* result = c.s.emit(name, {operand_of(list), Sym(dim)}, ir::Type::Boxed);

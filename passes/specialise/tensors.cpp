@@ -193,8 +193,9 @@ bool guess_no_write(Specialiser& s, const TensorObject& copy, const TensorObject
 void check_guesses(Specialiser& s) {
   const std::size_t before = s.decisions->exact.size();
   for (const std::shared_ptr<TensorStorage>& storage : s.guessed) {
-    if (s.writes_shared && storage->shared)
+    if (s.writes_shared && storage->shared) {
       s.decisions->exact.insert(storage->guesses.begin(), storage->guesses.end());
+    }
   }
   if (s.decisions->exact.size() != before) throw Restart{};
 }

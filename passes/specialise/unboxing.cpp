@@ -172,8 +172,9 @@ Abstract compute(Specialiser& s, const std::string& builtin, const Abstracts& ar
       if (!value) break;
       values.push_back(std::move(*value));
     }
-    if (values.size() == arguments.size())
+    if (values.size() == arguments.size()) {
       return from_value(s, found->call(s.world.context, values));
+    }
     if (s.constructing()) unsupported("'{}' of such an object", builtin);
   }
   if (may_raise(*found)) forbid_handlers(s);

@@ -198,8 +198,9 @@ TEST(Reduction, ExtremesKeepNanAndFindTheFirstPosition) {
   const Buffer where = test.output({i}, expr::reduce(ReduceOp::ArgMax, {j}, x));
   const Outcome outcome = evaluate(test);
   EXPECT_TRUE(std::isnan(outcome.element(largest, 1)));
-  for (int row = 0; const int position : {0, 40, 89, 18})
+  for (int row = 0; const int position : {0, 40, 89, 18}) {
     EXPECT_EQ(outcome.element(where, row++), position);
+  }
   expect_matches_evaluator(test);
 }
 

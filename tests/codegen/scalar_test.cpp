@@ -120,8 +120,9 @@ TEST(GeneratedScalars, InlinedFunctionsAreWithinAFewUlp) {
   const Axes axes = test.kernel.axes = {test.axis(std::ssize(values))};
   const Expr x = test.buffer(Float32, values)(axes[0].index);
   std::vector<Buffer> results;
-  for (const Function& function : functions)
+  for (const Function& function : functions) {
     results.push_back(test.output(axes, call(function.op, x)));
+  }
   for (const std::string& cpu : cpus()) {
     const Outcome outcome = run_compiled(test, cpu);
     for (std::size_t f = 0; f < results.size(); ++f) {

@@ -137,8 +137,9 @@ class Fuzzer {
     const std::int64_t size = s_.value_of(limit);
     if (sizes.size() == 1 && count(sizes) <= size && below(3) == 0) return s_.build.iota(sizes[0]);
     std::vector<double> values(count(sizes));
-    for (double& value : values)
+    for (double& value : values) {
       value = wrap ? below(2 * size) - static_cast<double>(size) : below(size);
+    }
     return s_.input(sizes, DType::Int64, values);
   }
 
@@ -270,8 +271,9 @@ class Fuzzer {
     View target = some_value();
     if (target.rank() == 0 || !target.is_dense() || target.buffer->constant) return;
     if (below(3) == 0) target = transposed(target, 0, below(target.rank()));
-    if (below(3) == 0 && count(target.sizes) > 0)
+    if (below(3) == 0 && count(target.sizes) > 0) {
       target = narrowed(target, 0, 1, target.sizes[0] - 1);
+    }
     if (below(3) == 0 && count(target.sizes) > 0) {
       Syms sizes = target.sizes;
       sizes[0] = some_size();

@@ -119,8 +119,9 @@ TEST(TensorRoutines, SortStablyByEveryMethod) {
        {DType::Int8, DType::Int64, DType::Float16, DType::Float32, DType::Float64}) {
     for (const auto& [length, count] : {std::pair{20, 20}, {900, 900}, {900, 7}}) {
       std::vector<double> values(kRows * length);
-      for (std::size_t i = 0; i < values.size(); ++i)
+      for (std::size_t i = 0; i < values.size(); ++i) {
         values[i] = static_cast<double>(i * i % 101) - 50;
+      }
       std::vector<double> expected;
       for (int row = 0; row < kRows; ++row) {
         std::vector<int> order(length);

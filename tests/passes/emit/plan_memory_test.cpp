@@ -23,8 +23,9 @@ Offsets offsets_in(const std::string& body) {
   Offsets offsets;
   for (const auto& block : graph.blocks) {
     for (const ir::Node& node : block->nodes) {
-      if (node.op == ir::Op::Launch)
+      if (node.op == ir::Op::Launch) {
         offsets.push_back(plan.of(node.output()).arena_offset.value_or(kPool));
+      }
     }
   }
   return offsets;
