@@ -22,10 +22,11 @@ namespace braze::ir {
   /* Any dtype. On bools Add and Max are `or`, Mul and Min `and`. Min, Max, Relu keep NaN. */     \
   X(Add, "add", 2)                                                                                \
   X(Sub, "sub", 2)                                                                                \
-  X(Mul, "mul", 2) X(Min, "min", 2) X(Max, "max", 2) X(Neg, "neg", 1) X(Abs, "abs", 1)            \
-      X(Relu, "relu", 1) X(Pow, "pow", 2)                                                         \
-          X(MulAdd, "mul_add", 3) /* a * b + c, rounded once or twice */                          \
-      X(Div, "div", 2)            /* integers: towards zero, and 0 for a divisor of 0 */          \
+  X(Mul, "mul", 2)                                                                                \
+  X(Min, "min", 2)                                                                                \
+  X(Max, "max", 2) X(Neg, "neg", 1) X(Abs, "abs", 1) X(Relu, "relu", 1) X(Pow, "pow", 2)          \
+      X(MulAdd, "mul_add", 3) /* a * b + c, rounded once or twice */                              \
+      X(Div, "div", 2)        /* integers: towards zero, and 0 for a divisor of 0 */              \
       X(Rem, "rem", 2) /* with the dividend's sign, as fmod; integers as Div */ /* To bool. */    \
       X(Eq, "eq", 2) X(Ne, "ne", 2) X(Lt, "lt", 2)                                                \
           X(Le, "le", 2) /* Bools and integers. A shift by a negative or too large count shifts   \

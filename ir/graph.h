@@ -78,8 +78,10 @@ using Operand = std::variant<Var*, Sym, View, Value>;
   /* but for the two that write. */                                                               \
   X(Full, "full")                                                                                 \
   X(Iota, "iota")                                                                                 \
-  X(Map, "map") X(Reduce, "reduce") X(Cat, "cat") X(Pad, "pad") X(Gather, "gather")               \
-      X(MatMul, "matmul") X(Convolution, "convolution") X(Store, "store") X(Scatter, "scatter")   \
+  X(Map, "map")                                                                                   \
+  X(Reduce, "reduce")                                                                             \
+  X(Cat, "cat") X(Pad, "pad") X(Gather, "gather") X(MatMul, "matmul")                             \
+      X(Convolution, "convolution") X(Store, "store") X(Scatter, "scatter")                       \
           X(BatchNorm, "batch_norm") X(LogSoftmax, "log_softmax") X(NllLoss, "nll_loss")          \
               X(CrossEntropy, "cross_entropy") X(Launch, "launch") /* see `Launch` */             \
       X(Item, "item")       /* the one element of a view, as a Bool, an Int or a Float */         \

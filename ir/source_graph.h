@@ -55,10 +55,11 @@ enum class Op : std::uint8_t {
   X(Sub, "sub")                                                                                 \
   X(Mul, "mul")                                                                                 \
   X(MatMul, "matmul")                                                                           \
-  X(TrueDiv, "truediv") X(FloorDiv, "floordiv") X(Mod, "mod") X(Pow, "pow") X(LShift, "lshift") \
-      X(RShift, "rshift") X(And, "and") X(Or, "or") X(Xor, "xor") X(Eq, "eq") X(Ne, "ne")       \
-          X(Lt, "lt") X(Le, "le") X(Gt, "gt") X(Ge, "ge") X(Is, "is")                           \
-              X(Contains, "contains") /* (container, item) */ /* Unary. */                      \
+  X(TrueDiv, "truediv")                                                                         \
+  X(FloorDiv, "floordiv")                                                                       \
+  X(Mod, "mod") X(Pow, "pow") X(LShift, "lshift") X(RShift, "rshift") X(And, "and") X(Or, "or") \
+      X(Xor, "xor") X(Eq, "eq") X(Ne, "ne") X(Lt, "lt") X(Le, "le") X(Gt, "gt") X(Ge, "ge")     \
+          X(Is, "is") X(Contains, "contains") /* (container, item) */ /* Unary. */              \
       X(Neg, "neg") X(Pos, "pos") X(Invert, "invert") X(Not, "not") X(Len, "len")               \
           X(Sequence, "sequence") /* an iterable as something with Len and ItemAt */            \
       X(ItemAt, "item_at")        /* (sequence, position), which is in range */                 \

@@ -29,8 +29,7 @@ using Abstracts = std::vector<Abstract>;
 /// A node of the source graph, together with the calls that led to it.
 using Site = std::uint64_t;
 
-/// In place of the block that made a tensor or a closure: another object may stand for the same
-/// one.
+/// In place of the block that made a tensor or a closure: another object may stand for it too.
 constexpr int kMayHaveTwin = -1;
 
 struct Unbound {};
@@ -209,6 +208,7 @@ struct Object {
   Contents contents;  ///< As the block that made it left them; a path may have its own.
   /// Set once a join has let one object stand for several: their sites.
   std::shared_ptr<std::set<Site>> twins;
+  Abstract escaped_contents;           ///< Of a subclass of list or dict.
   std::optional<State> state;          ///< Of a list or a dict.
   std::map<std::string, State> slots;  ///< Of a table: each is a list of one value.
 
@@ -221,14 +221,13 @@ struct Object {
   Object* globals = nullptr;
   bool is_operator = false;
   const Intrinsic* intrinsic = nullptr;
-  /// Of a method. For `super`, the class to search after. For a module that did not run to its end,
-  /// what stands for the names that it lacks.
-  Abstract function;
-  Abstract receiver;  ///< Also the contents of a subclass of list or dict, once they escape.
+  Abstract function;  ///< Of a method. For `super`, the class to search after.
+  Abstract receiver;
 
-  ir::Origin raised_at;         ///< Of an exception.
-  bool is_unsupported = false;  ///< Also of a Missing whose name is the whole message.
-  bool is_absent = false;       ///< Of a Missing from a module that was not found at all.
+  ir::Origin raised_at;  ///< Of an exception.
+  bool is_unsupported = false;
+  /// Of a Missing, the error that its use gives. Of a module, why it did not run to its end.
+  std::string lack;
 };
 
 struct Arguments {

@@ -35,7 +35,8 @@ bool is_self_contained(Specialiser& s, const Abstract& value, std::set<const Obj
   if (object == nullptr) return value.is_unbound() || value.known().has_value();
   if (s.is_lasting(*object) || !seen.insert(object).second) return true;
   return !s.path.changed.contains(object) && all(object->contents.items) && all(object->defaults) &&
-         all(object->cells) && all(Abstracts{object->function, object->receiver}) &&
+         all(object->cells) &&
+         all(Abstracts{object->function, object->receiver, object->escaped_contents}) &&
          (object->attributes == nullptr || all(object->attributes->contents.items));
 }
 

@@ -32,7 +32,7 @@ Object* make_virtual(Specialiser& s, Kind kind, Object* type, Site site) {
 Abstract with_class(Specialiser& s, Abstract contents, Object* type, Site site) {
   if (type == nullptr) return contents;
   Object* object = make_virtual(s, contents.is(Tag::List) ? Kind::List : Kind::Dict, type, site);
-  object->receiver = std::move(contents);
+  object->escaped_contents = std::move(contents);
   return object;
 }
 
@@ -192,7 +192,7 @@ Abstract holder_of(const Specialiser& s, const Abstract& container) {
   if (object->state && !s.constructing()) {
     return boxed_container(object->state->value, *container.tag(), object->state->container);
   }
-  return object->receiver.is_unbound() ? container : object->receiver;
+  return object->escaped_contents.is_unbound() ? container : object->escaped_contents;
 }
 
 Abstract refine(Specialiser& s, Abstract value) {

@@ -164,6 +164,11 @@ Abstract run_node(Specialiser& s, const Node& node) {
   return {};
 }
 
+Abstract run_or_defer(Specialiser& s, const Node& node) {
+  if (!may_defer(s, node)) return run_node(s, node);
+  return run_deferring(s, [&] { return run_node(s, node); });
+}
+
 /// Takes a generator's frame back to the Yield that is, or lies in, this node.
 Abstract reenter(Specialiser& s, const Node& node) {
   Resumption& resumption = s.frame().resumption;
@@ -192,9 +197,7 @@ void execute(Specialiser& s, const source::Block& block) {
       frame.node = &node;
       frame.sites = 0;
       ++s.steps;
-      Abstract result = point != 0           ? reenter(s, node)
-                        : may_defer(s, node) ? run_deferring(s, [&] { return run_node(s, node); })
-                                             : run_node(s, node);
+      Abstract result = point != 0 ? reenter(s, node) : run_or_defer(s, node);
       if (node.result >= 0 && s.path.block != nullptr) {
         frame.temps[node.result] = refine(s, std::move(result));
       }
@@ -204,7 +207,6 @@ void execute(Specialiser& s, const source::Block& block) {
 
 Abstract load_builtin(Specialiser& s, const std::string& name) {
   if (const Abstract* value = s.world.builtins->contents.find(name)) return *value;
-
   if (s.frames.empty()) fail("NameError", "name '{}' is not defined", name);
   // A helper of `builtins` may be needed while the file that defines it is still running.
   if (Abstract own = read_entry(s, s.frame().globals, name);

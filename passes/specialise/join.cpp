@@ -270,7 +270,8 @@ class Joiner {
     }
     twin->contents = merge_contents(first, contents);
 
-    twin->receiver = merge(each(objects, [](const Object* object) { return object->receiver; }));
+    twin->escaped_contents =
+        merge(each(objects, [](const Object* object) { return object->escaped_contents; }));
     if (first->attributes != nullptr) {
       twin->attributes =
           merge_objects(each(objects, [](const Object* object) { return object->attributes; }));

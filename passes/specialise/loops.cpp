@@ -132,6 +132,39 @@ class Loop {
     }
   }
 
+  /// That nothing changes from trip to trip, but for what did when this loop was last seen. An
+  /// outer loop sees it once a round, so without that the work would grow exponentially with the
+  /// depth.
+  Path first_guess(Path& entry) {
+    Path guess = entry;
+    guess.block = s_.add_block(entry.block);
+    bool differs = false;
+    for (const auto& [slot, widened] : s_.loop_changes[site_]) {
+      const TensorObject* tensor = entry.locals[slot].tensor();
+      const bool applies = widened.tensor() != nullptr
+                               ? tensor != nullptr && tensor->layout == widened.tensor()->layout &&
+                                     tensor->storage->dtype == widened.tensor()->storage->dtype
+                               : widened.is_number() && widened.tag() == entry.locals[slot].tag();
+      if (applies) guess.locals[slot] = widened;
+      differs |= applies;
+    }
+    if (!differs) return guess;
+    Path wider = close_loop(s_, entry, guess, {}, node_.live_inside).value();
+    s_.graph.blocks.erase(s_.graph.blocks.end() - 2);
+    return wider;
+  }
+
+  void remember_changes(const Path& entry, const Path& header) {
+    std::map<std::size_t, Abstract>& changes = s_.loop_changes[site_];
+    for (std::size_t slot = 0; slot < header.locals.size(); ++slot) {
+      const Abstract& value = header.locals[slot];
+      const bool is_same_view = value.tensor() != nullptr &&
+                                entry.locals[slot].tensor() != nullptr &&
+                                value.tensor()->storage == entry.locals[slot].tensor()->storage;
+      if (!identical(value, entry.locals[slot]) && !is_same_view) changes[slot] = value;
+    }
+  }
+
   void keep() {
     if (plan_ == LoopPlan::Rolled) s_.rolled_loops.push_back(site_);
     Path entry = std::move(s_.path);
@@ -145,24 +178,24 @@ class Loop {
       waiting.emplace_back(&handler->raises, handler->raises.size());
     }
 
-    // The first guess is that nothing changes from trip to trip.
-    std::optional<Path> header = entry;
-    header->block = s_.add_block(entry.block);
+    Path header = first_guess(entry);
     for (int round = 0;; ++round) {
       if (round == kMostRounds) {
         s_.give_up({Error::Kind::Unsupported, "", "the types in this loop never settle"});
       }
-      s_.path = *header;
+      s_.path = header;
       run_trip();
       s_.suspended -= std::ssize(exits_.continues);
-      header = close_loop(s_, entry, std::move(*header), std::exchange(exits_.continues, {}),
-                          node_.live_inside);
-      if (!header) break;
+      std::optional<Path> wider =
+          close_loop(s_, entry, header, std::exchange(exits_.continues, {}), node_.live_inside);
+      if (!wider) break;
+      header = std::move(*wider);
       // Forget that trip. The last block is the wider header.
       blocks.erase(blocks.begin() + first_block, blocks.end() - 1);
       for (const auto& [paths, count] : waiting) paths->resize(count);
       s_.suspended = suspended;
     }
+    remember_changes(entry, header);
     if (plan_ == LoopPlan::Rolled) s_.rolled_loops.pop_back();
   }
 

@@ -65,11 +65,12 @@ bool is_read(const source::Block& block, source::Temp temp) {
 }  // namespace
 
 bool is_reported(const Abstract& value) {
-  return is_missing(value) && value.object()->name == kReported;
+  return is_missing(value) && value.object()->lack == kReported;
 }
 
-Object* make_missing(Specialiser& s, std::string name) {
+Object* make_missing(Specialiser& s, std::string name, std::string lack) {
   Object* missing = s.allocate(Kind::Missing);
+  missing->lack = lack.empty() ? fmt::format("{} is not supported yet", name) : std::move(lack);
   missing->name = std::move(name);
   return missing;
 }
@@ -78,14 +79,7 @@ bool is_missing(const Abstract& value) {
   return value.object() != nullptr && value.object()->is(Kind::Missing);
 }
 
-void use_missing(const Object& missing) {
-  if (missing.is_unsupported) throw Error(Error::Kind::Unsupported, "", missing.name);
-  if (!missing.is_absent) unsupported("'{}'", missing.name);
-  throw Error(Error::Kind::Unsupported, "",
-              fmt::format("'{}' is not supported yet: Braze does not have its module, and found no "
-                          "file for it beside the program",
-                          missing.name));
-}
+void use_missing(const Object& missing) { throw Error(Error::Kind::Unsupported, "", missing.lack); }
 
 Abstract call_missing(Specialiser& s, Object* missing, const Arguments& arguments) {
   // Such as `random.seed(0)` or `torch.fx.wrap("f")`. PyTorch's own settings may change results.
@@ -93,7 +87,7 @@ Abstract call_missing(Specialiser& s, Object* missing, const Arguments& argument
     return is_inert(s, value) && !value.is(Tag::List) && !value.is(Tag::Dict);
   };
   const bool is_harmless =
-      is_defining(s) && !missing->is_unsupported && !missing->name.starts_with("torch.set_") &&
+      is_defining(s) && !missing->name.empty() && !missing->name.starts_with("torch.set_") &&
       std::ranges::all_of(arguments.positional, stays) &&
       std::ranges::all_of(arguments.named, stays, &std::pair<std::string, Abstract>::second);
   if (!is_harmless) use_missing(*missing);
@@ -129,13 +123,10 @@ std::optional<Error> catch_unsupported(Specialiser& s, const std::function<void(
   return lack;
 }
 
-Object* defer(Specialiser& s, const Error& lack) {
-  Object* missing = make_missing(s, lack.message);
-  missing->is_unsupported = true;
-  if (!lack.places.empty() && !lack.message.ends_with(')')) {
-    missing->name += fmt::format(" ({}:{})", lack.places[0].file, lack.places[0].line);
-  }
-  return missing;
+std::string deferred_text(const Error& lack) {
+  // One that has been deferred before names its place already.
+  if (lack.places.empty() || lack.message.ends_with(')')) return lack.message;
+  return fmt::format("{} ({}:{})", lack.message, lack.places[0].file, lack.places[0].line);
 }
 
 Abstract run_deferring(Specialiser& s, const Arm& run) {
@@ -143,10 +134,12 @@ Abstract run_deferring(Specialiser& s, const Arm& run) {
   const std::optional<Error> lack = catch_unsupported(s, [&] { result = run(); });
   if (!lack) return result;
   const source::Node& node = *s.frame().node;
-  if (is_definition(s, node) && is_read(s.frame().code->body, node.result)) return defer(s, *lack);
+  if (is_definition(s, node) && is_read(s.frame().code->body, node.result)) {
+    return make_missing(s, "", deferred_text(*lack));
+  }
   if (!s.world.survey) throw Failure{*lack};
   if (!lack->message.starts_with(kReported)) s.world.survey->push_back(*lack);
-  return defer(s, {Error::Kind::Unsupported, "", std::string(kReported)});
+  return make_missing(s, "", std::string(kReported));
 }
 
 }  // namespace braze::specialise

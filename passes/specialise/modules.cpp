@@ -90,7 +90,7 @@ Abstract member_of(Specialiser& s, Object* module, const std::string& name) {
       return submodule;
     }
   }
-  return module->function;
+  return module->lack.empty() ? Abstract() : make_missing(s, "", module->lack);
 }
 
 }  // namespace
@@ -99,9 +99,14 @@ Object* import_module(Specialiser& s, const std::string& name) {
   const std::string absolute = absolute_name(s, name);
   if (Object* module = find_module(s, absolute)) return module;
   if (expects_import_errors(s)) fail("ModuleNotFoundError", "No module named '{}'", absolute);
-  Object* missing = make_missing(s, absolute);
-  missing->is_absent = !s.world.modules.contains(absolute.substr(0, absolute.find('.')));
-  return missing;
+  if (s.world.modules.contains(absolute.substr(0, absolute.find('.')))) {
+    return make_missing(s, absolute);
+  }
+  return make_missing(
+      s, absolute,
+      fmt::format(
+          "the module '{}' is not supported yet, and no file for it lies beside the program",
+          absolute));
 }
 
 Object* run_module(Specialiser& s, const std::string& name, const source::Loader::Module& code) {
@@ -117,18 +122,15 @@ Object* run_module(Specialiser& s, const std::string& name, const source::Loader
   } else if (const std::optional<Error> lack = catch_unsupported(s, run)) {
     // What the file did get to define may be all that the program needs. But the rest of the file
     // might have changed its models.
-    module->function = defer(s, *lack);
-    std::ranges::replace_if(globals.items, holds_tensors, module->function);
+    module->lack = deferred_text(*lack);
+    std::ranges::replace_if(globals.items, holds_tensors, make_missing(s, "", module->lack));
   }
   return module;
 }
 
 Abstract module_attribute(Specialiser& s, Object* module, const std::string& name) {
   if (module->is(Kind::Missing)) {
-    if (module->is_unsupported) return module;
-    Object* member = make_missing(s, module->name + "." + name);
-    member->is_absent = module->is_absent;
-    return member;
+    return module->name.empty() ? module : make_missing(s, module->name + "." + name, module->lack);
   }
   return if_bound(s, member_of(s, module, name), [&] {
     const Abstract fallback = read_entry(s, module->attributes, "__getattr__");

@@ -170,7 +170,9 @@ class Specialiser {
   Path path;
   std::vector<Frame*> frames;
   std::vector<Handler*> handlers;
-  std::vector<Site> rolled_loops;                  ///< Those under way that were rolled by choice.
+  std::vector<Site> rolled_loops;  ///< Those under way that were rolled by choice.
+  /// For each loop that stays, the widened values of the locals that its trips change.
+  std::map<Site, std::map<std::size_t, Abstract>> loop_changes;
   std::optional<Site> operator_site;               ///< Of the outermost operator under way.
   std::map<const ir::Var*, int> argument_numbers;  ///< Their positions in the signature.
   std::map<const source::Function*, int> inlined;  ///< How often each has been.

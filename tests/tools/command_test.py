@@ -250,7 +250,7 @@ class Imports(CommandTest):
         """
         self.assertEqual(self.result(source, "False"), 4)
         refused = self.braze("run", "program.py", "True", status=3)
-        self.assertIn("'absent.load' is not supported yet", refused.stderr)
+        self.assertIn("the module 'absent' is not supported yet", refused.stderr)
 
     def test_the_environment_is_read(self):
         program = self.program("import os\ndef f(): return os.environ['BRAZE_TEST_WIDTH']")

@@ -80,7 +80,7 @@ TEST(Missing, IsNeverSkippedWhereItMightChangeAModel) {
     report = no_such_package.prune(model)
   )",
                              {}),
-              HasSubstr("test.py:4:10: error: 'no_such_package.prune' is not supported"));
+              HasSubstr("test.py:4:10: error: the module 'no_such_package' is not supported"));
 }
 
 TEST(Missing, IsNeverSkippedInAFunctionThatCanReachAModel) {

@@ -98,6 +98,17 @@ TEST(Loops, AChecksRaiseDoesNotEndFusion) {
   EXPECT_EQ(error_of(model, {{floats({0}), -2}}), "AssertionError: -2 is too small");
 }
 
+TEST(Budgets, DeeplyNestedLoopsSettleSoon) {
+  constexpr int kDepth = 18;
+  std::string source = "\ndef f(x, n: int):\n    count = 0\n";
+  for (int depth = 1; depth <= kDepth; ++depth) {
+    source += std::string(4 * depth, ' ') + "for _ in range(n):\n";
+  }
+  source += std::string(4 * (kDepth + 1), ' ') + "x, count = x + 1, count + 3\n    return x, count";
+
+  EXPECT_EQ(repr(compile(source).call({{floats({0}), 1}})), "(tensor([1.]), 3)");
+}
+
 TEST(Budgets, RecursionHasALimit) {
   Model model = compile(R"(
     def f(n):
