@@ -64,7 +64,7 @@ std::optional<View> split(const Node& node, Builder& builder) {
   std::sort(order.begin(), reduced.begin());
   std::optional<View> x = permuted(node.view(0), order);
   int last = kept;
-  while (count_of(std::span(x->sizes).first(last + 1)) < kParts / 4) ++last;
+  while (4 * count_of(std::span(x->sizes).first(last + 1)) < kParts) ++last;
   const bool is_short = estimate(x->sizes[last]) <= 4 * kParts;
   if (!is_short) x = cut(*x, last, op, builder);
   if (!x) return std::nullopt;

@@ -54,6 +54,8 @@ std::vector<Forms*> parts_of(Container& container) {
 
 }  // namespace
 
+Forms Forms::anything() { return {.any = true}; }
+
 Forms Forms::of(Value::Tag tag) {
   return {.options = {{.tag = tag, .key = runtime::type_key(tag)}}};
 }

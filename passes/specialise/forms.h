@@ -16,7 +16,7 @@ struct Object;
 
 /// What a run-time value may be: one of a few forms with distinct keys, or anything.
 struct Forms {
-  static Forms anything() { return {.any = true}; }
+  static Forms anything();
   /// Any value of this scalar type.
   static Forms of(Value::Tag tag);
   bool operator==(const Forms&) const;

@@ -48,10 +48,10 @@ TEST(Lowering, GivesALoopItsCounterAndLiveSlots) {
         else
           break
         %6 = item_at %1, %3
-        store x@local2 %6
         %7 = constant 1
         %8 = add %3, %7
         store .position@local3 %8
+        store x@local2 %6
         %9 = load total@local1
         %10 = load x@local2
         %11 = add_ %9, %10

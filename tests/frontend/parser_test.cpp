@@ -67,11 +67,11 @@ TEST(Parser, ReadsEquivalentSpellingsAlike) {
 TEST(Parser, AcceptsAllOfPython) {
   for (const char* text : {
            "",
-           "async def f[T: int, *U, **P](a, /, b=1, *c: *U, d, **e) -> T:\n"
-           "  async with a as b: return [await x async for x in b]",
+           "async def f[T: int, *U, **P](a, /, b=1, *c: *U, d, **e) -> T: pass",
+           "async def f():\n  async with a as b: return [await x async for x in b]",
            "type Pair[T] = tuple[T, T]\ntype = match = case = 1\nmatch(type)",
-           "match p:\n  case {'k': [1, *r], **m} | A.B(x, y=(-1+2j | None)) as z if z: pass\n"
-           "  case a, *_: pass\n  case _: pass",
+           "match p:\n  case {'k': [1, *r], **m} | A.B(x, y=(-1+2j | None)) as z if z: pass",
+           "match p:\n  case a, *_: pass\n  case _: pass",
            "f'{x!r:>{w}.{p}} {f\"{y['k']}\"} {a != b} {(c := 1)} {d:=5} \\N{DASH}' rf'\\{x}'",
            "try: pass\nexcept* A as e: pass\nelse: pass\nfinally: pass",
            "größe = 0x_f + 0o7 + 0b1 + 1_0.e-1 + .5j + 00 + (1if a else 2) + b'\\xff'",
