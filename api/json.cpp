@@ -44,10 +44,9 @@ class JsonWriter {
         });
         text_ += '}';
         break;
-      case Value::Tag::DType:
-        fail("TypeError", "torch.{} has no JSON form", name_of(value.as_dtype()));
+      case Value::Tag::DType: unsupported("JSON for torch.{}", name_of(value.as_dtype()));
       case Value::Tag::Object:
-        fail("TypeError", "an object of type '{}' has no JSON form", value.as_object().type->name);
+        unsupported("JSON for an object of type '{}'", value.as_object().type->name);
       case Value::Tag::Storage: fail("TypeError", "a storage has no JSON form");
     }
   }

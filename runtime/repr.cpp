@@ -52,9 +52,7 @@ class Printer {
       case Tag::Storage: return fmt::format("<storage of {} bytes>", value.as_storage()->bytes());
       case Tag::Object: break;
     }
-    if (value.as_object().is_stand_in) return std::string(runtime::type_name(value));
-    return fmt::format("<__main__.{} object at {}>", runtime::type_name(value),
-                       static_cast<const void*>(&value.as_object()));
+    return object_text(value.as_object());
   }
 
  private:
@@ -80,9 +78,32 @@ class Printer {
     });
   }
 
+  /// As a dataclass prints: the runtime cannot call a `__repr__`.
+  std::string object_text(const Object& object) {
+    if (object.is_stand_in) return object.type->name;
+    const auto& fields = object.fields.items();
+    if (object.type->name == "set" && fields.size() == 1 && fields[0].second.is(Tag::Dict)) {
+      const auto& members = fields[0].second.as_dict().items();
+      if (members.empty()) return "set()";
+      return '{' +
+             join(&object, members.size(),
+                  [&](std::size_t i) { return text_of(members[i].first); }) +
+             '}';
+    }
+    const auto field_text = [&](std::size_t i) {
+      return str(fields[i].first) + '=' + text_of(fields[i].second);
+    };
+    return object.type->name + '(' + join(&object, fields.size(), field_text) + ')';
+  }
+
   std::string tuple_text(const Tuple& tuple) {
     const auto& [items, type] = tuple;
     if (type && type->name == "torch.Size") return "torch.Size([" + items_text(items) + "])";
+    if (type && type->name == "range" && items.size() == 3) {
+      return "range(" +
+             items_text({items.begin(), items.end() - (runtime::equal(items[2], 1) ? 1 : 0)}) + ')';
+    }
+    if (type && type->name == "slice") return "slice(" + items_text(items) + ')';
     if (!type || type->fields.size() != items.size()) {
       return '(' + items_text(items) + (items.size() == 1 ? ",)" : ")");
     }

@@ -13,6 +13,11 @@ from torch import Tensor, dtype
 type Number = bool | int | float
 type Sizes = Sequence[int]
 
+# A class may also tell the specialiser about its instances by these attributes:
+#   _is_inert                 a `with` of it needs no handler
+#   _is_constant              its `repr` never changes
+#   _unsupported_as_result    what to call it in the error, if an entry returns it
+
 # Staging
 
 def known(condition: bool) -> bool:

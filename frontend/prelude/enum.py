@@ -14,6 +14,7 @@ class auto: ...
 
 
 class Enum:
+    _is_constant = True  # So the specialiser may take its text ahead, for the runtime to print.
     __members__ = {}
 
     def __init_subclass__(cls) -> None:

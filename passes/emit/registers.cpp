@@ -153,8 +153,8 @@ Index Registers::unboxed(const Operand& operand, Type type) {
 }
 
 void Registers::box(Index target, Scalar scalar) {
-  constexpr Opcode kByType[] = {Opcode::BoxBool, Opcode::BoxInt, Opcode::BoxFloat};
-  assembler_.emit(kByType[static_cast<int>(scalar.type)], target, scalar.slot);
+  const Opcode number = scalar.type == Type::Int ? Opcode::BoxInt : Opcode::BoxFloat;
+  assembler_.emit(scalar.type == Type::Bool ? Opcode::BoxBool : number, target, scalar.slot);
 }
 
 bool Registers::fill(Index target, const Operand& operand) {

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "passes/specialise/calls.h"
+#include "passes/specialise/classes.h"
+#include "passes/specialise/construction.h"
 #include "passes/specialise/heap.h"
 #include "passes/specialise/missing.h"
 #include "passes/specialise/scalars.h"
@@ -54,6 +57,16 @@ void require_self_contained(Specialiser& s, Object* object) {
               object->name);
 }
 
+/// How a stand-in prints: an enum's member or a device as in Python, and the rest by name.
+std::string text_of(Specialiser& s, Object* object) {
+  if (!object->is(Kind::Instance) || object->type == nullptr) return object->name;
+  if (!s.is_lasting(*object) || find_in_class(s, object->type, "_is_constant").is_unbound()) {
+    return fmt::format("<{} object>", object->type->name);
+  }
+  const auto show = [&](Specialiser& inner) { return call_helper(inner, "repr", {object}); };
+  return construct(s.world, show).known().value_or(Value("")).as_str();
+}
+
 Packed stand_in_for(Specialiser& s, Object* object) {
   require_self_contained(s, object);
   if (!s.is_lasting(*object) && object->is(Kind::Function) && !object->cells.empty()) {
@@ -62,9 +75,7 @@ Packed stand_in_for(Specialiser& s, Object* object) {
   s.arena_is_referenced |= !s.is_lasting(*object);
   const auto [entry, is_new] = s.world.stand_ins.try_emplace(object);
   if (is_new) {
-    const bool is_instance = object->is(Kind::Instance) && object->type != nullptr;
-    const std::string name =
-        is_instance ? fmt::format("<{} object>", object->type->name) : object->name;
+    const std::string name = text_of(s, object);
     entry->second =
         braze::Object{.type = new_class_info(s.world, object, name), .is_stand_in = true};
   }
@@ -219,6 +230,10 @@ class Packer {
     if (const auto found = copies_.find(object); found != copies_.end()) return found->second;
     Container& container = *s_.world.forms.add_container();
     if (object->is(Kind::Instance)) {
+      if (const auto lack = find_in_class(s_, object->type, "_unsupported_as_result").known();
+          lack && !s_.is_nested) {
+        unsupported("{} as a result", str(*lack));
+      }
       const Value prototype = braze::Object{.type = class_info(s_, object->type)};
       ir::Var* made = s_.emit("object", {prototype}, ir::Type::Boxed);
       copies_[object] = packed(boxed_instance(s_, made, object->type, &container));

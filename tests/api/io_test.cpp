@@ -209,7 +209,8 @@ TEST(Json, GivesEachValueItsForm) {
 
 TEST(Json, RefusesObjectsAndCycles) {
   const Value cache = Object{.type = std::make_shared<ClassInfo>(ClassInfo{.name = "Cache"})};
-  EXPECT_THAT([&] { to_json(cache); }, fails_with("'Cache' has no JSON form"));
+  EXPECT_THAT([&] { to_json(cache); },
+              fails_with("'Cache' is not supported", Error::Kind::Unsupported));
   const Value list = List{};
   list.as_list().push_back(list);
   EXPECT_THAT([&] { to_json(list); }, fails_with("contains itself"));

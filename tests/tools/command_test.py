@@ -167,6 +167,19 @@ class Run(CommandTest):
         for text, printed in [("'a'", "a\n"), ("('a', 1.0)", "('a', 1.0)\n"), ("None", "")]:
             self.assertEqual(self.braze("run", program, text).stdout, printed)
 
+    def test_prints_objects_as_python_would(self):
+        source = """
+            import dataclasses, enum, torch
+            @dataclasses.dataclass
+            class Output:
+                scores: torch.Tensor
+            class Mode(enum.Enum):
+                FAST = 1
+            def main(): return Output(torch.ones(1)), {3}, Mode.FAST, range(2)
+        """
+        expected = "(Output(scores=tensor([1.])), {3}, <Mode.FAST: 1>, range(0, 2))\n"
+        self.assertEqual(self.braze("run", self.program(source)).stdout, expected)
+
     def test_json_has_a_line_of_its_own(self):
         program = self.program("def f(): print('so far', end='')")
         self.assertEqual(self.braze("run", program, "--json").stdout, "so far\nnull\n")

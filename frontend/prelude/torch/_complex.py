@@ -29,6 +29,7 @@ def _on_each_part(name: str) -> Callable[..., Any]:
 
 
 class ComplexTensor:
+    _unsupported_as_result = "a complex tensor"
     device = Tensor.device
     requires_grad = False
 

@@ -77,6 +77,7 @@ class iinfo:
 class device:
     """There is one device, the one that the program runs on. Every name stands for it."""
 
+    _is_constant = True
     type = "cpu"
     index = None
 
@@ -134,6 +135,8 @@ Size.__name__ = "torch.Size"
 
 
 class _Constant:
+    _is_constant = True
+
     def __init__(self, name: str) -> None:
         self.name = name
 
