@@ -32,6 +32,11 @@ Condition Condition::operator!() const {
 }
 
 void Facts::assume(const Condition& condition) {
+  // Every decision looks through them all, and old ones seldom help.
+  constexpr std::ptrdiff_t kMostFacts = 64;
+  for (std::vector<Sym>* facts : {&non_negative_, &non_zero_}) {
+    if (std::ssize(*facts) > kMostFacts) facts->erase(facts->begin(), facts->end() - kMostFacts);
+  }
   const Sym& value = condition.value;
   if (condition.relation == Condition::Relation::NonNegative) {
     non_negative_.push_back(value);

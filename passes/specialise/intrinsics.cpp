@@ -81,6 +81,15 @@ Abstract new_super(Specialiser& s, Values a) {
   return proxy;
 }
 
+Abstract test_class(Specialiser& s, Values a) {
+  if (!a[1].is_uncertain()) return is_instance(s, a[0], class_argument(s, a[1]));
+  const auto again = [](Specialiser& inner, const Abstracts& certain) {
+    return test_class(inner, {certain[1], certain[0]});
+  };
+  return split(s, DispatchSite::Kind::General, "class test", {a[1], a[0]}, again,
+               Forms::of(Tag::Bool));
+}
+
 Abstract identity_of(Specialiser& s, Values a) {
   if (Object* object = a[0].object()) {
     if (object->twins) escape(s, object);
@@ -222,8 +231,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"make_super", 2, 2, KnownFirst, new_super},
     {"class_of", 1, 1, KnownFirst,
      [](Specialiser& s, Values a) -> Abstract { return class_of(s, a[0]); }},
-    {"is_instance", 2, 2, Anything,
-     [](Specialiser& s, Values a) { return is_instance(s, a[0], class_argument(s, a[1])); }},
+    {"is_instance", 2, 2, Anything, test_class},
     {"lookup", 2, 2, KnownKey,
      [](Specialiser& s, Values a) {
        return if_bound(s, find_in_class(s, class_argument(s, a[0]), str_argument(s, a[1])), none);

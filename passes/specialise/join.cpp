@@ -356,8 +356,12 @@ class Joiner {
   void merge_changes() {
     std::set<Object*, Path::ById> objects;
     for (const Path& path : paths_) {
-      for (const auto& [object, contents] : path.changed) {
-        if (s_.dominates(object->born, joined_.block)) objects.insert(object);
+      for (const auto& change : path.changed) {
+        Object* object = change.first;
+        const auto knows_it = [&](const Path& other) { return other.changed.contains(object); };
+        // What only some paths have changed may be unknown to the others.
+        if (std::ranges::all_of(paths_, knows_it) || s_.dominates(object->born, joined_.block))
+          objects.insert(object);
       }
     }
     for (Object* object : objects) {

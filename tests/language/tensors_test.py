@@ -5,6 +5,8 @@ from support import raises, run_tests, unknown
 from torch import nn
 
 EXPERTS = nn.ModuleList([nn.ReLU(), nn.Identity(), nn.Hardtanh(0.0, 1.0)])
+HOLDER = nn.Module()
+HOLDER.register_buffer("last", torch.zeros(1))
 
 
 def test_a_tensor_in_a_list_of_unknown_length_is_itself():
@@ -38,6 +40,16 @@ def test_methods_of_a_tensor_of_unknown_rank():
         x = x.unsqueeze(0)
     assert x.sum(-1).dim() == 10
     assert x.select(unknown(10), 0).add_(1).sum() == 2
+
+
+def test_a_buffer_takes_a_tensor_of_unknown_rank():
+    x = torch.ones(2)
+    for _ in range(unknown(10)):
+        x = x.unsqueeze(0)
+    HOLDER.last = x
+    assert HOLDER.last.dim() == 11
+    assert [name for name, _ in HOLDER.named_children()] == []
+    assert isinstance(x, torch.Tensor if unknown(True) else int)
 
 
 def test_a_layer_is_picked_at_run_time():

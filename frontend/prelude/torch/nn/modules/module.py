@@ -11,6 +11,7 @@ from _braze import (
     delete_attribute,
     get_attribute,
     is_instance,
+    known,
     no_attribute,
     set_attribute,
     set_view,
@@ -62,11 +63,12 @@ class Module:
 
     def __setattr__(self, name: str, value: Any) -> None:
         role = self._roles.get(name)
-        if is_instance(value, Parameter):
+        # A value whose class is known only at run time cannot give the name a new role.
+        if known(is_instance(value, Parameter)):
             role = PARAMETER
-        elif is_instance(value, Module) and role != PARAMETER:
+        elif known(is_instance(value, Module)) and role != PARAMETER:
             role = MODULE
-        elif is_instance(value, Buffer) and role not in (PARAMETER, MODULE):
+        elif known(is_instance(value, Buffer)) and role not in (PARAMETER, MODULE):
             role = BUFFER if value.persistent else TRANSIENT
         if role is None:
             set_attribute(self, name, value)
