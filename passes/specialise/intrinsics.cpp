@@ -299,8 +299,7 @@ std::string str_argument(Specialiser& s, const Abstract& value) {
 Object* class_argument(Specialiser& s, const Abstract& value) {
   if (value.is_uncertain()) s.demand(value, "a class");
   Object* type = value.object();
-  // Nothing that Braze made is an instance of a class that it lacks.
-  if (type != nullptr && (type->is(Kind::Class) || type->is(Kind::Missing))) return type;
+  if (type != nullptr && type->is(Kind::Class)) return type;
   fail("TypeError", "expected a class, but got '{}'", type_name(s, value));
 }
 
