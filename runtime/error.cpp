@@ -51,6 +51,13 @@ std::string Error::render(bool colour) const {
   std::string text = paint(location_of(first), kBold, colour) + paint("error: ", kRed, colour) +
                      paint(summary, kBold, colour) + '\n' + excerpt_of(first, colour);
   for (std::size_t i = 1; i < places.size(); ++i) {
+    // Of a deep recursion, only both ends are of use.
+    constexpr std::size_t kShownAtEachEnd = 10;
+    if (i > kShownAtEachEnd && i + kShownAtEachEnd < places.size() - 1) {
+      const std::size_t hidden = places.size() - kShownAtEachEnd - i;
+      text += paint("note: ", kCyan, colour) + std::to_string(hidden) + " more calls\n";
+      i += hidden;
+    }
     const Place& caller = places[i];
     text += paint(location_of(caller), kBold, colour) + paint("note: ", kCyan, colour) +
             (caller.note.empty() ? "called here" : caller.note) + '\n';

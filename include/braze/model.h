@@ -54,7 +54,8 @@ struct Statistics {
   std::int64_t compiled = 0;  ///< Kernels compiled so far.
 };
 
-/// One entry of a program. Each function reports a fault by throwing an `Error`.
+/// One entry of a program, for one thread at a time. Each function reports a fault by throwing an
+/// `Error`.
 class Model {
  public:
   /// Runs the source's top level and evaluates the entry. Kernels are compiled by the first call.

@@ -171,6 +171,10 @@ class Packer {
       // A recursive function would hold itself, and never be freed.
       const bool is_itself =
           cell.object() != nullptr && identical(contents_of(s_, cell.object()).items[0], callable);
+      // Should the name be assigned later, the cell escapes after all.
+      if (is_itself && !cell.object()->twins) {
+        cell.object()->twins = std::make_shared<std::set<Site>>(std::set{cell.object()->site});
+      }
       parts.push_back(is_itself ? none() : cell);
     }
     return Packer(s_, kept_mode()).pack_tuple({std::move(parts), model});

@@ -5,7 +5,7 @@
 
 #include "passes/specialise/boxing.h"
 #include "passes/specialise/containers.h"
-#include "passes/specialise/scalars.h"
+#include "passes/specialise/operations.h"
 
 namespace braze::specialise {
 namespace {
@@ -168,6 +168,20 @@ void write_entry(Specialiser& s, Object* table, const std::string& name, const A
     contents.set(name, value);
   } else if (contents.find(name) != nullptr) {
     contents.erase(name);
+  }
+}
+
+Abstract read_cell(Specialiser& s, const Abstract& cell) {
+  const Abstract list = refine(s, cell);
+  return list.is_uncertain() ? apply(s, Operation::ItemAt, {list, Sym(0)}) : item_at(s, list, 0);
+}
+
+void write_cell(Specialiser& s, const Abstract& cell, const Abstract& value) {
+  const Abstract list = refine(s, cell);
+  if (list.object() != nullptr) {
+    contents_to_change(s, list.object()).items[0] = value;
+  } else {
+    apply(s, Operation::SetItem, {list, Sym(0), value});
   }
 }
 

@@ -34,6 +34,10 @@ Abstract read_entry(Specialiser& s, Object* table, const std::string& name);
 /// An unbound `value` removes it.
 void write_entry(Specialiser& s, Object* table, const std::string& name, const Abstract& value);
 
+/// A closure's cell is a list of one value, which may be unbound.
+Abstract read_cell(Specialiser& s, const Abstract& cell);
+void write_cell(Specialiser& s, const Abstract& cell, const Abstract& value);
+
 /// A bool: whether a variable or an attribute that holds `value` is set.
 Abstract is_bound(Specialiser& s, const Abstract& value);
 /// `value` where it is bound, and `otherwise` where it is not.

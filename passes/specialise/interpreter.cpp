@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include "passes/specialise/attributes.h"
-#include "passes/specialise/boxing.h"
 #include "passes/specialise/calls.h"
 #include "passes/specialise/classes.h"
-#include "passes/specialise/containers.h"
 #include "passes/specialise/exceptions.h"
 #include "passes/specialise/generators.h"
 #include "passes/specialise/heap.h"
@@ -40,22 +38,11 @@ Abstract load(Specialiser& s, const Node& node) {
       Abstract narrowed = if_bound(s, refine(s, value), unset);
       return s.path.locals[node.index] = std::move(narrowed);
     }
-    case Scope::Cell:
-      return if_bound(s, item_at(s, refine(s, s.frame().cells[node.index]), 0), unset);
+    case Scope::Cell: return if_bound(s, read_cell(s, s.frame().cells[node.index]), unset);
     case Scope::Class:
       return if_bound(s, read_entry(s, s.frame().class_table, node.name),
                       [&] { return load_global(s, node.name); });
     default: return load_global(s, node.name);
-  }
-}
-
-void write_cell(Specialiser& s, const Abstract& cell, const Abstract& value) {
-  const Abstract list = refine(s, cell);
-  if (list.boxed() != nullptr) {
-    const ir::Operand boxed = box_into(s, value, list.form()->container, &Container::items);
-    s.emit("setitem", {operand_of(list), Sym(0), boxed}, ir::Type::Boxed);
-  } else {
-    contents_to_change(s, list.object()).items[0] = value;
   }
 }
 

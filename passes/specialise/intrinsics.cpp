@@ -135,7 +135,7 @@ Abstract caller_locals(Specialiser& s, Values /*a*/) {
     }
     const Abstract value = node.scope == source::Scope::Local
                                ? locals[node.index]
-                               : item_at(s, refine(s, frame.cells[node.index]), 0);
+                               : read_cell(s, frame.cells[node.index]);
     if (!value.is_unbound()) set_item(s, variables, Value(node.name), value);
   });
   return variables;

@@ -360,8 +360,9 @@ class Joiner {
         Object* object = change.first;
         const auto knows_it = [&](const Path& other) { return other.changed.contains(object); };
         // What only some paths have changed may be unknown to the others.
-        if (std::ranges::all_of(paths_, knows_it) || s_.dominates(object->born, joined_.block))
+        if (std::ranges::all_of(paths_, knows_it) || s_.dominates(object->born, joined_.block)) {
           objects.insert(object);
+        }
       }
     }
     for (Object* object : objects) {

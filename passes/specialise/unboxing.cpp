@@ -102,6 +102,12 @@ Abstract record_of(Specialiser& s, Object* type, Abstracts items) {
   if (items[0].tuple() == nullptr) unsupported("a closure whose defaults are nested this deeply");
   function->defaults = items[0].tuple()->items;
   for (std::size_t i = 1; i < items.size(); ++i) {
+    // None stands for a cell that holds the function itself.
+    if (items[i].is_uncertain()) {
+      s.fail_if(compare(s, Operation::Eq, items[i].boxed()->key, runtime::type_key(Tag::None)), [] {
+        unsupported("a choice among recursive closures of which some were renamed");
+      });
+    }
     function->cells.push_back(items[i].is(Tag::None) ? make_list(s, {function}) : items[i]);
   }
   return function;

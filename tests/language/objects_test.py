@@ -68,6 +68,19 @@ def test_a_nested_recursion_shares_its_outer_variables():
     assert seen == [5, 3, 1, 0]
 
 
+def test_a_recursion_follows_its_name_to_a_new_function():
+    def count(n):
+        return 0 if n == 0 else 1 + count(n - 1)
+
+    kept = [count] * unknown(1)
+    assert kept[0](unknown(2)) == 2
+
+    def count(n):  # noqa: F811
+        return 100
+
+    assert kept[0](unknown(2)) == 101
+
+
 def test_a_list_that_is_chosen_is_the_same_list():
     a, b = [1], [2]
     chosen = a if unknown(True) else b

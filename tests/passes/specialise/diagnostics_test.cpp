@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "tests/support/program.h"
 
 namespace braze::testing {
@@ -44,6 +46,14 @@ TEST(Diagnostics, NameTheLineTheShapesAndTheSubmodules) {
               HasSubstr("test.py:4:16: error: RuntimeError: tensors of sizes [4, 3] and [4, 2]"));
   EXPECT_THAT(text, HasSubstr("return x + x[:, :2]\n               ^~~~~~~~~~~~"));
   EXPECT_THAT(text, HasSubstr("test.py:10:16: note: in 'blocks.1', called here"));
+}
+
+TEST(Diagnostics, LeaveOutTheMiddleOfADeepRecursion) {
+  const std::string text =
+      rendered_error("\ndef f(n=100):\n    return f(n - 1) if n else 1 / n", {});
+
+  EXPECT_THAT(text, HasSubstr("note: 80 more calls\n"));
+  EXPECT_EQ(std::ranges::count(text, '\n'), 24);
 }
 
 TEST(Diagnostics, SuggestACloseName) {

@@ -120,6 +120,14 @@ TEST(Budgets, RecursionHasALimit) {
   EXPECT_THAT(model.call({{3}}), IsCloseTo(3));
 }
 
+TEST(Budgets, InliningStopsBeforeTheStackEnds) {
+  std::string source = "\ndef f():\n";
+  for (int depth = 1; depth <= 30; ++depth) source += std::string(depth, ' ') + "if True:\n";
+  Model model = compile(source + std::string(31, ' ') + "return f()");
+
+  EXPECT_THAT(error_of(model, {}), HasSubstr("RecursionError"));
+}
+
 TEST(Budgets, TuplesThatDoubleAreRefused) {
   Model model = compile(R"(
     def f():
