@@ -164,12 +164,15 @@ void run_try(Specialiser& s, const source::Node& node) {
   join(s, std::move(ends), &node.live_after);
 }
 
+bool is_watched(const Specialiser& s) {
+  return std::ranges::any_of(s.handlers, [&](const Handler* handler) {
+    return handler->catches && !s.frames[handler->frame]->is_prelude();
+  });
+}
+
 void forbid_handlers(Specialiser& s) {
-  if (s.constructing()) return;
-  for (const Handler* handler : s.handlers) {
-    if (handler->catches && !s.frames[handler->frame]->is_prelude()) {
-      unsupported("`try` round an operation that may raise at run time");
-    }
+  if (!s.constructing() && is_watched(s)) {
+    unsupported("`try` round an operation that may raise at run time");
   }
 }
 

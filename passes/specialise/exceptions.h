@@ -14,6 +14,8 @@ void raise_exception(Specialiser& s, Abstract exception);
 
 void run_try(Specialiser& s, const source::Node& node);
 
+/// Whether a `try` of the program's might catch what is raised here.
+bool is_watched(const Specialiser& s);
 /// Called before emitting something that may raise at run time, where no handler can catch it.
 void forbid_handlers(Specialiser& s);
 

@@ -119,6 +119,7 @@ std::optional<Error> catch_unsupported(Specialiser& s, const std::function<void(
   s.handlers.resize(handlers);
   s.path = before;
   s.operator_site.reset();
+  lack->type.clear();
   if (lack->places.empty()) lack->places = ir::places_of(s.origin());
   return lack;
 }

@@ -1,6 +1,7 @@
 // PyTorch's type promotion, and the elementwise operations that follow it: the rest of tensors.h.
 #include <algorithm>
 
+#include "passes/specialise/exceptions.h"
 #include "passes/specialise/scalars.h"
 #include "passes/specialise/tensors.h"
 
@@ -29,7 +30,35 @@ bool only_picks(ScalarOp op) {
   return op == ScalarOp::Min || op == ScalarOp::Max || (op >= ScalarOp::Eq && op <= ScalarOp::Le);
 }
 
+Abstract combine(Specialiser& s, ScalarOp op, const Abstract& a, const Abstract& b) {
+  return pointwise(s, op, std::array{a, b});
+}
+
+/// A bool: whether any element of the mask is true.
+Abstract any_of(Specialiser& s, const Abstract& mask) {
+  const ir::View elements = view_of(s, *mask.tensor());
+  return item_of(
+      s, *fresh_tensor(s, s.builder().reduce(ir::ReduceOp::Sum, elements, elements.rank())));
+}
+
+void check_divisor_ahead(Specialiser& s, const Abstract& divisor) {
+  if (!is_watched(s)) return;
+  s.fail_if(any_of(s, combine(s, ScalarOp::Eq, divisor, Sym(0))),
+            [] { fail("RuntimeError", "ZeroDivisionError"); });
+}
+
 }  // namespace
+
+void check_indices_ahead(Specialiser& s, const Abstract& indices, const Sym& size, bool wrap,
+                         const std::optional<Sym>& ignored) {
+  if (!is_watched(s)) return;
+  Abstract outside = combine(s, ScalarOp::Or, combine(s, ScalarOp::Le, size, indices),
+                             combine(s, ScalarOp::Lt, indices, wrap ? -size : 0));
+  if (ignored) {
+    outside = combine(s, ScalarOp::And, outside, combine(s, ScalarOp::Ne, indices, *ignored));
+  }
+  s.fail_if(any_of(s, outside), [] { fail("IndexError", "an index is out of bounds"); });
+}
 
 DType result_type(std::span<const Abstract> operands) {
   MaybeDType with_dimensions;
@@ -55,6 +84,9 @@ TensorRef pointwise(Specialiser& s, ScalarOp op, std::span<const Abstract> opera
   if (needs_floats(op) && !is_floating(common)) common = DType::Float32;
   if (needs_integers(op) && is_floating(common)) {
     fail("RuntimeError", "bitwise '{}' is not defined for {}", name_of(op), name_of(common));
+  }
+  if ((op == ScalarOp::Div || op == ScalarOp::Rem) && !is_floating(common)) {
+    check_divisor_ahead(s, operands[1]);
   }
   const DType computed = is_half(common) && op != ScalarOp::Where ? DType::Float32 : common;
 

@@ -211,14 +211,23 @@ Abstract pad(const Call& c) {
   return c.fresh(c.s.builder().pad(c.view(0), before, after, c.number(c.values[3])));
 }
 
+/// The broadcast indices of a gather or a scatter.
+std::vector<View> indices_of(const Call& c, bool wrap) {
+  const Abstracts indices = sequence_argument(c.s, c.values[1]);
+  for (std::size_t dim = 0; dim < indices.size(); ++dim) {
+    check_indices_ahead(c.s, indices[dim], c.tensor(0).layout.sizes[dim], wrap);
+  }
+  return c.broadcast(c.views(indices));
+}
+
 Abstract gather(const Call& c) {
-  const std::vector<View> indices = c.broadcast(c.views(1));
+  const std::vector<View> indices = indices_of(c, c.known(2).as_bool());
   return c.fresh(c.s.builder().gather(c.view(0), indices, c.known(2).as_bool()));
 }
 
 Abstract scatter(const Call& c) {
   prepare_write(c.s, c.tensor(0));
-  const std::vector<View> indices = c.broadcast(c.views(1));
+  const std::vector<View> indices = indices_of(c, c.known(3).as_bool());
   const View target = c.view(0);
   Syms sizes = indices[0].sizes;
   sizes.insert(sizes.end(), target.sizes.begin() + std::ssize(indices), target.sizes.end());
@@ -271,6 +280,7 @@ Abstract nll_loss(const Call& c) {
                          : name == "sum" ? ir::Reduction::Sum
                                          : ir::Reduction::None;
   const Sym ignored = to_int(c.s, c.values[4]);
+  check_indices_ahead(c.s, c.values[1], x.sizes[x.rank() == 1 ? 0 : 1], false, ignored);
   return c.fresh(c.s.builder().nll_loss(x, target, weight, reduction, ignored));
 }
 

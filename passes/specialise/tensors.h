@@ -36,6 +36,10 @@ void check_guesses(Specialiser& s);
 void prepare_write(Specialiser& s, const TensorObject& target);
 void store(Specialiser& s, const TensorObject& target, const TensorObject& source);
 
+/// No handler can catch a kernel's fault. So where there is one, this tests for the fault first.
+void check_indices_ahead(Specialiser& s, const Abstract& indices, const Sym& size, bool wrap,
+                         const std::optional<Sym>& ignored = std::nullopt);
+
 /// The operands are tensors and numbers.
 DType result_type(std::span<const Abstract> operands);
 TensorRef pointwise(Specialiser& s, ir::ScalarOp op, std::span<const Abstract> operands);

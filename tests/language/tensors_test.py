@@ -29,6 +29,16 @@ def test_a_tensor_that_may_be_expanded_refuses_a_write():
     assert raises(RuntimeError, lambda: x.add_(1))
 
 
+def test_the_faults_of_kernels_reach_their_handlers():
+    x, far = torch.ones(2, 2), torch.tensor([0, 2])
+    assert raises(IndexError, lambda: x[far])
+    assert not raises(IndexError, lambda: x[-far])
+    assert raises(IndexError, lambda: x.index_put_((far,), torch.tensor(0.0)))
+    assert raises(IndexError, lambda: nn.functional.cross_entropy(x, far))
+    assert not raises(IndexError, lambda: nn.functional.cross_entropy(x, far, ignore_index=2))
+    assert raises(RuntimeError, lambda: far // far)
+
+
 def test_sizes_whose_product_has_no_useful_bound():
     rows, columns = len(torch.arange(unknown(2))), len(torch.arange(unknown(3)))
     assert torch.full((rows, columns), 2.0).sum() == 12
