@@ -16,33 +16,31 @@ namespace braze::ir {
 
 /// Operations on elements, with PyTorch's meaning. Operands share one dtype, which is the result's
 /// too, except where noted. Halves only pass through Cast and Where. Nothing traps.
+// clang-format off
 #define BRAZE_SCALAR_OPS(X)                                                                       \
   X(Cast, "cast", 1)   /* to any dtype; to the same one, a copy */                                \
   X(Where, "where", 3) /* the first operand is a bool */                                          \
   /* Any dtype. On bools Add and Max are `or`, Mul and Min `and`. Min, Max, Relu keep NaN. */     \
-  X(Add, "add", 2)                                                                                \
-  X(Sub, "sub", 2)                                                                                \
-  X(Mul, "mul", 2)                                                                                \
-  X(Min, "min", 2)                                                                                \
-  X(Max, "max", 2) X(Neg, "neg", 1) X(Abs, "abs", 1) X(Relu, "relu", 1) X(Pow, "pow", 2)          \
-      X(MulAdd, "mul_add", 3) /* a * b + c, rounded once or twice */                              \
-      X(Div, "div", 2)        /* integers: towards zero, and 0 for a divisor of 0 */              \
-      X(Rem, "rem", 2) /* with the dividend's sign, as fmod; integers as Div */ /* To bool. */    \
-      X(Eq, "eq", 2) X(Ne, "ne", 2) X(Lt, "lt", 2)                                                \
-          X(Le, "le", 2) /* Bools and integers. A shift by a negative or too large count shifts   \
-                            all bits out. */                                                      \
-      X(And, "and", 2) X(Or, "or", 2) X(Xor, "xor", 2) X(Not, "not", 1)                           \
-          X(ShiftLeft, "shift_left", 2) X(ShiftRight, "shift_right", 2)                           \
-              X(RandomBits, "random_bits",                                                        \
-                2) /* int64: Philox4x32-10 of (key, counter) */ /* Floats. Round goes to even. */ \
-      X(Floor, "floor", 1) X(Ceil, "ceil", 1) X(Trunc, "trunc", 1) X(Round, "round", 1)           \
-          X(Sqrt, "sqrt", 1) X(Exp, "exp", 1) X(Expm1, "expm1", 1) X(Log, "log", 1)               \
-              X(Log1p, "log1p", 1) X(Log2, "log2", 1) X(Log10, "log10", 1) X(Tanh, "tanh", 1)     \
-                  X(Erf, "erf", 1) X(Erfc, "erfc", 1) X(Sin, "sin", 1) X(Cos, "cos", 1)           \
-                      X(Tan, "tan", 1) X(Asin, "asin", 1) X(Acos, "acos", 1) X(Atan, "atan", 1)   \
-                          X(Sinh, "sinh", 1) X(Cosh, "cosh", 1) X(Asinh, "asinh", 1)              \
-                              X(Acosh, "acosh", 1) X(Atanh, "atanh", 1) X(Lgamma, "lgamma", 1)    \
-                                  X(Atan2, "atan2", 2) X(CopySign, "copysign", 2)
+  X(Add, "add", 2) X(Sub, "sub", 2) X(Mul, "mul", 2) X(Min, "min", 2) X(Max, "max", 2)            \
+  X(Neg, "neg", 1) X(Abs, "abs", 1) X(Relu, "relu", 1) X(Pow, "pow", 2)                           \
+  X(MulAdd, "mul_add", 3) /* a * b + c, rounded once or twice */                                  \
+  X(Div, "div", 2)        /* integers: towards zero, and 0 for a divisor of 0 */                  \
+  X(Rem, "rem", 2)        /* with the dividend's sign, as fmod; integers as Div */                \
+  /* To bool. */                                                                                  \
+  X(Eq, "eq", 2) X(Ne, "ne", 2) X(Lt, "lt", 2) X(Le, "le", 2)                                     \
+  /* Bools and integers. A shift by a negative or too large count shifts all bits out. */         \
+  X(And, "and", 2) X(Or, "or", 2) X(Xor, "xor", 2) X(Not, "not", 1)                               \
+  X(ShiftLeft, "shift_left", 2) X(ShiftRight, "shift_right", 2)                                   \
+  X(RandomBits, "random_bits", 2) /* int64: Philox4x32-10 of (key, counter) */                    \
+  /* Floats. Round goes to even. */                                                               \
+  X(Floor, "floor", 1) X(Ceil, "ceil", 1) X(Trunc, "trunc", 1) X(Round, "round", 1)               \
+  X(Sqrt, "sqrt", 1) X(Exp, "exp", 1) X(Expm1, "expm1", 1) X(Log, "log", 1) X(Log1p, "log1p", 1)  \
+  X(Log2, "log2", 1) X(Log10, "log10", 1) X(Tanh, "tanh", 1) X(Erf, "erf", 1) X(Erfc, "erfc", 1)  \
+  X(Sin, "sin", 1) X(Cos, "cos", 1) X(Tan, "tan", 1) X(Asin, "asin", 1) X(Acos, "acos", 1)        \
+  X(Atan, "atan", 1) X(Sinh, "sinh", 1) X(Cosh, "cosh", 1) X(Asinh, "asinh", 1)                   \
+  X(Acosh, "acosh", 1) X(Atanh, "atanh", 1) X(Lgamma, "lgamma", 1) X(Atan2, "atan2", 2)           \
+  X(CopySign, "copysign", 2)
+// clang-format on
 
 enum class ScalarOp : std::uint8_t {
 #define BRAZE_ENUMERATOR(enumerator, name, arity) enumerator,

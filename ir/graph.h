@@ -73,33 +73,26 @@ struct View : Layout {
 /// A literal may be a list, dict or object that lasts from call to call.
 using Operand = std::variant<Var*, Sym, View, Value>;
 
+// clang-format off
 #define BRAZE_GRAPH_OPS(X)                                                                        \
   /* Primitives and composites, which ir/builder.h describes. Each makes one fresh buffer, */     \
   /* but for the two that write. */                                                               \
-  X(Full, "full")                                                                                 \
-  X(Iota, "iota")                                                                                 \
-  X(Map, "map")                                                                                   \
-  X(Reduce, "reduce")                                                                             \
-  X(Cat, "cat") X(Pad, "pad") X(Gather, "gather") X(MatMul, "matmul")                             \
-      X(Convolution, "convolution") X(Store, "store") X(Scatter, "scatter")                       \
-          X(BatchNorm, "batch_norm") X(LogSoftmax, "log_softmax") X(NllLoss, "nll_loss")          \
-              X(CrossEntropy, "cross_entropy") X(Launch, "launch") /* see `Launch` */             \
-      X(Item, "item")       /* the one element of a view, as a Bool, an Int or a Float */         \
-      X(Builtin, "builtin") /* the runtime's builtin "name", with views as tensors; one output */ \
-      X(Dispatch,                                                                                 \
-        "dispatch") /* calls the dispatch "site", which may keep and write its tensors */         \
-      X(Guard,                                                                                    \
-        "guard") /* if inputs[0], leaves for targets[0], from where all paths raise */ /* Each    \
-                                                                                          block   \
-                                                                                          ends in \
-                                                                                          one of  \
-                                                                                          these.  \
-                                                                                        */        \
-      X(Jump, "jump")                                                                             \
-          X(Branch,                                                                               \
-            "branch")     /* to targets[0] if inputs[0], else to targets[1]; without arguments */ \
-      X(Return, "return") /* inputs[0], a view as a tensor */                                     \
-      X(Raise, "raise")   /* the exception "type" with the message inputs[0]; maybe "unsupported" */
+  X(Full, "full") X(Iota, "iota") X(Map, "map") X(Reduce, "reduce") X(Cat, "cat") X(Pad, "pad")   \
+  X(Gather, "gather") X(MatMul, "matmul") X(Convolution, "convolution")                           \
+  X(Store, "store") X(Scatter, "scatter")                                                         \
+  X(BatchNorm, "batch_norm") X(LogSoftmax, "log_softmax") X(NllLoss, "nll_loss")                  \
+  X(CrossEntropy, "cross_entropy")                                                                \
+  X(Launch, "launch")     /* see `Launch` */                                                      \
+  X(Item, "item")         /* the one element of a view, as a Bool, an Int or a Float */           \
+  X(Builtin, "builtin")   /* the runtime's builtin "name", with views as tensors; one output */   \
+  X(Dispatch, "dispatch") /* calls the dispatch "site", which may keep and write its tensors */   \
+  X(Guard, "guard")       /* if inputs[0], leaves for targets[0], from where all paths raise */   \
+  /* Each block ends in one of these. */                                                          \
+  X(Jump, "jump")                                                                                 \
+  X(Branch, "branch") /* to targets[0] if inputs[0], else to targets[1]; without arguments */     \
+  X(Return, "return") /* inputs[0], a view as a tensor */                                         \
+  X(Raise, "raise")   /* the exception "type" with the message inputs[0]; maybe "unsupported" */
+// clang-format on
 
 enum class Op : std::uint8_t {
 #define BRAZE_ENUMERATOR(enumerator, name) enumerator,

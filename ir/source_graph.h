@@ -49,25 +49,24 @@ enum class Op : std::uint8_t {
   Unsupported,  ///< Valid Python that Braze lacks, described by `name`; an error only if reached.
 };
 
+// clang-format off
 #define BRAZE_SOURCE_OPERATIONS(X)                                                              \
   /* Binary. */                                                                                 \
-  X(Add, "add")                                                                                 \
-  X(Sub, "sub")                                                                                 \
-  X(Mul, "mul")                                                                                 \
-  X(MatMul, "matmul")                                                                           \
-  X(TrueDiv, "truediv")                                                                         \
-  X(FloorDiv, "floordiv")                                                                       \
-  X(Mod, "mod") X(Pow, "pow") X(LShift, "lshift") X(RShift, "rshift") X(And, "and") X(Or, "or") \
-      X(Xor, "xor") X(Eq, "eq") X(Ne, "ne") X(Lt, "lt") X(Le, "le") X(Gt, "gt") X(Ge, "ge")     \
-          X(Is, "is") X(Contains, "contains") /* (container, item) */ /* Unary. */              \
-      X(Neg, "neg") X(Pos, "pos") X(Invert, "invert") X(Not, "not") X(Len, "len")               \
-          X(Sequence, "sequence") /* an iterable as something with Len and ItemAt */            \
-      X(ItemAt, "item_at")        /* (sequence, position), which is in range */                 \
-      X(GetItem, "getitem") X(SetItem, "setitem")       /* (container, key, value) */           \
-      X(DelItem, "delitem") X(Append, "append")         /* (list, item) */                      \
-      X(Tuple, "tuple") X(List, "list") X(Dict, "dict") /* (key, value, key, value, ...) */     \
-      X(Join, "join")                                   /* strs, end to end */                  \
-      X(Helper, "helper") /* calls the built-in `name`, which the user's names cannot hide */
+  X(Add, "add") X(Sub, "sub") X(Mul, "mul") X(MatMul, "matmul") X(TrueDiv, "truediv")           \
+  X(FloorDiv, "floordiv") X(Mod, "mod") X(Pow, "pow") X(LShift, "lshift") X(RShift, "rshift")   \
+  X(And, "and") X(Or, "or") X(Xor, "xor")                                                       \
+  X(Eq, "eq") X(Ne, "ne") X(Lt, "lt") X(Le, "le") X(Gt, "gt") X(Ge, "ge") X(Is, "is")           \
+  X(Contains, "contains") /* (container, item) */                                               \
+  /* Unary. */                                                                                  \
+  X(Neg, "neg") X(Pos, "pos") X(Invert, "invert") X(Not, "not") X(Len, "len")                   \
+  X(Sequence, "sequence") /* an iterable as something with Len and ItemAt */                    \
+  X(ItemAt, "item_at")    /* (sequence, position), which is in range */                         \
+  X(GetItem, "getitem") X(SetItem, "setitem") /* (container, key, value) */                     \
+  X(DelItem, "delitem") X(Append, "append")   /* (list, item) */                                \
+  X(Tuple, "tuple") X(List, "list") X(Dict, "dict") /* (key, value, key, value, ...) */         \
+  X(Join, "join")         /* strs, end to end */                                                \
+  X(Helper, "helper")     /* calls the built-in `name`, which the user's names cannot hide */
+// clang-format on
 
 enum class Operation : std::uint8_t {
 #define BRAZE_ENUMERATOR(enumerator, name) enumerator,
