@@ -1,5 +1,6 @@
 #include "frontend/frontend.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/MemoryBuffer.h>
 
 #include <algorithm>
@@ -32,6 +33,19 @@ bool prelude_has_folder(const std::string& path) {
 
 bool prelude_has(const std::string& top) {
   return prelude_has_folder(top) || find_in_prelude(top + ".py") != nullptr;
+}
+
+/// Adds the public names that a line at the top level of formatted source defines.
+void add_definitions(llvm::StringRef line, std::string_view module, Frontend::Exports& exports) {
+  const bool is_definition = line.consume_front("def ") || line.consume_front("class ");
+  for (;;) {
+    const llvm::StringRef name =
+        line.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
+    line = line.drop_front(name.size());
+    if (name.empty() || !(is_definition || line.consume_front(" = ") || line.consume_front(", ")))
+      return;
+    if (name.front() != '_') exports.emplace(name, module);
+  }
 }
 
 fs::file_type type_of(const fs::path& path) {
@@ -87,6 +101,22 @@ bool Frontend::is_shadowed(const std::string& name) {
   return !root_.empty() && prelude_has(name) &&
          (type_of(root_ / (name + ".py")) == fs::file_type::regular ||
           type_of(root_ / name / "__init__.py") == fs::file_type::regular);
+}
+
+const Frontend::Exports& Frontend::exports_of(const std::string& package) {
+  const auto [entry, is_new] = exports_.try_emplace(package);
+  if (!is_new) return entry->second;
+  std::string folder = package + '/';
+  std::replace(folder.begin(), folder.end(), '.', '/');
+  for (const PreludeFile& file : prelude_files()) {
+    llvm::StringRef module = file.path;
+    if (!module.consume_front(folder) || !module.consume_back(".py") || module.contains('/') ||
+        module == "__init__")
+      continue;
+    for (const llvm::StringRef line : llvm::split(file.text, '\n'))
+      add_definitions(line, module, entry->second);
+  }
+  return entry->second;
 }
 
 Frontend::Module Frontend::load_from_prelude(const std::string& path) {

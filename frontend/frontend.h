@@ -21,6 +21,7 @@ class Frontend : public ir::source::Loader {
   std::shared_ptr<const ir::source::Function> lower_expression(std::string name, std::string text);
   Module load(const std::string& name) override;
   bool is_shadowed(const std::string& name) override;
+  const Exports& exports_of(const std::string& package) override;
 
  private:
   Module load_from_prelude(const std::string& path);
@@ -28,6 +29,7 @@ class Frontend : public ir::source::Loader {
 
   std::filesystem::path root_;
   std::list<ir::SourceFile> files_;
+  std::map<std::string, Exports> exports_;
 };
 
 /// The bytes of a source file.

@@ -76,6 +76,8 @@ class Backend {
  public:
   virtual ~Backend() = default;
   virtual std::vector<runtime::CompiledKernel> compile(std::span<const Kernel* const> kernels) = 0;
+  /// For a GPU: the size of a compiled kernel's grid, in terms of its size parameters.
+  [[nodiscard]] virtual Sym blocks_of(const runtime::CompiledKernel& /*code*/) const { return 0; }
 };
 
 }  // namespace braze::ir

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -140,12 +141,17 @@ class Loader {
     bool is_package = false;
   };
 
+  using Exports = std::map<std::string_view, std::string_view>;
+
   virtual ~Loader() = default;
   /// The module with this absolute, dotted name: the prelude's, or a file beside the program.
   virtual Module load(const std::string& name) = 0;
   /// Whether a file beside the program hides the prelude's top-level module of this name from the
   /// program. It is then loaded under its name with a dot in front.
   virtual bool is_shadowed(const std::string& name) = 0;
+  /// The public names that the modules of one of the prelude's packages define, each with the last
+  /// part of its module's name. None of the modules is parsed for it.
+  virtual const Exports& exports_of(const std::string& package) = 0;
 };
 
 }  // namespace braze::ir::source

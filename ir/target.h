@@ -2,10 +2,12 @@
 
 namespace braze::ir {
 
-/// What schedules need to know of a CPU.
+/// What passes and schedules need to know of a processor.
 struct Target {
+  [[nodiscard]] bool is_gpu() const { return gpu_architecture != 0; }
   int vector_bytes = 32;
   int vector_registers = 16;
+  int gpu_architecture = 0;  ///< 80 for sm_80, and 0 for a CPU.
 };
 
 }  // namespace braze::ir

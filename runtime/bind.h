@@ -29,6 +29,8 @@ std::span<const Builtin> string_builtins();
 std::span<const Builtin> container_builtins();
 std::span<const Builtin> tensor_builtins();
 std::span<const Builtin> sorting_builtins();
+std::span<const Builtin> linalg_builtins();
+std::span<const Builtin> fourier_builtins();
 
 /// `count` times `each`, or a MemoryError if no str or list can be that long.
 std::size_t checked_length(std::int64_t count, std::size_t each = 1);
@@ -96,6 +98,7 @@ constexpr std::optional<Value::Tag> result_of(Result (*)(Parameters...)) {
   if (kIs<Result, bool>) return Value::Tag::Bool;
   if (kIs<Result, std::int64_t>) return Value::Tag::Int;
   if (kIs<Result, double>) return Value::Tag::Float;
+  if (kIs<Result, Complex>) return Value::Tag::Complex;
   if (kIs<Result, std::string>) return Value::Tag::Str;
   if (kIs<Result, Tensor>) return Value::Tag::Tensor;
   if (kIs<Result, Tuple>) return Value::Tag::Tuple;

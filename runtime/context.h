@@ -9,11 +9,13 @@
 
 namespace braze::runtime {
 
+class Accelerator;
 class ThreadPool;
 
 /// What running code may touch besides its arguments.
 struct Context {
-  ThreadPool* pool = nullptr;  ///< Null: all work stays on the caller.
+  ThreadPool* pool = nullptr;          ///< Null: all work stays on the caller.
+  Accelerator* accelerator = nullptr;  ///< Null: tensors lie on the CPU.
   std::function<void(std::string_view)> print;
   /// Runs the code of a dispatch site that fits these arguments, compiling it if need be.
   std::function<Value(std::int64_t site, std::span<const Value> arguments)> dispatch;

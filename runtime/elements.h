@@ -46,7 +46,9 @@ T narrow(Number number) {
   }
 }
 
-/// Calls `visit` with a zero of the element type of `dtype`.
+[[noreturn]] void fail_on_complex();
+
+/// Calls `visit` with a zero of the element type of `dtype`, which is real.
 template <class Visit>
 auto with_element_type(DType dtype, Visit&& visit) {
   switch (dtype) {
@@ -59,9 +61,11 @@ auto with_element_type(DType dtype, Visit&& visit) {
     case DType::Float16: return visit(Half{});
     case DType::BFloat16: return visit(BFloat{});
     case DType::Float32: return visit(float{});
-    case DType::Float64: break;
+    case DType::Float64: return visit(double{});
+    case DType::Complex64:
+    case DType::Complex128: break;
   }
-  return visit(double{});
+  fail_on_complex();
 }
 
 /// Element `offset` of the array `data`, converted.

@@ -19,6 +19,8 @@ struct Fault {
   std::int64_t limit = 0;
 };
 
+struct DeviceKernel;
+
 /// Machine code for a kernel. A launch calls it once for each `part` of `parts`, in any order or
 /// at once. The result does not depend on `parts`.
 struct CompiledKernel {
@@ -26,6 +28,7 @@ struct CompiledKernel {
                          const void* closure);
   Entry entry = nullptr;
   const void* closure = nullptr;
+  const DeviceKernel* on_device = nullptr;  ///< In place of `entry`, for a GPU.
 };
 
 }  // namespace braze::runtime

@@ -105,6 +105,8 @@ std::shared_ptr<Storage> Storage::wrap(void* data, std::size_t bytes, std::share
 Storage::Storage(void* data, std::size_t bytes, std::optional<std::shared_ptr<void>> owner)
     : data_(static_cast<std::byte*>(data)), bytes_(bytes), owner_(std::move(owner)) {}
 
+std::byte* Storage::fetch() const { return data_; }
+
 Storage::~Storage() {
   if (!owner_) pool().give_back(data_, SizeClass(bytes_));
 }

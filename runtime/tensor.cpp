@@ -17,9 +17,10 @@ struct DTypeInfo {
 };
 
 constexpr DTypeInfo kDTypes[] = {
-    {"bool", "bool", 1},   {"uint8", "u8", 1},    {"int8", "i8", 1},     {"int16", "i16", 2},
-    {"int32", "i32", 4},   {"int64", "i64", 8},   {"float16", "f16", 2}, {"bfloat16", "bf16", 2},
-    {"float32", "f32", 4}, {"float64", "f64", 8},
+    {"bool", "bool", 1},   {"uint8", "u8", 1},      {"int8", "i8", 1},
+    {"int16", "i16", 2},   {"int32", "i32", 4},     {"int64", "i64", 8},
+    {"float16", "f16", 2}, {"bfloat16", "bf16", 2}, {"float32", "f32", 4},
+    {"float64", "f64", 8}, {"complex64", "c64", 8}, {"complex128", "c128", 16},
 };
 
 /// Copies the part of `tensor` that starts at `source` and spans the dimensions from `dim` on.
@@ -51,9 +52,9 @@ std::optional<DType> dtype_named(std::string_view name) {
 }
 
 Tensor::Tensor(std::shared_ptr<Storage> storage, DType dtype, Shape sizes, Shape strides,
-               std::int64_t offset)
+               std::int64_t offset, Signs signs)
     : view_(std::make_shared<const View>(
-          View{std::move(storage), dtype, std::move(sizes), std::move(strides), offset})) {}
+          View{std::move(storage), dtype, std::move(sizes), std::move(strides), offset, signs})) {}
 
 Tensor Tensor::empty(DType dtype, Shape sizes) {
   Shape strides(sizes.size());
@@ -122,6 +123,8 @@ std::vector<double> Tensor::to_doubles() const {
   const Tensor doubles = copy_as(DType::Float64);
   return {doubles.data<double>(), doubles.data<double>() + numel()};
 }
+
+void runtime::fail_on_complex() { fail("TypeError", "expected a real tensor, not a complex one"); }
 
 Value runtime::element_of(const Tensor& tensor, std::int64_t offset) {
   const DType dtype = tensor.dtype();

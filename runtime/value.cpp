@@ -6,9 +6,9 @@
 namespace braze {
 namespace {
 
-constexpr std::string_view kTagNames[] = {"NoneType", "bool",  "int",    "float",
-                                          "str",      "dtype", "Tensor", "tuple",
-                                          "list",     "dict",  "object", "Storage"};
+constexpr std::string_view kTagNames[] = {"NoneType", "bool",    "int",    "float", "str",
+                                          "dtype",    "Tensor",  "tuple",  "list",  "dict",
+                                          "object",   "Storage", "complex"};
 
 /// The destruction of nested containers on one thread.
 struct Teardown {

@@ -180,6 +180,12 @@ def no_attribute(value: Any, name: str) -> NoReturn:
 
 def delete_attribute(value: Any, name: str) -> None: ...
 def import_module(name: str) -> Any: ...
+def home_of(package: str, name: str) -> str | None:
+    """The module of a package of the prelude that defines this public name, if any does."""
+
+def exports_of(package: str) -> dict[str, str]:
+    """The same for all the public names."""
+
 def is_imported(name: str) -> bool: ...
 def caller_globals() -> dict[str, Any]:
     """Of the innermost frame outside the prelude."""

@@ -25,6 +25,9 @@ struct Options {
   /// The module's parameters and buffers, by their `state_dict` names. The model uses the memory of
   /// a parameter as it is, so a program that writes to the parameter writes to that tensor.
   std::optional<NamedTensors> weights;
+  Device device = Device::Cpu;
+  /// What to generate code for, such as "sm_80". If empty: this machine's processor.
+  std::string target;
   /// 0: one for each CPU that the process may use.
   int threads = 0;
   /// Receives what the program prints. If empty, that is dropped.
@@ -47,7 +50,19 @@ struct Parameter {
 };
 
 /// The compiler's stages, in order.
-enum class Stage : std::uint8_t { Ast, Source, Ir, Optimized, Kernels, Loops, Llvm, Asm, Bytecode };
+enum class Stage : std::uint8_t {
+  Ast,
+  Source,
+  Ir,
+  Optimized,
+  Kernels,
+  Loops,
+  Llvm,
+  Asm,
+  Cuda,
+  Ptx,
+  Bytecode
+};
 
 struct Statistics {
   std::int64_t launched = 0;  ///< Kernels and library routines that the last call ran.

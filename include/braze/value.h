@@ -17,6 +17,11 @@ struct Tuple;
 struct Object;
 using List = std::vector<Value>;
 
+struct Complex {
+  double real = 0;
+  double imag = 0;
+};
+
 /// A Python value. As in Python, copies of a list, dict or object refer to the same one.
 class Value {
  public:
@@ -32,7 +37,8 @@ class Value {
     List,
     Dict,
     Object,
-    Storage
+    Storage,
+    Complex
   };
 
   Value() = default;
@@ -40,6 +46,7 @@ class Value {
   Value(int value) : data_(std::int64_t{value}) {}
   Value(std::int64_t value) : data_(value) {}
   Value(double value) : data_(value) {}
+  Value(Complex value) : data_(value) {}
   Value(const char* text) : Value(std::string(text)) {}
   Value(std::string text);  ///< UTF-8.
   Value(DType dtype) : data_(dtype) {}
@@ -54,11 +61,15 @@ class Value {
   [[nodiscard]] Tag tag() const { return static_cast<Tag>(data_.index()); }
   [[nodiscard]] bool is(Tag expected) const { return tag() == expected; }
 
-  // Each throws a TypeError for a value of another type. A bool is an int, and an int a float.
+  // Each throws a TypeError for a value of another type. A bool is an int, an int a float, and a
+  // float a complex.
   [[nodiscard]] bool as_bool() const { return get<Tag::Bool>(); }
   [[nodiscard]] std::int64_t as_int() const { return is(Tag::Bool) ? as_bool() : get<Tag::Int>(); }
   [[nodiscard]] double as_float() const {
     return is(Tag::Int) || is(Tag::Bool) ? static_cast<double>(as_int()) : get<Tag::Float>();
+  }
+  [[nodiscard]] Complex as_complex() const {
+    return is(Tag::Complex) ? get<Tag::Complex>() : Complex{as_float()};
   }
   [[nodiscard]] const std::string& as_str() const { return *get<Tag::Str>(); }
   [[nodiscard]] DType as_dtype() const { return get<Tag::DType>(); }
@@ -73,7 +84,8 @@ class Value {
   using Data =
       std::variant<std::monostate, bool, std::int64_t, double, std::shared_ptr<const std::string>,
                    DType, Tensor, std::shared_ptr<const Tuple>, std::shared_ptr<List>,
-                   std::shared_ptr<Dict>, std::shared_ptr<Object>, std::shared_ptr<Storage>>;
+                   std::shared_ptr<Dict>, std::shared_ptr<Object>, std::shared_ptr<Storage>,
+                   Complex>;
 
   template <Tag kTag>
   [[nodiscard]] const std::variant_alternative_t<std::size_t(kTag), Data>& get() const {

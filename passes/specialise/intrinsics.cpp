@@ -42,6 +42,20 @@ Abstract is_known(Specialiser& s, Values a) {
   return Value(answer && answer->as_bool());
 }
 
+Abstract home_of(Specialiser& s, Values a) {
+  const source::Loader::Exports& exports = s.world.loader.exports_of(str_argument(s, a[0]));
+  const auto found = exports.find(str_argument(s, a[1]));
+  return found == exports.end() ? Value() : Value(std::string(found->second));
+}
+
+Abstract exports_of(Specialiser& s, Values a) {
+  Object* table = make_table(s);
+  for (const auto& [name, module] : s.world.loader.exports_of(str_argument(s, a[0]))) {
+    table->contents.set(std::string(name), Value(std::string(module)));
+  }
+  return table;
+}
+
 Abstract raise_unsupported(Specialiser& s, Values a) {
   const std::string what = a[0].known() ? str(*a[0].known()) : "this";
   const std::string hint =
@@ -249,6 +263,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"delete_attribute", 2, 2, KnownKey, write_attribute},
     {"import_module", 1, 1, KnownFirst,
      [](Specialiser& s, Values a) -> Abstract { return import_module(s, str_argument(s, a[0])); }},
+    {"home_of", 2, 2, KnownKey, home_of},
+    {"exports_of", 1, 1, KnownFirst, exports_of},
     {"is_imported", 1, 1, KnownFirst,
      [](Specialiser& s, Values a) -> Abstract {
        return Value(s.world.modules.contains(str_argument(s, a[0])));

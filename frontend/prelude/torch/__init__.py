@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from _braze import dtype_named, import_module, is_instance, runtime, unsupported
+from _braze import dtype_named, exports_of, import_module, is_instance, runtime, unsupported
 
-from torch import _ops
+from torch import _ops, _support
 from torch._tensor import Tensor
 from torch._types import Size, device, dtype, finfo, iinfo, layout, memory_format
 
@@ -55,7 +55,7 @@ def _assert(condition: Any, message: str) -> None:
 
 
 def _call_with_out(function: Callable[..., Any], out: Any, args: Any, kwargs: Any) -> Any:
-    return _ops.derived.write_out(out, function(*args, **kwargs))
+    return _support.derived.write_out(out, function(*args, **kwargs))
 
 
 def __getattr__(name: str) -> Any:
@@ -69,5 +69,5 @@ def __getattr__(name: str) -> Any:
     if found is None and not name.startswith("__"):
         found = getattr(import_module("torch.nn._aten"), name, None)
     if found is None:
-        unsupported(f"torch.{name}", "AttributeError", _ops.TOPIC_OF)
+        unsupported(f"torch.{name}", "AttributeError", exports_of("torch._ops"))
     return found

@@ -21,7 +21,7 @@ from _braze import (
 )
 
 import torch
-from torch import _ops
+from torch import _ops, _support
 from torch._types import Size, device
 
 
@@ -41,7 +41,7 @@ def _binary(formula: Callable[..., Any]) -> tuple[Any, Any, Any]:
     def augmented(self: "Tensor", other: Any) -> Any:
         if not _is_operand(other):
             return NotImplemented
-        return _ops.derived.write_back(self, formula(self, other))
+        return _support.derived.write_back(self, formula(self, other))
 
     return as_operator(plain), as_operator(reflected), as_operator(augmented)
 
@@ -56,7 +56,7 @@ def _comparison(name: str) -> Any:
 
 
 def _conversion(name: str) -> Any:
-    return lambda self, memory_format=None: _ops.conversion.converted(
+    return lambda self, memory_format=None: _ops.conversion._converted(
         self, dtype_named(name), memory_format
     )
 
@@ -69,7 +69,7 @@ class Tensor:
     is_cuda = is_meta = is_mps = is_nested = is_quantized = is_sparse = False
 
     def __new__(cls, *args: Any, device: Any = None) -> "Tensor":
-        return with_class(_ops.creation.legacy_tensor(dtype_named("float32"), *args), cls)
+        return with_class(_ops.creation._legacy_tensor(dtype_named("float32"), *args), cls)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         pass
@@ -96,12 +96,12 @@ class Tensor:
     @as_operator
     def size(self, dim: int | None = None) -> Any:
         sizes = sizes_of(self)
-        return make_tuple(Size, sizes) if dim is None else _ops.common.entry_at(sizes, dim)
+        return make_tuple(Size, sizes) if dim is None else _support.common.entry_at(sizes, dim)
 
     @as_operator
     def stride(self, dim: int | None = None) -> Any:
         strides = strides_of(self)
-        return strides if dim is None else _ops.common.entry_at(strides, dim)
+        return strides if dim is None else _support.common.entry_at(strides, dim)
 
     @as_operator
     def dim(self) -> int:
@@ -128,13 +128,13 @@ class Tensor:
 
     # Views
 
-    T = property(lambda self: _ops.views.reversed_dims(self))
+    T = property(lambda self: _ops.views._reversed_dims(self))
     H = property(lambda self: _ops.views.t(self))
     mT = mH = property(lambda self: _ops.views.adjoint(self))
     real = property(lambda self: self)
 
     def view(self, *shape: Any, **keywords: Any) -> "Tensor":
-        return _ops.reshaping.view(self, *shape, **keywords)
+        return _ops.reshaping._view(self, *shape, **keywords)
 
     # Conversions
 
@@ -166,7 +166,7 @@ class Tensor:
 
     @as_operator
     def __index__(self) -> Any:
-        if _ops.common.is_float(dtype_of(self)):
+        if _support.common.is_float(dtype_of(self)):
             raise TypeError("only integer tensors of a single element can be converted to an index")
         return int(_ops.conversion.item(self))
 
@@ -194,11 +194,11 @@ class Tensor:
 
     @as_operator
     def __getitem__(self, key: Any) -> "Tensor":
-        return _ops.subscripts.get_item(self, key)
+        return _support.subscripts.get_item(self, key)
 
     @as_operator
     def __setitem__(self, key: Any, value: "Tensor | Number") -> None:
-        _ops.subscripts.set_item(self, key, value)
+        _support.subscripts.set_item(self, key, value)
 
     @as_operator
     def __contains__(self, element: "Tensor | Number") -> Any:
@@ -211,7 +211,7 @@ class Tensor:
     # Arithmetic
 
     __add__, __radd__, __iadd__ = _binary(lambda a, b: pointwise("add", a, b))
-    __sub__, __rsub__, __isub__ = _binary(lambda a, b: _ops.arithmetic.difference(a, b))
+    __sub__, __rsub__, __isub__ = _binary(lambda a, b: _ops.arithmetic._difference(a, b))
     __mul__, __rmul__, __imul__ = _binary(lambda a, b: pointwise("mul", a, b))
     __truediv__, _, __itruediv__ = _binary(lambda a, b: _ops.arithmetic.true_divide(a, b))
     _, __rtruediv__, _ = _binary(lambda a, b: _ops.elementary.reciprocal(b) * a)
@@ -247,7 +247,7 @@ class Tensor:
         return _ops.comparison.where(condition, self, other)
 
     def new(self, *args: Any, device: Any = None) -> "Tensor":
-        return _ops.creation.legacy_tensor(self.dtype, *args)
+        return _ops.creation._legacy_tensor(self.dtype, *args)
 
     def new_zeros(self, *size: Any, dtype: Any = None, **options: Any) -> "Tensor":
         return _ops.creation.zeros(*size, dtype=dtype or self.dtype, **options)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from _braze import is_instance, static, unsupported
 
 from torch._ops import products, views
-from torch._ops.common import Dims, Tensor, canonical_dims, inf, operator, rank_of
 from torch._ops.creation import eye
 from torch._ops.products import matmul
-from torch._ops.statistics import vector_norm
+from torch._ops.statistics import _vector_norm
+from torch._support.common import Dims, Tensor, canonical_dims, inf, operator, rank_of
 from torch._types import dtype as DType
 
 type Order = float | str
@@ -29,13 +29,13 @@ def matrix_norm(
         )
     (rows, columns), order = canonical_dims(dim, rank_of(A)), static(ord)
     if order == "fro":
-        return vector_norm(A, 2, dim, keepdim, dtype=dtype)
+        return _vector_norm(A, 2, dim, keepdim, dtype=dtype)
     if order in ("nuc", 2, -2):
         unsupported(f"the matrix norm of order {order}")
     if order not in (1, -1, inf, -inf):
         raise RuntimeError(f"matrix_norm: there is no norm of order {order}")
     summed, compared = (rows, columns) if abs(order) == 1 else (columns, rows)
-    sums = vector_norm(A, 1, summed, True, dtype=dtype)
+    sums = _vector_norm(A, 1, summed, True, dtype=dtype)
     result = sums.amax(compared, True) if order > 0 else sums.amin(compared, True)
     return result if static(keepdim) else result.squeeze(dim)
 
@@ -54,7 +54,7 @@ def norm(
         raise RuntimeError(f"linalg.norm: expected 1 or 2 dimensions, but got {len(dims)}")
     if ord is not None and (len(dims) == 2 or is_instance(ord, str)):
         return matrix_norm(A, ord, dims, keepdim, dtype=dtype)
-    return vector_norm(A, 2 if ord is None else ord, dims, keepdim, dtype=dtype)
+    return _vector_norm(A, 2 if ord is None else ord, dims, keepdim, dtype=dtype)
 
 
 @operator

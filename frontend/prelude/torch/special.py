@@ -2,9 +2,9 @@
 
 from _braze import Number
 
-from torch._ops.common import Tensor, floating, inf, operator
 from torch._ops.comparison import where
 from torch._ops.elementary import (
+    _times_logarithm,
     erf,
     erfc,
     exp2,
@@ -13,23 +13,23 @@ from torch._ops.elementary import (
     logit,
     round,
     sinc,
-    times_logarithm,
     xlogy,
 )
 from torch._ops.elementary import lgamma as gammaln
 from torch._ops.elementary import sigmoid as expit
 from torch._ops.reductions import log_softmax, logsumexp, softmax
-from torch._ops.special import digamma, erfinv, i0, in_double, inverse_erf, scaled_bessel_i0
+from torch._ops.special import _in_double, _inverse_erf, _scaled_bessel_i0, digamma, erfinv, i0
+from torch._support.common import Tensor, floating, inf, operator
 
 SQRT_2 = 2**0.5
 
 psi = digamma
-i0e = in_double(scaled_bessel_i0)
+i0e = _in_double(_scaled_bessel_i0)
 
 
 @operator
 def xlog1py(input: Tensor | Number, other: Tensor | Number) -> Tensor:
-    return times_logarithm(input, other, log1p)
+    return _times_logarithm(input, other, log1p)
 
 
 @operator(compute="float")
@@ -38,12 +38,12 @@ def entr(input: Tensor) -> Tensor:
     return where(x < 0, -inf, -xlogy(x, x))
 
 
-@in_double
+@_in_double
 def ndtr(x: Tensor) -> Tensor:
     return erfc(x / -SQRT_2) / 2
 
 
-@in_double
+@_in_double
 def ndtri(p: Tensor) -> Tensor:
     centred = 2 * p - 1
-    return (inverse_erf(centred.abs(), 2 * p.minimum(1 - p)) * SQRT_2).copysign(centred)
+    return (_inverse_erf(centred.abs(), 2 * p.minimum(1 - p)) * SQRT_2).copysign(centred)

@@ -2,7 +2,8 @@
 
 from _braze import Number, copy, dtype_of, is_instance, is_static, known, pointwise, result_type
 
-from torch._ops.common import (
+from torch._ops.comparison import where
+from torch._support.common import (
     Tensor,
     boolean,
     cast,
@@ -16,46 +17,45 @@ from torch._ops.common import (
     require_same_dtype,
     tensor_of,
 )
-from torch._ops.comparison import where
 from torch._types import dtype
 
 type Operand = Tensor | Number
 
 
-def operands_in(kind: dtype, *operands: Operand) -> list[Tensor]:
+def _operands_in(kind: dtype, *operands: Operand) -> list[Tensor]:
     """The operands as tensors of the dtype in which a result of `kind` is computed."""
     return [tensor_of(x, computed_in(kind)) for x in operands]
 
 
-def scaled_sum(name: str, a: Operand, b: Operand, alpha: Number) -> Tensor:
+def _scaled_sum(name: str, a: Operand, b: Operand, alpha: Number) -> Tensor:
     kind = result_type(a, b)
     if is_instance(alpha, float) and not is_float(kind):
         raise RuntimeError(f"{name}: alpha must not be a float for tensors of {kind}")
     if known(alpha == 1):
         return pointwise(name, a, b)
-    a, b, alpha = operands_in(kind, a, b, alpha)
+    a, b, alpha = _operands_in(kind, a, b, alpha)
     return cast(pointwise(name, a, b * alpha), kind)
 
 
-def require_subtractable(a: Operand, b: Operand) -> None:
+def _require_subtractable(a: Operand, b: Operand) -> None:
     if result_type(a) is boolean or result_type(b) is boolean:
         raise RuntimeError("sub: not defined for bools; use `^` or `~` instead")
 
 
-def difference(a: Operand, b: Operand) -> Tensor:
-    require_subtractable(a, b)
+def _difference(a: Operand, b: Operand) -> Tensor:
+    _require_subtractable(a, b)
     return pointwise("sub", a, b)
 
 
 @operator
 def add(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
-    return scaled_sum("add", input, other, alpha)
+    return _scaled_sum("add", input, other, alpha)
 
 
 @operator
 def sub(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
-    require_subtractable(input, other)
-    return scaled_sum("sub", input, other, alpha)
+    _require_subtractable(input, other)
+    return _scaled_sum("sub", input, other, alpha)
 
 
 @operator
@@ -106,10 +106,10 @@ def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> 
 def true_divide(input: Operand, other: Operand) -> Tensor:
     if is_float(result_type(input, other)):
         return pointwise("div", input, other)
-    return pointwise("div", *operands_in(float_type(input, other), input, other))
+    return pointwise("div", *_operands_in(float_type(input, other), input, other))
 
 
-def is_past_floor(rest: Tensor, divisor: Tensor) -> Tensor:
+def _is_past_floor(rest: Tensor, divisor: Tensor) -> Tensor:
     """Whether a division towards zero that left `rest` was rounded up."""
     return (rest != 0) & ((rest < 0) != (divisor < 0))
 
@@ -118,13 +118,13 @@ def is_past_floor(rest: Tensor, divisor: Tensor) -> Tensor:
 def floor_divide(input: Operand, other: Operand) -> Tensor:
     refuse_bool("floor_divide", input, other)
     kind = result_type(input, other)
-    a, b = operands_in(kind, input, other)
+    a, b = _operands_in(kind, input, other)
     rest, quotient = pointwise("rem", a, b), pointwise("div", a, b)
     if not is_float(kind):
-        return where(is_past_floor(rest, b), quotient - 1, quotient)
+        return where(_is_past_floor(rest, b), quotient - 1, quotient)
     # The rounded quotient may lie on the wrong side of a whole number, but the remainder is exact.
     whole = (a - rest) / b
-    whole = where(is_past_floor(rest, b), whole - 1, whole)
+    whole = where(_is_past_floor(rest, b), whole - 1, whole)
     floor = pointwise("floor", whole)
     floor = where(whole - floor > 0.5, floor + 1, floor)
     floor = where(whole == 0, pointwise("copysign", 0.0, quotient), floor)
@@ -144,7 +144,7 @@ def remainder(input: Operand, other: Operand) -> Tensor:
     kind = result_type(input, other)
     divisor = tensor_of(other, kind)
     rest = pointwise("rem", tensor_of(input, kind), divisor)
-    return where(is_past_floor(rest, divisor), rest + divisor, rest)
+    return where(_is_past_floor(rest, divisor), rest + divisor, rest)
 
 
 # Powers
@@ -159,10 +159,10 @@ def pow(input: Operand, exponent: Operand) -> Tensor:
     if not is_float(kind):
         if exponent < 0:
             raise RuntimeError("Integers to negative integer powers are not allowed.")
-    return cast(power(tensor_of(input, computed_in(kind)), exponent), kind)
+    return cast(_power(tensor_of(input, computed_in(kind)), exponent), kind)
 
 
-def power(x: Tensor, exponent: Number) -> Tensor:
+def _power(x: Tensor, exponent: Number) -> Tensor:
     if is_static(exponent):
         if exponent == 2:
             return x * x
@@ -173,7 +173,7 @@ def power(x: Tensor, exponent: Number) -> Tensor:
         if exponent == 0.5:
             return pointwise("sqrt", x)
         if exponent in (-0.5, -1, -2):
-            return pointwise("div", 1.0, power(x, -exponent))
+            return pointwise("div", 1.0, _power(x, -exponent))
     return pointwise("pow", x, exponent)
 
 
@@ -184,7 +184,7 @@ def square(input: Tensor) -> Tensor:
 
 @operator
 def float_power(input: Operand, exponent: Operand) -> Tensor:
-    return pointwise("pow", *operands_in(float64, input, exponent))
+    return pointwise("pow", *_operands_in(float64, input, exponent))
 
 
 # Several steps, rounded once
@@ -194,7 +194,7 @@ def float_power(input: Operand, exponent: Operand) -> Tensor:
 def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
     refuse_bool("addcmul", input, tensor1, tensor2)
     kind = result_type(input, tensor1, tensor2)
-    x, a, b, scale = operands_in(kind, input, tensor1, tensor2, value)
+    x, a, b, scale = _operands_in(kind, input, tensor1, tensor2, value)
     return cast(x + (a if known(value == 1) else a * scale) * b, kind)
 
 
@@ -203,7 +203,7 @@ def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 
     if not is_float(result_type(tensor1, tensor2)):
         raise RuntimeError("addcdiv: not defined for the quotient of two integer tensors")
     kind = result_type(input, tensor1, tensor2)
-    x, a, b, scale = operands_in(kind, input, tensor1, tensor2, value)
+    x, a, b, scale = _operands_in(kind, input, tensor1, tensor2, value)
     return cast(x + a * scale / b, kind)
 
 
@@ -213,7 +213,7 @@ def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
     require_same_dtype("lerp", input, end)
     if is_instance(weight, Tensor) and weight.dim() > 0:
         require_same_dtype("lerp", input, weight)
-    start, end, weight = operands_in(dtype_of(input), input, end, weight)
+    start, end, weight = _operands_in(dtype_of(input), input, end, weight)
     span = end - start
     # Stepping from the nearer end makes both ends exact.
     result = where(abs(weight) < 0.5, start + span * weight, end - span * (1 - weight))

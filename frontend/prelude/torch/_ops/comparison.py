@@ -4,7 +4,7 @@ from typing import Any
 
 from _braze import Number, copy, dtype_of, full, is_instance, pointwise, result_type, sizes_of
 
-from torch._ops.common import (
+from torch._support.common import (
     Tensor,
     boolean,
     compact,

@@ -4,8 +4,8 @@ from typing import Any
 
 from _braze import sizes_of, static
 
-from torch._ops.common import Tensor, is_sequence, operator, permuted, rank_of, reshaped
-from torch._ops.products import as_matrices, matched, matmul
+from torch._ops.products import _as_matrices, _matched, matmul
+from torch._support.common import Tensor, is_sequence, operator, permuted, rank_of, reshaped
 
 # A letter names a dimension. Those under an ellipsis are named "-1", "-2", ... from the last.
 type Labels = list[str]
@@ -15,78 +15,78 @@ type Labels = list[str]
 def einsum(equation: str, *operands: Any) -> Tensor:
     if len(operands) == 1 and is_sequence(operands[0]):
         operands = operands[0]
-    inputs, output = parsed(static(equation), [rank_of(x) for x in operands])
-    terms = [without_repeats(x, labels) for x, labels in zip(operands, inputs)]
+    inputs, output = _parsed(static(equation), [rank_of(x) for x in operands])
+    terms = [_without_repeats(x, labels) for x, labels in zip(operands, inputs)]
     x, labels = terms[0]
     for i in range(1, len(terms)):
         needed = output + [label for _, later in terms[i + 1 :] for label in later]
-        x, labels = contracted(x, labels, *terms[i], needed)
-    x, labels = summed(x, labels, output)
+        x, labels = _contracted(x, labels, *terms[i], needed)
+    x, labels = _summed(x, labels, output)
     return permuted(x, [labels.index(label) for label in output])
 
 
-def parsed(equation: str, ranks: list[int]) -> tuple[list[Labels], Labels]:
+def _parsed(equation: str, ranks: list[int]) -> tuple[list[Labels], Labels]:
     left, arrow, right = equation.replace(" ", "").partition("->")
     terms = left.split(",")
     if len(terms) != len(ranks):
         raise RuntimeError(f"einsum: '{equation}' has {len(terms)} terms for {len(ranks)} operands")
-    inputs = [labels_of(term, rank - len(term) + len("...")) for term, rank in zip(terms, ranks)]
+    inputs = [_labels_of(term, rank - len(term) + len("...")) for term, rank in zip(terms, ranks)]
     for term, labels, rank in zip(terms, inputs, ranks):
         if len(labels) != rank:
             raise RuntimeError(f"einsum: '{term}' does not fit an operand of {rank} dimensions")
     every = [label for labels in inputs for label in labels]
     if not arrow:
         right = "..." + "".join(sorted([c for c in every if c.isalpha() and every.count(c) == 1]))
-    output = labels_of(right, max([0, *[-int(c) for c in every if not c.isalpha()]]))
+    output = _labels_of(right, max([0, *[-int(c) for c in every if not c.isalpha()]]))
     for label in output:
         if label not in every or output.count(label) > 1:
             raise RuntimeError(f"einsum: output subscript {label} is repeated, or in no operand")
     return inputs, output
 
 
-def labels_of(term: str, hidden: int) -> Labels:
+def _labels_of(term: str, hidden: int) -> Labels:
     before, ellipsis, after = term.partition("...")
     if before + after and not (before + after).isalpha():
         raise RuntimeError(f"einsum: subscripts must be letters, but got '{term}'")
     return [*before, *[str(d) for d in range(-hidden if ellipsis else 0, 0)], *after]
 
 
-def without_repeats(x: Tensor, labels: Labels) -> tuple[Tensor, Labels]:
+def _without_repeats(x: Tensor, labels: Labels) -> tuple[Tensor, Labels]:
     for j, label in enumerate(labels):
         i = labels.index(label)
         if i < j:
             if x.size(i) != x.size(j):
                 raise RuntimeError(f"einsum: {label} has the sizes {x.size(i)} and {x.size(j)}")
             rest = [labels[d] for d in range(len(labels)) if d not in (i, j)]
-            return without_repeats(x.diagonal(0, i, j), [*rest, label])
+            return _without_repeats(x.diagonal(0, i, j), [*rest, label])
     return x, labels
 
 
-def summed(x: Tensor, labels: Labels, needed: Labels) -> tuple[Tensor, Labels]:
+def _summed(x: Tensor, labels: Labels, needed: Labels) -> tuple[Tensor, Labels]:
     dims = [d for d, label in enumerate(labels) if label not in needed]
     return (x.sum(dims) if dims else x), [label for label in labels if label in needed]
 
 
-def contracted(
+def _contracted(
     a: Tensor, a_labels: Labels, b: Tensor, b_labels: Labels, needed: Labels
 ) -> tuple[Tensor, Labels]:
-    a, a_labels = summed(a, a_labels, needed + b_labels)
-    b, b_labels = summed(b, b_labels, needed + a_labels)
+    a, a_labels = _summed(a, a_labels, needed + b_labels)
+    b, b_labels = _summed(b, b_labels, needed + a_labels)
     shared = [label for label in a_labels if label in b_labels]
     for label in shared:
-        a, b = matched("einsum", a, a_labels.index(label), b, b_labels.index(label))
+        a, b = _matched("einsum", a, a_labels.index(label), b, b_labels.index(label))
     batch = [[label] for label in shared if label in needed]
     inner = [label for label in shared if label not in needed]
     rows = [label for label in a_labels if label not in shared]
     columns = [label for label in b_labels if label not in shared]
 
-    left = as_matrices(a, *positions([*batch, rows, inner], a_labels))
-    right = as_matrices(b, *positions([*batch, inner, columns], b_labels))
+    left = _as_matrices(a, *_positions([*batch, rows, inner], a_labels))
+    right = _as_matrices(b, *_positions([*batch, inner, columns], b_labels))
     result = matmul(left, right) if inner else (left * right).contiguous()
     labels = [label for (label,) in batch] + rows + columns
     size_of = dict([*zip(a_labels, sizes_of(a)), *zip(b_labels, sizes_of(b))])
     return reshaped(result, [size_of[label] for label in labels]), labels
 
 
-def positions(groups: list[Labels], labels: Labels) -> list[list[int]]:
+def _positions(groups: list[Labels], labels: Labels) -> list[list[int]]:
     return [[labels.index(label) for label in group] for group in groups]

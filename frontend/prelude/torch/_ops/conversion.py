@@ -20,7 +20,7 @@ from _braze import (
 )
 
 from torch import _types
-from torch._ops.common import (
+from torch._support.common import (
     Tensor,
     broadcast_into,
     cast,
@@ -33,9 +33,9 @@ from torch._ops.common import (
 from torch._types import memory_format as MemoryFormat
 
 # Up to this many elements are read one by one, so that the list's items keep a known type.
-LONGEST_STATIC_LIST = 64
+_LONGEST_STATIC_LIST = 64
 
-TYPE_NAMES = {
+_TYPE_NAMES = {
     "bool": "Bool",
     "uint8": "Byte",
     "int8": "Char",
@@ -51,22 +51,22 @@ TYPE_NAMES = {
 # Layouts
 
 
-def order_of(format: MemoryFormat | None, rank: int) -> list[int] | None:
+def _order_of(format: MemoryFormat | None, rank: int) -> list[int] | None:
     """The dimensions from the outermost, or None to keep a tensor's own order."""
     if format is None or format.name == "preserve_format":
         return None
     if format.name == "contiguous_format":
         return list(range(rank))
-    if rank != rank_for(format):
-        raise RuntimeError(f"{format} needs {rank_for(format)} dimensions, but got {rank}")
+    if rank != _rank_for(format):
+        raise RuntimeError(f"{format} needs {_rank_for(format)} dimensions, but got {rank}")
     return [0, *range(2, rank), 1]
 
 
-def rank_for(format: MemoryFormat) -> int | None:
+def _rank_for(format: MemoryFormat) -> int | None:
     return {"channels_last": 4, "channels_last_3d": 5}.get(format.name)
 
 
-def is_dense_in(x: Tensor, order: list[int]) -> bool:
+def _is_dense_in(x: Tensor, order: list[int]) -> bool:
     sizes, strides = sizes_of(x), strides_of(x)
     result, expected = True, 1
     for dim in reversed(order):
@@ -75,8 +75,8 @@ def is_dense_in(x: Tensor, order: list[int]) -> bool:
     return result | (expected == 0)
 
 
-def laid_out(x: Tensor, order: list[int]) -> Tensor:
-    is_dense = is_dense_in(x, order)
+def _laid_out(x: Tensor, order: list[int]) -> Tensor:
+    is_dense = _is_dense_in(x, order)
     if known(is_dense):
         return x
     result = copy(x, dtype_of(x), order)
@@ -88,9 +88,9 @@ def laid_out(x: Tensor, order: list[int]) -> Tensor:
 @operator
 def is_contiguous(input: Tensor, memory_format: MemoryFormat | None = None) -> bool:
     rank = rank_of(input)
-    if memory_format is not None and rank_for(memory_format) not in (None, rank):
+    if memory_format is not None and _rank_for(memory_format) not in (None, rank):
         return False
-    return is_dense_in(input, order_of(memory_format, rank) or list(range(rank)))
+    return _is_dense_in(input, _order_of(memory_format, rank) or list(range(rank)))
 
 
 @operator
@@ -98,25 +98,25 @@ def contiguous(input: Tensor, memory_format: MemoryFormat | None = None) -> Tens
     if memory_format is None and known_contiguous(input):
         return input
     rank = rank_of(input)
-    return laid_out(input, order_of(memory_format, rank) or list(range(rank)))
+    return _laid_out(input, _order_of(memory_format, rank) or list(range(rank)))
 
 
 @operator
 def clone(input: Tensor, *, memory_format: MemoryFormat | None = None) -> Tensor:
-    return copy(input, dtype_of(input), order_of(memory_format, rank_of(input)))
+    return copy(input, dtype_of(input), _order_of(memory_format, rank_of(input)))
 
 
 # Dtypes and devices
 
 
 @operator
-def converted(x: Tensor, kind: _types.dtype, format: MemoryFormat | None) -> Tensor:
+def _converted(x: Tensor, kind: _types.dtype, format: MemoryFormat | None) -> Tensor:
     if format is None:
         return cast(x, kind)
-    order = order_of(format, rank_of(x))
+    order = _order_of(format, rank_of(x))
     if kind is not dtype_of(x):
         return copy(x, kind, order)
-    return x if order is None else laid_out(x, order)
+    return x if order is None else _laid_out(x, order)
 
 
 @operator
@@ -139,8 +139,8 @@ def to(
             flags.append(argument)
     kind = dtype or dtype_of(input)
     if copy or len(flags) > 1 and flags[1]:
-        return _braze.copy(input, kind, order_of(memory_format, rank_of(input)))
-    return converted(input, kind, memory_format)
+        return _braze.copy(input, kind, _order_of(memory_format, rank_of(input)))
+    return _converted(input, kind, memory_format)
 
 
 @operator
@@ -151,10 +151,10 @@ def type_as(input: Tensor, other: Tensor) -> Tensor:
 @operator
 def type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Tensor | str:
     if dtype is None:
-        return f"torch.{TYPE_NAMES[dtype_of(input)._name]}Tensor"
+        return f"torch.{_TYPE_NAMES[dtype_of(input)._name]}Tensor"
     if not is_instance(dtype, str):
         return cast(input, dtype if is_instance(dtype, _types.dtype) else dtype.dtype)
-    for name, title in TYPE_NAMES.items():
+    for name, title in _TYPE_NAMES.items():
         if dtype in (f"torch.{title}Tensor", f"torch.cuda.{title}Tensor"):
             return cast(input, _braze.dtype_named(name))
     unsupported(f"the tensor type {dtype}")
@@ -162,7 +162,7 @@ def type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Tensor
 
 @operator
 def cpu(input: Tensor, memory_format: MemoryFormat | None = None) -> Tensor:
-    return converted(input, dtype_of(input), memory_format)
+    return _converted(input, dtype_of(input), memory_format)
 
 
 @operator
@@ -257,7 +257,7 @@ def is_nonzero(input: Tensor) -> bool:
 def tolist(input: Tensor) -> Any:
     if not sizes_of(input):
         return _braze.item(input)
-    if known(numel_of(input) > LONGEST_STATIC_LIST):
+    if known(numel_of(input) > _LONGEST_STATIC_LIST):
         return runtime("tensor.to_list", input)
     return [tolist(input[i]) for i in range(sizes_of(input)[0])]
 

@@ -21,7 +21,8 @@ from _braze import (
     sizes_of,
 )
 
-from torch._ops.common import (
+from torch._ops.comparison import where
+from torch._support.common import (
     Tensor,
     along,
     boolean,
@@ -37,21 +38,20 @@ from torch._ops.common import (
     pi,
     require_sizes,
 )
-from torch._ops.comparison import where
 from torch._types import Size
 from torch._types import dtype as DType
 
 # With one device, one layout and no gradients, these change nothing.
-IDLE_OPTIONS = ("device", "layout", "requires_grad", "pin_memory")
+_IDLE_OPTIONS = ("device", "layout", "requires_grad", "pin_memory")
 
 
-def accept_options(name: str, options: dict[str, Any]) -> None:
+def _accept_options(name: str, options: dict[str, Any]) -> None:
     for option in options:
-        if option not in IDLE_OPTIONS:
+        if option not in _IDLE_OPTIONS:
             raise TypeError(f"{name}() got an unexpected keyword argument '{option}'")
 
 
-def sizes_given(name: str, sizes: Sequence[Any], size: Sizes | None) -> list[int]:
+def _sizes_given(name: str, sizes: Sequence[Any], size: Sizes | None) -> list[int]:
     """The sizes of a call spelled `f(2, 3)`, `f((2, 3))` or `f(size=(2, 3))`."""
     if size is None and not sizes:
         raise TypeError(f"{name}() needs a size")
@@ -65,25 +65,25 @@ def sizes_given(name: str, sizes: Sequence[Any], size: Sizes | None) -> list[int
 
 @operator
 def full(size: Sizes, fill_value: Number, *, dtype: DType | None = None, **options: Any) -> Tensor:
-    accept_options("full", options)
+    _accept_options("full", options)
     value = number_of(fill_value)
-    return _braze.full(dtype or _braze.result_type(value), sizes_given("full", (), size), value)
+    return _braze.full(dtype or _braze.result_type(value), _sizes_given("full", (), size), value)
 
 
 @operator
 def zeros(
     *sizes: Any, size: Sizes | None = None, dtype: DType | None = None, **options: Any
 ) -> Tensor:
-    accept_options("zeros", options)
-    return _braze.full(dtype or float32, sizes_given("zeros", sizes, size), 0)
+    _accept_options("zeros", options)
+    return _braze.full(dtype or float32, _sizes_given("zeros", sizes, size), 0)
 
 
 @operator
 def ones(
     *sizes: Any, size: Sizes | None = None, dtype: DType | None = None, **options: Any
 ) -> Tensor:
-    accept_options("ones", options)
-    return _braze.full(dtype or float32, sizes_given("ones", sizes, size), 1)
+    _accept_options("ones", options)
+    return _braze.full(dtype or float32, _sizes_given("ones", sizes, size), 1)
 
 
 @operator
@@ -97,7 +97,7 @@ def scalar_tensor(s: Number, *, dtype: DType | None = None, **options: Any) -> T
     return full((), s, dtype=dtype or float32, **options)
 
 
-def laid_out_like(input: Tensor, result: Tensor, memory_format: Any) -> Tensor:
+def _laid_out_like(input: Tensor, result: Tensor, memory_format: Any) -> Tensor:
     """A fresh contiguous result, in that format or else in the order of the input's dimensions."""
     if memory_format is not None and memory_format.name != "preserve_format":
         return result.contiguous(memory_format)
@@ -116,7 +116,7 @@ def full_like(
     **options: Any,
 ) -> Tensor:
     result = full(sizes_of(input), fill_value, dtype=dtype or dtype_of(input), **options)
-    return laid_out_like(input, result, memory_format)
+    return _laid_out_like(input, result, memory_format)
 
 
 @operator
@@ -143,7 +143,7 @@ def arange(
     dtype: DType | None = None,
     **options: Any,
 ) -> Tensor:
-    accept_options("arange", options)
+    _accept_options("arange", options)
     if end is None:
         start, end = 0, start
     start, end, step = number_of(start), number_of(end), number_of(step)
@@ -168,7 +168,7 @@ def arange(
 def linspace(
     start: float, end: float, steps: int, *, dtype: DType | None = None, **options: Any
 ) -> Tensor:
-    accept_options("linspace", options)
+    _accept_options("linspace", options)
     require_sizes("linspace", (steps,))
     if not is_float(dtype or float32):
         start, end = int(start), int(end)
@@ -195,7 +195,7 @@ def logspace(
 
 @operator
 def eye(n: int, m: int | None = None, *, dtype: DType | None = None, **options: Any) -> Tensor:
-    accept_options("eye", options)
+    _accept_options("eye", options)
     m = n if m is None else m
     require_sizes("eye", (n, m))
     return cast(along(iota(n), 0, 2) == iota(m), dtype or float32)
@@ -222,10 +222,10 @@ def triu_indices(
 # Windows
 
 
-def window(name: str, shape: Any, length: int, periodic: bool, options: dict[str, Any]) -> Tensor:
+def _window(name: str, shape: Any, length: int, periodic: bool, options: dict[str, Any]) -> Tensor:
     """`shape` is a function of the angle, which makes one turn over the window."""
     kind = options.pop("dtype", None) or float32
-    accept_options(name, options)
+    _accept_options(name, options)
     require_sizes(name, (length,))
     if not is_float(kind):
         raise RuntimeError(f"{name}: expected a floating-point dtype, but got {kind}")
@@ -244,7 +244,7 @@ def hamming_window(
     def shape(angle: Tensor) -> Tensor:
         return alpha - beta * angle.cos()
 
-    return window("hamming_window", shape, window_length, periodic, options)
+    return _window("hamming_window", shape, window_length, periodic, options)
 
 
 @operator
@@ -257,7 +257,7 @@ def blackman_window(window_length: int, periodic: bool = True, **options: Any) -
     def shape(angle: Tensor) -> Tensor:
         return 0.42 - 0.5 * angle.cos() + 0.08 * (2 * angle).cos()
 
-    return window("blackman_window", shape, window_length, periodic, options)
+    return _window("blackman_window", shape, window_length, periodic, options)
 
 
 @operator
@@ -265,7 +265,7 @@ def bartlett_window(window_length: int, periodic: bool = True, **options: Any) -
     def shape(angle: Tensor) -> Tensor:
         return 1 - (angle / pi - 1).abs()
 
-    return window("bartlett_window", shape, window_length, periodic, options)
+    return _window("bartlett_window", shape, window_length, periodic, options)
 
 
 # Python's numbers and lists
@@ -283,19 +283,19 @@ def promote_types(type1: DType, type2: DType) -> DType:
     return _braze.result_type(_braze.full(type1, (), 0), _braze.full(type2, (), 0))
 
 
-def is_nested(data: Any) -> bool:
+def _is_nested(data: Any) -> bool:
     return is_sequence(data) or class_of(data) is range
 
 
-def has_static_structure(data: Any) -> bool:
+def _has_static_structure(data: Any) -> bool:
     if class_of(data) is range:
         return is_static(len(data))
     if is_instance(data, list) and not is_static(data):
         return False
-    return not is_sequence(data) or all([has_static_structure(item) for item in data])
+    return not is_sequence(data) or all([_has_static_structure(item) for item in data])
 
 
-def dtype_for(elements: list[Any]) -> DType:
+def _dtype_for(elements: list[Any]) -> DType:
     if len(elements) == 0:
         return float32
     kind = boolean
@@ -304,17 +304,17 @@ def dtype_for(elements: list[Any]) -> DType:
     return kind
 
 
-def sizes_for(data: Any) -> list[int]:
-    if not is_nested(data):
+def _sizes_for(data: Any) -> list[int]:
+    if not _is_nested(data):
         return []
-    return [len(data), *sizes_for(data[0])] if len(data) > 0 else [0]
+    return [len(data), *_sizes_for(data[0])] if len(data) > 0 else [0]
 
 
-def elements_of(data: Any, sizes: list[int]) -> list[Any]:
+def _elements_of(data: Any, sizes: list[int]) -> list[Any]:
     level = [data]
     for dim, size in enumerate(sizes):
         for row in level:
-            if not is_nested(row):
+            if not _is_nested(row):
                 raise TypeError("not a sequence")
             if len(row) != size:
                 raise ValueError(
@@ -322,72 +322,72 @@ def elements_of(data: Any, sizes: list[int]) -> list[Any]:
                 )
         level = [item for row in level for item in row]
     for item in level:
-        if is_nested(item):
+        if _is_nested(item):
             raise TypeError(f"expected a number at dim {len(sizes)}, but got a sequence")
     return level
 
 
 @operator
-def from_static_data(data: Any, kind: DType | None) -> Tensor:
+def _from_static_data(data: Any, kind: DType | None) -> Tensor:
     if is_instance(data, Tensor):
         return copy(data, kind or dtype_of(data))
-    sizes = sizes_for(data)
-    elements = elements_of(data, sizes)
-    return constant(kind or dtype_for(elements), sizes, [number_of(item) for item in elements])
+    sizes = _sizes_for(data)
+    elements = _elements_of(data, sizes)
+    return constant(kind or _dtype_for(elements), sizes, [number_of(item) for item in elements])
 
 
 @operator
-def from_run_time_list(data: list[Any], kind: DType, rank: int) -> Tensor:
+def _from_run_time_list(data: list[Any], kind: DType, rank: int) -> Tensor:
     return routine("tensor.from_list", kind, [None] * _braze.static(rank), data, kind)
 
 
 def tensor(data: Any, *, dtype: DType | None = None, **options: Any) -> Tensor:
-    accept_options("tensor", options)
-    if is_array(data):
+    _accept_options("tensor", options)
+    if _is_array(data):
         return from_numpy(data).to(dtype=dtype, copy=True)
-    if has_static_structure(data):
-        return from_static_data(data, dtype)
+    if _has_static_structure(data):
+        return _from_static_data(data, dtype)
     if class_of(data) is range:
         return arange(data.start, data.start + len(data) * data.step, data.step, dtype=dtype)
     level, rank = data, 1
-    while len(level) > 0 and is_nested(level[0]):
+    while len(level) > 0 and _is_nested(level[0]):
         level, rank = [item for row in level for item in row], rank + 1
-    return from_run_time_list(data, dtype or dtype_for(level), rank)
+    return _from_run_time_list(data, dtype or _dtype_for(level), rank)
 
 
-def is_array(data: Any) -> bool:
+def _is_array(data: Any) -> bool:
     """Asked by name, so that NumPy need not load."""
     return class_of(data).__name__ == "ndarray"
 
 
 def from_numpy(array: Any, /) -> Tensor:
-    if not is_array(array):
+    if not _is_array(array):
         raise TypeError(f"from_numpy: expected an array, but got '{class_of(array).__name__}'")
     return array._tensor.detach()
 
 
 def as_tensor(data: Any, dtype: DType | None = None, device: Any = None) -> Tensor:
-    data = from_numpy(data) if is_array(data) else data
+    data = from_numpy(data) if _is_array(data) else data
     return data.to(dtype=dtype) if is_instance(data, Tensor) else tensor(data, dtype=dtype)
 
 
-def legacy_tensor(kind: DType, *args: Any) -> Tensor:
+def _legacy_tensor(kind: DType, *args: Any) -> Tensor:
     """`torch.Tensor(...)` and its kin, which take sizes, data or another tensor."""
     if len(args) == 1 and is_instance(args[0], Tensor):
         return args[0].detach()
-    if len(args) == 1 and is_array(args[0]):
+    if len(args) == 1 and _is_array(args[0]):
         return as_tensor(args[0], kind)
-    if len(args) == 1 and is_nested(args[0]) and not is_instance(args[0], Size):
+    if len(args) == 1 and _is_nested(args[0]) and not is_instance(args[0], Size):
         return tensor(args[0], dtype=kind)
     return zeros(*(args or (0,)), dtype=kind)
 
 
-def legacy_type(name: str) -> type:
+def _legacy_type(name: str) -> type:
     class TypedTensor:
         dtype = dtype_named(name)
 
         def __new__(cls, *args: Any, device: Any = None) -> Tensor:
-            return legacy_tensor(cls.dtype, *args)
+            return _legacy_tensor(cls.dtype, *args)
 
         @classmethod
         def __class_instancecheck__(cls, value: Any) -> bool:
@@ -396,13 +396,13 @@ def legacy_type(name: str) -> type:
     return TypedTensor
 
 
-BoolTensor = legacy_type("bool")
-ByteTensor = legacy_type("uint8")
-CharTensor = legacy_type("int8")
-ShortTensor = legacy_type("int16")
-IntTensor = legacy_type("int32")
-LongTensor = legacy_type("int64")
-HalfTensor = legacy_type("float16")
-BFloat16Tensor = legacy_type("bfloat16")
-FloatTensor = legacy_type("float32")
-DoubleTensor = legacy_type("float64")
+BoolTensor = _legacy_type("bool")
+ByteTensor = _legacy_type("uint8")
+CharTensor = _legacy_type("int8")
+ShortTensor = _legacy_type("int16")
+IntTensor = _legacy_type("int32")
+LongTensor = _legacy_type("int64")
+HalfTensor = _legacy_type("float16")
+BFloat16Tensor = _legacy_type("bfloat16")
+FloatTensor = _legacy_type("float32")
+DoubleTensor = _legacy_type("float64")

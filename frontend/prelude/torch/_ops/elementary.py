@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from _braze import Number, copy, dtype_of, pointwise, result_type
 
-from torch._ops.arithmetic import operands_in
-from torch._ops.common import (
+from torch._ops.arithmetic import _operands_in
+from torch._ops.comparison import isinf, isnan, where
+from torch._support.common import (
     Tensor,
     cast,
     float_type,
@@ -16,14 +17,13 @@ from torch._ops.common import (
     refuse_bool,
     require_float,
 )
-from torch._ops.comparison import isinf, isnan, where
 
-LN_2 = 0.6931471805599453
+_LN_2 = 0.6931471805599453
 
 type Operand = Tensor | Number
 
 
-def primitive(name: str) -> Callable[[Tensor], Tensor]:
+def _primitive(name: str) -> Callable[[Tensor], Tensor]:
     def function(input: Tensor) -> Tensor:
         return pointwise(name, input)
 
@@ -31,7 +31,7 @@ def primitive(name: str) -> Callable[[Tensor], Tensor]:
     return operator(function)
 
 
-def rounding(name: str) -> Callable[[Tensor], Tensor]:
+def _rounding(name: str) -> Callable[[Tensor], Tensor]:
     def function(input: Tensor) -> Tensor:
         refuse_bool(name, input)
         kind = dtype_of(input)
@@ -41,44 +41,44 @@ def rounding(name: str) -> Callable[[Tensor], Tensor]:
     return operator(function)
 
 
-sqrt = primitive("sqrt")
-exp = primitive("exp")
-expm1 = primitive("expm1")
-log = primitive("log")
-log1p = primitive("log1p")
-log2 = primitive("log2")
-log10 = primitive("log10")
-erf = primitive("erf")
-erfc = primitive("erfc")
-lgamma = primitive("lgamma")
-sin = primitive("sin")
-cos = primitive("cos")
-tan = primitive("tan")
-sinh = primitive("sinh")
-cosh = primitive("cosh")
-tanh = primitive("tanh")
-asin = arcsin = primitive("asin")
-acos = arccos = primitive("acos")
-atan = arctan = primitive("atan")
-asinh = arcsinh = primitive("asinh")
-acosh = arccosh = primitive("acosh")
-atanh = arctanh = primitive("atanh")
+sqrt = _primitive("sqrt")
+exp = _primitive("exp")
+expm1 = _primitive("expm1")
+log = _primitive("log")
+log1p = _primitive("log1p")
+log2 = _primitive("log2")
+log10 = _primitive("log10")
+erf = _primitive("erf")
+erfc = _primitive("erfc")
+lgamma = _primitive("lgamma")
+sin = _primitive("sin")
+cos = _primitive("cos")
+tan = _primitive("tan")
+sinh = _primitive("sinh")
+cosh = _primitive("cosh")
+tanh = _primitive("tanh")
+asin = arcsin = _primitive("asin")
+acos = arccos = _primitive("acos")
+atan = arctan = _primitive("atan")
+asinh = arcsinh = _primitive("asinh")
+acosh = arccosh = _primitive("acosh")
+atanh = arctanh = _primitive("atanh")
 
-floor = rounding("floor")
-ceil = rounding("ceil")
-trunc = fix = rounding("trunc")
-round_to_even = rounding("round")
+floor = _rounding("floor")
+ceil = _rounding("ceil")
+trunc = fix = _rounding("trunc")
+_round_to_even = _rounding("round")
 
 
 @operator(compute="float")
 def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     if decimals == 0:
-        return round_to_even(input)
+        return _round_to_even(input)
     require_float("round", input)
     scale = 10.0 ** abs(decimals)
     if decimals < 0:
-        return round_to_even(input / scale) * scale
-    return round_to_even(input * scale) / scale
+        return _round_to_even(input / scale) * scale
+    return _round_to_even(input * scale) / scale
 
 
 @operator
@@ -153,20 +153,20 @@ def copysign(input: Tensor, other: Operand) -> Tensor:
 @operator
 def ldexp(input: Tensor, other: Tensor) -> Tensor:
     kind = float_type(input, other)
-    x, exponent = operands_in(kind, input, other)
+    x, exponent = _operands_in(kind, input, other)
     return cast(x * exp2(exponent), kind)
 
 
-def float_operands(name: str, input: Tensor, other: Tensor) -> list[Tensor]:
+def _float_operands(name: str, input: Tensor, other: Tensor) -> list[Tensor]:
     kind = result_type(input, other)
     if not is_float(kind):
         raise RuntimeError(f"{name}: expected floating-point tensors, but got {kind}")
-    return operands_in(kind, input, other)
+    return _operands_in(kind, input, other)
 
 
 @operator(compute="float")
 def hypot(input: Tensor, other: Tensor) -> Tensor:
-    a, b = [x.abs() for x in float_operands("hypot", input, other)]
+    a, b = [x.abs() for x in _float_operands("hypot", input, other)]
     large, small = a.maximum(b), a.minimum(b)
     length = where(large == 0, large, large * sqrt(1 + (small / large) ** 2))
     return where(isinf(a), a, where(isinf(b), b, length))
@@ -174,26 +174,26 @@ def hypot(input: Tensor, other: Tensor) -> Tensor:
 
 @operator(compute="float")
 def logaddexp(input: Tensor, other: Tensor) -> Tensor:
-    a, b = float_operands("logaddexp", input, other)
+    a, b = _float_operands("logaddexp", input, other)
     return where(isinf(a) & (a == b), a, a.maximum(b) + log1p(exp(-(a - b).abs())))
 
 
 @operator(compute="float")
 def logaddexp2(input: Tensor, other: Tensor) -> Tensor:
-    a, b = float_operands("logaddexp2", input, other)
-    return where(isinf(a) & (a == b), a, a.maximum(b) + log1p(exp2(-(a - b).abs())) / LN_2)
+    a, b = _float_operands("logaddexp2", input, other)
+    return where(isinf(a) & (a == b), a, a.maximum(b) + log1p(exp2(-(a - b).abs())) / _LN_2)
 
 
-def times_logarithm(x: Operand, y: Operand, logarithm: Callable[[Tensor], Tensor]) -> Tensor:
+def _times_logarithm(x: Operand, y: Operand, logarithm: Callable[[Tensor], Tensor]) -> Tensor:
     """x * logarithm(y), but 0 wherever x is 0 and y is a number."""
     kind = float_type(x, y)
-    x, y = operands_in(kind, x, y)
+    x, y = _operands_in(kind, x, y)
     return cast(where((x == 0) & ~isnan(y), 0.0, x * logarithm(y)), kind)
 
 
 @operator
 def xlogy(input: Operand, other: Operand) -> Tensor:
-    return times_logarithm(input, other, log)
+    return _times_logarithm(input, other, log)
 
 
 arctan2 = atan2

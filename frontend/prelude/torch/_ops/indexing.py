@@ -7,7 +7,7 @@ import _braze
 from _braze import Number, dtype_of, full, iota, is_instance, pointwise, routine, sizes_of, store
 
 from torch._ops import subscripts
-from torch._ops.common import (
+from torch._support.common import (
     Tensor,
     along,
     at_least_1d,
@@ -30,29 +30,29 @@ from torch._ops.common import (
     sliced,
     tensor_of,
 )
-from torch._ops.derived import on_a_copy
+from torch._support.derived import on_a_copy
 
 type Operand = Tensor | Number
 
 
-def positions(name: str, index: Tensor) -> Tensor:
+def _positions(name: str, index: Tensor) -> Tensor:
     if dtype_of(index) is not int64 and dtype_of(index) is not int32:
         raise RuntimeError(f"{name}: expected int32 or int64 indices, but got {dtype_of(index)}")
     return cast(index, int64)
 
 
-def position_vector(name: str, index: Tensor) -> Tensor:
+def _position_vector(name: str, index: Tensor) -> Tensor:
     if rank_of(index) > 1:
         raise IndexError(f"{name}: expected a vector of indices, but got shape {list(index.shape)}")
-    return at_least_1d(positions(name, index))
+    return at_least_1d(_positions(name, index))
 
 
-def picked(x: Tensor, dim: int, index: Tensor) -> Tensor:
+def _picked(x: Tensor, dim: int, index: Tensor) -> Tensor:
     """The slices of one dimension that a vector names, as a fresh contiguous tensor."""
     return compact(moved(_braze.gather(moved(x, dim, 0), (index,), False), 0, dim))
 
 
-def coordinates(name: str, x: Tensor, dim: int, index: Tensor) -> list[Tensor]:
+def _coordinates(name: str, x: Tensor, dim: int, index: Tensor) -> list[Tensor]:
     """Each element of `index` stands for its own place, moved along `dim` to its value."""
     sizes, limits = sizes_of(index), sizes_of(x)
     if len(sizes) != len(limits):
@@ -65,7 +65,7 @@ def coordinates(name: str, x: Tensor, dim: int, index: Tensor) -> list[Tensor]:
                     f"in dimension {d}"
                 )
     own = [along(iota(size), d, len(sizes)) for d, size in enumerate(sizes)]
-    return replaced(own, dim, positions(name, index))
+    return replaced(own, dim, _positions(name, index))
 
 
 # Reading
@@ -73,8 +73,8 @@ def coordinates(name: str, x: Tensor, dim: int, index: Tensor) -> list[Tensor]:
 
 @operator
 def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
-    dim, index = canonical_dim(dim, rank_of(input)), position_vector("index_select", index)
-    result = picked(at_least_1d(input), dim, index)
+    dim, index = canonical_dim(dim, rank_of(input)), _position_vector("index_select", index)
+    result = _picked(at_least_1d(input), dim, index)
     return result if rank_of(input) else result.view(())
 
 
@@ -83,13 +83,13 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
     dim, x = canonical_dim(dim, rank_of(input)), at_least_1d(input)
     if _braze.known(numel_of(index) == 0):
         return full(dtype_of(x), sizes_of(index), 0)
-    result = _braze.gather(x, coordinates("gather", x, dim, at_least_1d(index)), False)
+    result = _braze.gather(x, _coordinates("gather", x, dim, at_least_1d(index)), False)
     return result if rank_of(index) else reshaped(result, ())
 
 
 @operator
 def take(input: Tensor, index: Tensor) -> Tensor:
-    return _braze.gather(input.flatten(), (positions("take", index),), True)
+    return _braze.gather(input.flatten(), (_positions("take", index),), True)
 
 
 @operator
@@ -101,7 +101,7 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Te
         raise RuntimeError(f"take_along_dim: got {rank} and {rank_of(indices)} dimensions")
     dim = canonical_dim(dim, rank)
     own = [along(iota(size), d, rank) for d, size in enumerate(sizes_of(input))]
-    return _braze.gather(input, replaced(own, dim, positions("take_along_dim", indices)), True)
+    return _braze.gather(input, replaced(own, dim, _positions("take_along_dim", indices)), True)
 
 
 @operator
@@ -116,14 +116,14 @@ def argwhere(input: Tensor) -> Tensor:
     return nonzero(input)
 
 
-def require_mask(name: str, mask: Tensor) -> None:
+def _require_mask(name: str, mask: Tensor) -> None:
     if dtype_of(mask) is not boolean:
         raise RuntimeError(f"{name}: expected a bool mask, but got {dtype_of(mask)}")
 
 
 @operator
 def masked_select(input: Tensor, mask: Tensor) -> Tensor:
-    require_mask("masked_select", mask)
+    _require_mask("masked_select", mask)
     x, mask = _braze.broadcast(at_least_1d(input), mask)
     return x[mask]
 
@@ -133,7 +133,7 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
 
 @operator
 def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
-    require_mask("masked_scatter", mask)
+    _require_mask("masked_scatter", mask)
     require_same_dtype("masked_scatter", input, source)
     x, mask = _braze.broadcast(input, mask)
     result = _braze.copy(x, dtype_of(x), list(range(rank_of(x))))
@@ -164,13 +164,13 @@ def put_(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False)
     require_same_dtype("put", input, source)
     if numel_of(index) != numel_of(source):
         raise IndexError(f"put: got {numel_of(index)} indices, but {numel_of(source)} values")
-    flat, places = input.flatten().clone(), positions("put", index).flatten()
+    flat, places = input.flatten().clone(), _positions("put", index).flatten()
     _braze.scatter(flat, (places,), source.flatten(), True, _braze.static(accumulate))
     store(input, reshaped(flat, sizes_of(input)))
     return input
 
 
-def scattered_values(name: str, x: Tensor, index: Tensor, source: Operand) -> Tensor:
+def _scattered_values(name: str, x: Tensor, index: Tensor, source: Operand) -> Tensor:
     """The part of the source that the index covers."""
     if not is_instance(source, Tensor):
         return broadcast_into(name, tensor_of(source, dtype_of(x)), sizes_of(index))
@@ -183,12 +183,12 @@ def scattered_values(name: str, x: Tensor, index: Tensor, source: Operand) -> Te
     return source
 
 
-def scatter_by(name: str, x: Tensor, dim: int, index: Tensor, source: Operand, op: Any) -> None:
+def _scatter_by(name: str, x: Tensor, dim: int, index: Tensor, source: Operand, op: Any) -> None:
     """Writes, or combines by the reduction `op`."""
     dim, x, index = canonical_dim(dim, rank_of(x)), at_least_1d(x), at_least_1d(index)
     if _braze.known(numel_of(index) == 0):
         return
-    places, values = coordinates(name, x, dim, index), scattered_values(name, x, index, source)
+    places, values = _coordinates(name, x, dim, index), _scattered_values(name, x, index, source)
     if op is None or op == "sum":
         _braze.scatter(x, places, values, False, op == "sum")
         return
@@ -217,13 +217,13 @@ def scatter_(
     if reduce not in (None, "add", "multiply"):
         raise RuntimeError(f"scatter: reduce must be 'add' or 'multiply', but got '{reduce}'")
     op = None if reduce is None else "sum" if reduce == "add" else "prod"
-    scatter_by("scatter", input, dim, index, value if src is None else src, op)
+    _scatter_by("scatter", input, dim, index, value if src is None else src, op)
     return input
 
 
 @operator
 def scatter_add_(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
-    scatter_by("scatter_add", input, dim, index, src, "sum")
+    _scatter_by("scatter_add", input, dim, index, src, "sum")
     return input
 
 
@@ -236,11 +236,11 @@ def scatter_reduce_(
         raise RuntimeError(f"scatter_reduce: there is no reduction '{reduce}'")
     if not include_self:  # Any of its own values is a fair start for an element's max or min.
         start = 0 if op == "sum" else 1 if op == "prod" else src
-        scatter_by("scatter_reduce", input, dim, index, start, None)
-    scatter_by("scatter_reduce", input, dim, index, src, op)
+        _scatter_by("scatter_reduce", input, dim, index, start, None)
+    _scatter_by("scatter_reduce", input, dim, index, src, op)
     if reduce == "mean":
         counts = full(int64, sizes_of(input), int(include_self))
-        scatter_by("scatter_reduce", counts, dim, index, 1, "sum")
+        _scatter_by("scatter_reduce", counts, dim, index, 1, "sum")
         counts = counts.clamp(min=1)
         store(input, input / counts if is_float(dtype_of(input)) else input // counts)
     return input
@@ -249,9 +249,9 @@ def scatter_reduce_(
 # Writing slices
 
 
-def write_slices(name: str, x: Tensor, dim: int, index: Tensor, source: Tensor, add: bool) -> None:
+def _write_slices(name: str, x: Tensor, dim: int, index: Tensor, source: Tensor, add: bool) -> None:
     require_same_dtype(name, x, source)
-    dim, index = canonical_dim(dim, rank_of(x)), position_vector(name, index)
+    dim, index = canonical_dim(dim, rank_of(x)), _position_vector(name, index)
     x, source = at_least_1d(x), at_least_1d(source)
     expected = replaced(sizes_of(x), dim, numel_of(index))
     if not same_sizes(sizes_of(source), expected):
@@ -265,13 +265,13 @@ def index_add_(
 ) -> Tensor:
     if not _braze.known(alpha == 1):
         source = source * tensor_of(alpha, dtype_of(source))
-    write_slices("index_add", input, dim, index, source, True)
+    _write_slices("index_add", input, dim, index, source, True)
     return input
 
 
 @operator
 def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
-    write_slices("index_copy", input, dim, index, source, False)
+    _write_slices("index_copy", input, dim, index, source, False)
     return input
 
 
@@ -280,12 +280,12 @@ def index_fill_(input: Tensor, dim: int, index: Tensor, value: Operand) -> Tenso
     if is_instance(value, Tensor) and rank_of(value) > 0:
         raise RuntimeError(f"index_fill: expected a 0-d value, but got shape {list(value.shape)}")
     target = moved(at_least_1d(input), canonical_dim(dim, rank_of(input)), 0)
-    index = position_vector("index_fill", index)
+    index = _position_vector("index_fill", index)
     _braze.scatter(target, (index,), tensor_of(value, dtype_of(input)), True, False)
     return input
 
 
-def with_part(name: str, x: Tensor, part_of: Any, source: Tensor) -> Tensor:
+def _with_part(name: str, x: Tensor, part_of: Any, source: Tensor) -> Tensor:
     result = x.clone()
     part = part_of(result)
     if not same_sizes(sizes_of(part), sizes_of(source)):
@@ -296,7 +296,7 @@ def with_part(name: str, x: Tensor, part_of: Any, source: Tensor) -> Tensor:
 
 @operator
 def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
-    return with_part("select_scatter", input, lambda x: x.select(dim, index), src)
+    return _with_part("select_scatter", input, lambda x: x.select(dim, index), src)
 
 
 @operator
@@ -309,14 +309,14 @@ def slice_scatter(
     step: int = 1,
 ) -> Tensor:
     key = (*[slice(None)] * canonical_dim(dim, rank_of(input)), slice(start, end, step))
-    return with_part("slice_scatter", input, lambda x: x[key], src)
+    return _with_part("slice_scatter", input, lambda x: x[key], src)
 
 
 @operator
 def diagonal_scatter(
     input: Tensor, src: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1
 ) -> Tensor:
-    return with_part("diagonal_scatter", input, lambda x: x.diagonal(offset, dim1, dim2), src)
+    return _with_part("diagonal_scatter", input, lambda x: x.diagonal(offset, dim1, dim2), src)
 
 
 index_put = on_a_copy(index_put_)

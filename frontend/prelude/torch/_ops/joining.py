@@ -19,7 +19,8 @@ from _braze import (
     sizes_of,
 )
 
-from torch._ops.common import (
+from torch._ops.views import unsqueeze
+from torch._support.common import (
     Tensor,
     along,
     at_least_1d,
@@ -35,13 +36,12 @@ from torch._ops.common import (
     require_sizes,
     same_sizes,
 )
-from torch._ops.views import unsqueeze
 from torch._types import Size
 
-CHANNELS_LAST = (0, 2, 3, 1)
+_CHANNELS_LAST = (0, 2, 3, 1)
 
 
-def require_tensors(name: str, tensors: Sequence[Tensor]) -> None:
+def _require_tensors(name: str, tensors: Sequence[Tensor]) -> None:
     if not is_sequence(tensors):
         raise TypeError(f"{name}: expected a list of tensors, but got {type(tensors).__name__}")
     if not tensors:
@@ -51,20 +51,20 @@ def require_tensors(name: str, tensors: Sequence[Tensor]) -> None:
             raise TypeError(f"{name}: expected tensors, but got {type(part).__name__}")
 
 
-def is_neutral(x: Tensor) -> bool:
+def _is_neutral(x: Tensor) -> bool:
     """PyTorch lets a tensor of the sizes [0] join tensors of any sizes."""
     return rank_of(x) == 1 and known(sizes_of(x)[0] == 0)
 
 
-def has_channels_last(x: Tensor) -> bool:
-    return not known_contiguous(x) and known_contiguous(permuted(x, CHANNELS_LAST))
+def _has_channels_last(x: Tensor) -> bool:
+    return not known_contiguous(x) and known_contiguous(permuted(x, _CHANNELS_LAST))
 
 
 @operator
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     if is_instance(tensors, list) and not is_static(tensors):
         return join_list("tensor.cat", tensors, dim)
-    require_tensors("cat", tensors)
+    _require_tensors("cat", tensors)
     kind = result_type(*tensors)
     rank = max([rank_of(x) for x in tensors])
     parts = []
@@ -73,7 +73,7 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
             parts.append(cast(x, kind))
         elif rank_of(x) != 1 or sizes_of(x)[0] != 0:
             raise RuntimeError(f"cat: cannot join shape {list(sizes_of(x))} in {rank} dimensions")
-    if rank == 1 and all([is_neutral(x) for x in parts]):
+    if rank == 1 and all([_is_neutral(x) for x in parts]):
         return full(kind, (0,), 0)
     dim, first = canonical_dim(dim, rank), sizes_of(parts[0])
     for x in parts[1:]:
@@ -82,8 +82,8 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
                 f"cat: sizes must match except in dimension {dim}, "
                 f"but got shapes {list(first)} and {list(sizes_of(x))}"
             )
-    if rank == 4 and all([has_channels_last(x) for x in parts]):
-        pixels = _braze.cat([permuted(x, CHANNELS_LAST) for x in parts], CHANNELS_LAST.index(dim))
+    if rank == 4 and all([_has_channels_last(x) for x in parts]):
+        pixels = _braze.cat([permuted(x, _CHANNELS_LAST) for x in parts], _CHANNELS_LAST.index(dim))
         return permuted(pixels, (0, 3, 1, 2))
     return _braze.cat(parts, dim)
 
@@ -92,7 +92,7 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     if is_instance(tensors, list) and not is_static(tensors):
         return join_list("tensor.stack", tensors, dim)
-    require_tensors("stack", tensors)
+    _require_tensors("stack", tensors)
     first = sizes_of(tensors[0])
     for x in tensors:
         if not same_sizes(sizes_of(x), first):
@@ -103,36 +103,36 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     return _braze.cat([unsqueeze(cast(x, kind), dim) for x in tensors], dim)
 
 
-def at_least_2d(x: Tensor) -> Tensor:
+def _at_least_2d(x: Tensor) -> Tensor:
     return x if rank_of(x) >= 2 else unsqueeze(at_least_1d(x), 0)
 
 
-def at_least_3d(x: Tensor) -> Tensor:
-    return x if rank_of(x) >= 3 else unsqueeze(at_least_2d(x), 2)
+def _at_least_3d(x: Tensor) -> Tensor:
+    return x if rank_of(x) >= 3 else unsqueeze(_at_least_2d(x), 2)
 
 
-def unpacked(tensors: Sequence[Any]) -> Sequence[Tensor]:
+def _unpacked(tensors: Sequence[Any]) -> Sequence[Tensor]:
     """The tensors of a call that may be spelled `f(a, b)` or `f([a, b])`."""
     return tensors[0] if len(tensors) == 1 and is_sequence(tensors[0]) else tensors
 
 
-def for_each(function: Any) -> Any:
+def _for_each(function: Any) -> Any:
     def of_several(*tensors: Any) -> Any:
         if len(tensors) == 1 and is_instance(tensors[0], Tensor):
             return function(tensors[0])
-        return tuple([function(x) for x in unpacked(tensors)])
+        return tuple([function(x) for x in _unpacked(tensors)])
 
     return operator(of_several)
 
 
-atleast_1d = for_each(at_least_1d)
-atleast_2d = for_each(at_least_2d)
-atleast_3d = for_each(at_least_3d)
+atleast_1d = _for_each(at_least_1d)
+atleast_2d = _for_each(_at_least_2d)
+atleast_3d = _for_each(_at_least_3d)
 
 
 @operator
 def hstack(tensors: Sequence[Tensor]) -> Tensor:
-    require_tensors("hstack", tensors)
+    _require_tensors("hstack", tensors)
     return cat(atleast_1d(tensors), 0 if rank_of(tensors[0]) <= 1 else 1)
 
 
@@ -185,7 +185,7 @@ def constant_pad_nd(input: Tensor, pad: Sizes, value: Number = 0) -> Tensor:
 
 @operator
 def broadcast_tensors(*tensors: Tensor) -> tuple[Tensor, ...]:
-    return broadcast(*unpacked(tensors))
+    return broadcast(*_unpacked(tensors))
 
 
 @operator
@@ -199,8 +199,8 @@ def broadcast_shapes(*shapes: Any) -> Size:
 
 @operator
 def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
-    tensors = unpacked(tensors)
-    require_tensors("meshgrid", tensors)
+    tensors = _unpacked(tensors)
+    _require_tensors("meshgrid", tensors)
     require_same_dtype("meshgrid", *tensors)
     if indexing not in (None, "ij", "xy"):
         raise RuntimeError(f"meshgrid: indexing must be 'ij' or 'xy', but got '{indexing}'")

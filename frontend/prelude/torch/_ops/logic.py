@@ -2,13 +2,13 @@
 
 from _braze import Number, dtype_of, pointwise, result_type
 
-from torch._ops.common import Tensor, boolean, cast, is_float, operator, refuse_bool
 from torch._ops.comparison import where
+from torch._support.common import Tensor, boolean, cast, is_float, operator, refuse_bool
 
 type Operand = Tensor | Number
 
 
-def bitwise(op: str, *operands: Operand) -> Tensor:
+def _bitwise(op: str, *operands: Operand) -> Tensor:
     kind = result_type(*operands)
     if is_float(kind):
         raise RuntimeError(f"bitwise {op}: expected bools or integers, but got {kind}")
@@ -17,34 +17,34 @@ def bitwise(op: str, *operands: Operand) -> Tensor:
 
 @operator
 def bitwise_and(input: Operand, other: Operand) -> Tensor:
-    return bitwise("and", input, other)
+    return _bitwise("and", input, other)
 
 
 @operator
 def bitwise_or(input: Operand, other: Operand) -> Tensor:
-    return bitwise("or", input, other)
+    return _bitwise("or", input, other)
 
 
 @operator
 def bitwise_xor(input: Operand, other: Operand) -> Tensor:
-    return bitwise("xor", input, other)
+    return _bitwise("xor", input, other)
 
 
 @operator
 def bitwise_not(input: Tensor) -> Tensor:
-    return bitwise("not", input)
+    return _bitwise("not", input)
 
 
 @operator
 def bitwise_left_shift(input: Operand, other: Operand) -> Tensor:
     refuse_bool("bitwise_left_shift", input, other)
-    return bitwise("shift_left", input, other)
+    return _bitwise("shift_left", input, other)
 
 
 @operator
 def bitwise_right_shift(input: Operand, other: Operand) -> Tensor:
     refuse_bool("bitwise_right_shift", input, other)
-    return bitwise("shift_right", input, other)
+    return _bitwise("shift_right", input, other)
 
 
 @operator
@@ -70,7 +70,7 @@ def logical_not(input: Tensor) -> Tensor:
 @operator
 def gcd(input: Tensor, other: Tensor) -> Tensor:
     refuse_bool("gcd", input, other)
-    a, b = bitwise("or", input, other * 0).abs(), bitwise("or", input * 0, other).abs()
+    a, b = _bitwise("or", input, other * 0).abs(), _bitwise("or", input * 0, other).abs()
     # Euclid's algorithm is slowest on Fibonacci numbers, which gain a byte in under 12 steps.
     for _ in range(12 * dtype_of(a).itemsize):
         is_done = b == 0

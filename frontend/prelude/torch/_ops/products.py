@@ -6,7 +6,8 @@ from typing import Any
 import _braze
 from _braze import Number, dtype_of, is_instance, known, sizes_of, static
 
-from torch._ops.common import (
+from torch._ops.reshaping import _view_as_sizes, _with_sizes
+from torch._support.common import (
     Tensor,
     broadcast_into,
     broadcast_sizes,
@@ -24,10 +25,9 @@ from torch._ops.common import (
     tensor_of,
     widened,
 )
-from torch._ops.reshaping import view_as_sizes, with_sizes
 
 
-def require_ranks(name: str, a: Tensor, a_rank: int, b: Tensor, b_rank: int) -> None:
+def _require_ranks(name: str, a: Tensor, a_rank: int, b: Tensor, b_rank: int) -> None:
     if rank_of(a) != a_rank or rank_of(b) != b_rank:
         raise RuntimeError(
             f"{name}: expected tensors of {a_rank} and {b_rank} dimensions, "
@@ -50,15 +50,15 @@ def matmul(input: Tensor, other: Tensor) -> Tensor:
     if len(right) == 2:
         if len(left) == 2:
             return _braze.matmul(input, other)
-        rows = view_as_sizes(input, (product(left[:-1]), left[-1]), known)
+        rows = _view_as_sizes(input, (product(left[:-1]), left[-1]), known)
         if rows is not None:
             return reshaped(_braze.matmul(rows, other), [*left[:-1], right[1]])
     if len(left) == 1:
-        return reshaped(batched(input.unsqueeze(0), other), [*right[:-2], right[-1]])
-    return batched(input, other)
+        return reshaped(_batched(input.unsqueeze(0), other), [*right[:-2], right[-1]])
+    return _batched(input, other)
 
 
-def batched(a: Tensor, b: Tensor) -> Tensor:
+def _batched(a: Tensor, b: Tensor) -> Tensor:
     batch = broadcast_sizes(sizes_of(a)[:-2], sizes_of(b)[:-2])
     a, b = [broadcast_into("matmul", x, [*batch, *sizes_of(x)[-2:]]) for x in (a, b)]
     return _braze.matmul(a, b)
@@ -66,13 +66,13 @@ def batched(a: Tensor, b: Tensor) -> Tensor:
 
 @operator
 def mm(input: Tensor, mat2: Tensor) -> Tensor:
-    require_ranks("mm", input, 2, mat2, 2)
+    _require_ranks("mm", input, 2, mat2, 2)
     return matmul(input, mat2)
 
 
 @operator
 def bmm(input: Tensor, mat2: Tensor) -> Tensor:
-    require_ranks("bmm", input, 3, mat2, 3)
+    _require_ranks("bmm", input, 3, mat2, 3)
     if input.size(0) != mat2.size(0):
         raise RuntimeError(f"bmm: batches of {input.size(0)} and {mat2.size(0)} matrices")
     return matmul(input, mat2)
@@ -80,13 +80,13 @@ def bmm(input: Tensor, mat2: Tensor) -> Tensor:
 
 @operator
 def mv(input: Tensor, vec: Tensor) -> Tensor:
-    require_ranks("mv", input, 2, vec, 1)
+    _require_ranks("mv", input, 2, vec, 1)
     return matmul(input, vec)
 
 
 @operator
 def dot(input: Tensor, tensor: Tensor) -> Tensor:
-    require_ranks("dot", input, 1, tensor, 1)
+    _require_ranks("dot", input, 1, tensor, 1)
     require_same_dtype("dot", input, tensor)
     refuse_bool("dot", input)
     if input.size(0) != tensor.size(0):
@@ -101,7 +101,7 @@ def vdot(input: Tensor, other: Tensor) -> Tensor:
 
 @operator
 def outer(input: Tensor, vec2: Tensor) -> Tensor:
-    require_ranks("outer", input, 1, vec2, 1)
+    _require_ranks("outer", input, 1, vec2, 1)
     return input.unsqueeze(1) * vec2
 
 
@@ -115,7 +115,7 @@ def inner(input: Tensor, other: Tensor) -> Tensor:
 # A product and a sum
 
 
-def added_to(name: str, x: Tensor, term: Tensor, beta: Number, alpha: Number) -> Tensor:
+def _added_to(name: str, x: Tensor, term: Tensor, beta: Number, alpha: Number) -> Tensor:
     """beta * x + alpha * term, where a beta of 0 hides even a NaN."""
     require_same_dtype(name, x, term)
     kind, x = dtype_of(x), broadcast_into(name, x, sizes_of(term))
@@ -130,14 +130,14 @@ def added_to(name: str, x: Tensor, term: Tensor, beta: Number, alpha: Number) ->
 def addmm(
     input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
-    return added_to("addmm", input, mm(mat1, mat2), beta, alpha)
+    return _added_to("addmm", input, mm(mat1, mat2), beta, alpha)
 
 
 @operator
 def baddbmm(
     input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
-    return added_to("baddbmm", input, bmm(batch1, batch2), beta, alpha)
+    return _added_to("baddbmm", input, bmm(batch1, batch2), beta, alpha)
 
 
 @operator(compute="float")
@@ -145,14 +145,14 @@ def addbmm(
     input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
     total = bmm(batch1, batch2).sum(0, dtype=dtype_of(batch1))
-    return added_to("addbmm", input, total, beta, alpha)
+    return _added_to("addbmm", input, total, beta, alpha)
 
 
 @operator(compute="float")
 def addmv(
     input: Tensor, mat: Tensor, vec: Tensor, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
-    return added_to("addmv", input, mv(mat, vec), beta, alpha)
+    return _added_to("addmv", input, mv(mat, vec), beta, alpha)
 
 
 @operator(compute="float")
@@ -160,17 +160,17 @@ def addr(
     input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
     kind = _braze.result_type(input, vec1, vec2)
-    return added_to("addr", cast(input, kind), cast(outer(vec1, vec2), kind), beta, alpha)
+    return _added_to("addr", cast(input, kind), cast(outer(vec1, vec2), kind), beta, alpha)
 
 
 # Over any dimensions
 
 
-def as_matrices(x: Tensor, *groups: Sequence[int]) -> Tensor:
+def _as_matrices(x: Tensor, *groups: Sequence[int]) -> Tensor:
     """x with each group of its dimensions merged into one."""
     sizes = sizes_of(x)
     order = [dim for group in groups for dim in group]
-    return with_sizes(permuted(x, order), [product([sizes[d] for d in group]) for group in groups])
+    return _with_sizes(permuted(x, order), [product([sizes[d] for d in group]) for group in groups])
 
 
 @operator
@@ -185,14 +185,14 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
     if len(a_inner) != len(b_inner):
         raise RuntimeError(f"tensordot: {dims[0]} and {dims[1]} differ in length")
     for i, j in zip(a_inner, b_inner):
-        a, b = matched("tensordot", a, i, b, j)
+        a, b = _matched("tensordot", a, i, b, j)
     a_outer = [d for d in range(rank_of(a)) if d not in a_inner]
     b_outer = [d for d in range(rank_of(b)) if d not in b_inner]
-    result = matmul(as_matrices(a, a_outer, a_inner), as_matrices(b, b_inner, b_outer))
+    result = matmul(_as_matrices(a, a_outer, a_inner), _as_matrices(b, b_inner, b_outer))
     return reshaped(result, [a.size(d) for d in a_outer] + [b.size(d) for d in b_outer])
 
 
-def matched(name: str, a: Tensor, i: int, b: Tensor, j: int) -> tuple[Tensor, Tensor]:
+def _matched(name: str, a: Tensor, i: int, b: Tensor, j: int) -> tuple[Tensor, Tensor]:
     """Broadcasts dimension i of a with dimension j of b."""
     a_sizes, b_sizes = list(sizes_of(a)), list(sizes_of(b))
     if known(a_sizes[i] == b_sizes[j]):

@@ -16,7 +16,8 @@ from _braze import (
     unsupported,
 )
 
-from torch._ops.common import (
+from torch._ops.creation import _accept_options, _laid_out_like, _sizes_given
+from torch._support.common import (
     Tensor,
     cast,
     computed_in,
@@ -34,44 +35,45 @@ from torch._ops.common import (
     require_sizes,
     reshaped,
 )
-from torch._ops.creation import accept_options, laid_out_like, sizes_given
 from torch._types import dtype as DType
 
-SIGNIFICANT_BITS = {"float16": 11, "bfloat16": 8, "float32": 24, "float64": 53}
+_SIGNIFICANT_BITS = {"float16": 11, "bfloat16": 8, "float32": 24, "float64": 53}
 
 
-def random_bits(sizes: Sizes, generator: Any) -> Tensor:
+def _random_bits(sizes: Sizes, generator: Any) -> Tensor:
     if generator is not None:
         unsupported("a generator of one's own")
     return pointwise("random_bits", random_key(), reshaped(iota(product(sizes)), sizes))
 
 
-def fraction(bits: Tensor, count: int, kind: DType) -> Tensor:
+def _fraction(bits: Tensor, count: int, kind: DType) -> Tensor:
     """The lowest `count` bits as a float in [0, 1)."""
     return copy(pointwise("and", bits, (1 << count) - 1), kind) * 2.0**-count
 
 
-def uniform(sizes: Sizes, kind: DType, generator: Any) -> Tensor:
+def _uniform(sizes: Sizes, kind: DType, generator: Any) -> Tensor:
     """In [0, 1), in the dtype that `kind` is computed in. Rounding it to `kind` is exact."""
     if not is_float(kind):
         raise RuntimeError(f"random floats need a floating-point dtype, but got {kind}")
-    return fraction(random_bits(sizes, generator), SIGNIFICANT_BITS[kind._name], computed_in(kind))
+    return _fraction(
+        _random_bits(sizes, generator), _SIGNIFICANT_BITS[kind._name], computed_in(kind)
+    )
 
 
-def gaussian(sizes: Sizes, kind: DType, generator: Any) -> Tensor:
+def _gaussian(sizes: Sizes, kind: DType, generator: Any) -> Tensor:
     """Box and Muller's transform of the two halves of each draw."""
     if not is_float(kind):
         raise RuntimeError(f"random floats need a floating-point dtype, but got {kind}")
-    bits, count = random_bits(sizes, generator), 32 if kind is float64 else 24
-    u = fraction(bits, count, computed_in(kind))
-    v = fraction(pointwise("shift_right", bits, 32), count, computed_in(kind))
+    bits, count = _random_bits(sizes, generator), 32 if kind is float64 else 24
+    u = _fraction(bits, count, computed_in(kind))
+    v = _fraction(pointwise("shift_right", bits, 32), count, computed_in(kind))
     return pointwise("sqrt", pointwise("log", 1 - u) * -2.0) * pointwise("cos", v * (2 * pi))
 
 
-def integers(low: int, high: int, sizes: Sizes, generator: Any) -> Tensor:
+def _integers(low: int, high: int, sizes: Sizes, generator: Any) -> Tensor:
     if low >= high:
         raise RuntimeError(f"random integers need low < high, but got {low} and {high}")
-    return pointwise("rem", random_bits(sizes, generator) & ~(-1 << 63), high - low) + low
+    return pointwise("rem", _random_bits(sizes, generator) & ~(-1 << 63), high - low) + low
 
 
 # New tensors
@@ -85,8 +87,8 @@ def rand(
     dtype: DType | None = None,
     **options: Any,
 ) -> Tensor:
-    accept_options("rand", options)
-    return cast(uniform(sizes_given("rand", sizes, size), dtype or float32, generator), dtype)
+    _accept_options("rand", options)
+    return cast(_uniform(_sizes_given("rand", sizes, size), dtype or float32, generator), dtype)
 
 
 @operator
@@ -97,8 +99,8 @@ def randn(
     dtype: DType | None = None,
     **options: Any,
 ) -> Tensor:
-    accept_options("randn", options)
-    return cast(gaussian(sizes_given("randn", sizes, size), dtype or float32, generator), dtype)
+    _accept_options("randn", options)
+    return cast(_gaussian(_sizes_given("randn", sizes, size), dtype or float32, generator), dtype)
 
 
 @operator
@@ -111,34 +113,34 @@ def randint(
     dtype: DType | None = None,
     **options: Any,
 ) -> Tensor:
-    accept_options("randint", options)
+    _accept_options("randint", options)
     if is_sequence(high):
         high, size = None, high
     if high is None:
         low, high = 0, low
-    return cast(integers(low, high, sizes_given("randint", (), size), generator), dtype)
+    return cast(_integers(low, high, _sizes_given("randint", (), size), generator), dtype)
 
 
 @operator
 def randperm(n: int, *, generator: Any = None, dtype: DType = int64, **options: Any) -> Tensor:
-    accept_options("randperm", options)
+    _accept_options("randperm", options)
     require_sizes("randperm", (n,))
-    return cast(random_bits((n,), generator).argsort(), dtype)
+    return cast(_random_bits((n,), generator).argsort(), dtype)
 
 
-def like(function: Any) -> Any:
+def _like(function: Any) -> Any:
     def function_like(
         input: Tensor, *args: Any, dtype: Any = None, memory_format: Any = None, **options: Any
     ) -> Tensor:
         result = function(*args, size=sizes_of(input), dtype=dtype or dtype_of(input), **options)
-        return laid_out_like(input, result, memory_format)
+        return _laid_out_like(input, result, memory_format)
 
     return operator(function_like)
 
 
-rand_like = like(rand)
-randn_like = like(randn)
-randint_like = like(randint)
+rand_like = _like(rand)
+randn_like = _like(randn)
+randint_like = _like(randint)
 
 
 @operator
@@ -157,7 +159,7 @@ def bernoulli(input: Tensor, p: Any = None, *, generator: Any = None) -> Tensor:
     elif not is_instance(p, Tensor):
         if (p < 0) | (p > 1):
             raise RuntimeError(f"bernoulli: p must be in [0, 1], but got {p}")
-    return copy(uniform(sizes_of(input), float32, generator) < p, dtype_of(input))
+    return copy(_uniform(sizes_of(input), float32, generator) < p, dtype_of(input))
 
 
 @operator
@@ -173,17 +175,17 @@ def multinomial(
         raise RuntimeError("multinomial: weights must be finite, not negative, and not all zero")
     if replacement:
         bounds = copy(input, float64).cumsum(-1)
-        draws = uniform([*input.shape[:-1], num_samples], float64, generator) * bounds[..., -1:]
+        draws = _uniform([*input.shape[:-1], num_samples], float64, generator) * bounds[..., -1:]
         return bounds.searchsorted(draws, right=True)
     # A race: each entry arrives after an exponential time, at a rate of its weight.
-    times = -(1 - uniform(sizes_of(input), float64, generator)).log()
+    times = -(1 - _uniform(sizes_of(input), float64, generator)).log()
     return (input / times.clamp(min=1e-300)).topk(num_samples).indices
 
 
 # Overwriting
 
 
-def drawn_into(target: Tensor, values: Tensor) -> Tensor:
+def _drawn_into(target: Tensor, values: Tensor) -> Tensor:
     store(target, values)
     return target
 
@@ -192,14 +194,14 @@ def drawn_into(target: Tensor, values: Tensor) -> Tensor:
 def uniform_(input: Tensor, a: float = 0.0, b: float = 1.0, *, generator: Any = None) -> Tensor:
     if a > b:
         raise RuntimeError(f"uniform_: expected from <= to, but got {a} and {b}")
-    return drawn_into(input, uniform(sizes_of(input), dtype_of(input), generator) * (b - a) + a)
+    return _drawn_into(input, _uniform(sizes_of(input), dtype_of(input), generator) * (b - a) + a)
 
 
 @operator
 def normal_(input: Tensor, mean: float = 0.0, std: float = 1.0, *, generator: Any = None) -> Tensor:
     if std < 0:
         raise RuntimeError(f"normal_: std must not be negative, but got {std}")
-    return drawn_into(input, gaussian(sizes_of(input), dtype_of(input), generator) * std + mean)
+    return _drawn_into(input, _gaussian(sizes_of(input), dtype_of(input), generator) * std + mean)
 
 
 @operator
@@ -207,13 +209,13 @@ def exponential_(input: Tensor, lambd: float = 1.0, *, generator: Any = None) ->
     require_float("exponential_", input)
     if lambd <= 0:
         raise RuntimeError(f"exponential_: the rate must be positive, but got {lambd}")
-    draws = uniform(sizes_of(input), float64, generator)
-    return drawn_into(input, pointwise("log1p", -draws) / -lambd)
+    draws = _uniform(sizes_of(input), float64, generator)
+    return _drawn_into(input, pointwise("log1p", -draws) / -lambd)
 
 
 @operator
 def bernoulli_(input: Tensor, p: Any = 0.5, *, generator: Any = None) -> Tensor:
-    return drawn_into(input, bernoulli(input, p, generator=generator))
+    return _drawn_into(input, bernoulli(input, p, generator=generator))
 
 
 @operator
@@ -221,4 +223,4 @@ def random_(input: Tensor, *bounds: int, generator: Any = None) -> Tensor:
     if not bounds:
         unsupported("Tensor.random_ without bounds")
     low, high = bounds if len(bounds) > 1 else (0, bounds[0])
-    return drawn_into(input, integers(low, high, sizes_of(input), generator))
+    return _drawn_into(input, _integers(low, high, sizes_of(input), generator))

@@ -20,7 +20,8 @@ from _braze import (
     strides_of,
 )
 
-from torch._ops.common import (
+from torch._ops.indexing import _picked, _position_vector
+from torch._support.common import (
     Dims,
     Tensor,
     along,
@@ -40,7 +41,6 @@ from torch._ops.common import (
     reshaped,
     tensor_of,
 )
-from torch._ops.indexing import picked, position_vector
 
 # Reversing and rotating
 
@@ -50,7 +50,7 @@ def flip(input: Tensor, *axes: Any, dims: Dims = None) -> Tensor:
     sizes, result = sizes_of(input), input
     for dim in canonical_dims(int_list(axes) if dims is None else dims, len(sizes)):
         if sizes:
-            result = picked(result, dim, sizes[dim] - 1 - iota(sizes[dim]))
+            result = _picked(result, dim, sizes[dim] - 1 - iota(sizes[dim]))
     return input.clone() if result is input else result
 
 
@@ -87,7 +87,7 @@ def roll(input: Tensor, shifts: int | Sizes, dims: Dims = None) -> Tensor:
         size = entry_at(sizes_of(input), dim)
         period = int_max(size, 1)
         sources = pointwise("rem", iota(size) + -shift % period, period)
-        input = picked(input, canonical_dim(dim, rank_of(input)), sources)
+        input = _picked(input, canonical_dim(dim, rank_of(input)), sources)
     return input
 
 
@@ -132,7 +132,7 @@ def repeat_interleave(
     sizes = sizes_of(input)
     size, dim = entry_at(sizes, dim), canonical_dim(dim, len(sizes))
     if is_instance(repeats, Tensor):
-        result = picked(input, dim, owners(repeats, size))
+        result = _picked(input, dim, _owners(repeats, size))
     else:
         require_sizes("repeat_interleave", (repeats,))
         copies = input.unsqueeze(dim + 1)
@@ -144,9 +144,9 @@ def repeat_interleave(
     return result
 
 
-def owners(repeats: Tensor, size: int) -> Tensor:
+def _owners(repeats: Tensor, size: int) -> Tensor:
     """Each position below `size`, as often as `repeats` says."""
-    counts = position_vector("repeat_interleave", repeats)
+    counts = _position_vector("repeat_interleave", repeats)
     counts = broadcast_into("repeat_interleave", counts, (size,))
     if (counts < 0).any():
         raise RuntimeError("repeat_interleave: repeats must not be negative")
@@ -157,24 +157,24 @@ def owners(repeats: Tensor, size: int) -> Tensor:
 # Triangles and diagonals
 
 
-def offsets_from_diagonal(name: str, x: Tensor) -> Tensor:
+def _offsets_from_diagonal(name: str, x: Tensor) -> Tensor:
     if rank_of(x) < 2:
         raise RuntimeError(f"{name}: expected at least 2 dimensions, but got {rank_of(x)}")
     return iota(x.size(-1)) - along(iota(x.size(-2)), 0, 2)
 
 
-def kept_where(mask: Tensor, x: Tensor) -> Tensor:
+def _kept_where(mask: Tensor, x: Tensor) -> Tensor:
     return compact(pointwise("where", mask, x, tensor_of(0, dtype_of(x))))
 
 
 @operator
 def tril(input: Tensor, diagonal: int = 0) -> Tensor:
-    return kept_where(offsets_from_diagonal("tril", input) <= diagonal, input)
+    return _kept_where(_offsets_from_diagonal("tril", input) <= diagonal, input)
 
 
 @operator
 def triu(input: Tensor, diagonal: int = 0) -> Tensor:
-    return kept_where(offsets_from_diagonal("triu", input) >= diagonal, input)
+    return _kept_where(_offsets_from_diagonal("triu", input) >= diagonal, input)
 
 
 @operator

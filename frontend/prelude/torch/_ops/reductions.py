@@ -5,7 +5,8 @@ from typing import Any
 import _braze
 from _braze import copy, dtype_of, is_instance, pointwise, reduce, sizes_of, static
 
-from torch._ops.common import (
+from torch._ops.comparison import isnan, where
+from torch._support.common import (
     Dims,
     Tensor,
     at_least_1d,
@@ -33,26 +34,25 @@ from torch._ops.common import (
     uint8,
     widened,
 )
-from torch._ops.comparison import isnan, where
 from torch._types import dtype as DType
 
-MaxResult = named_result("max", "values", "indices")
-MinResult = named_result("min", "values", "indices")
-MinMaxResult = named_result("aminmax", "min", "max")
+_MaxResult = named_result("max", "values", "indices")
+_MinResult = named_result("min", "values", "indices")
+_MinMaxResult = named_result("aminmax", "min", "max")
 
 
-def reduced_dims(x: Tensor, dim: Dims) -> list[int]:
+def _reduced_dims(x: Tensor, dim: Dims) -> list[int]:
     """None, and an empty list too, stand for all dimensions."""
     dims = canonical_dims(None if is_sequence(dim) and not dim else dim, rank_of(x))
     return dims if rank_of(x) else []
 
 
-def count_of(x: Tensor, dims: list[int]) -> int:
+def _count_of(x: Tensor, dims: list[int]) -> int:
     sizes = sizes_of(x)
     return product([sizes[d] for d in dims])
 
 
-def reduced(op: str, x: Tensor, dims: list[int], keepdim: bool) -> Tensor:
+def _reduced(op: str, x: Tensor, dims: list[int], keepdim: bool) -> Tensor:
     sizes = sizes_of(x)
     if not dims:
         return reduce(op, x.unsqueeze(-1), 1)
@@ -64,15 +64,15 @@ def reduced(op: str, x: Tensor, dims: list[int], keepdim: bool) -> Tensor:
     return reshaped(result, [1 if d in dims else sizes[d] for d in range(len(sizes))])
 
 
-def extreme(op: str, x: Tensor, dim: Dims, keepdim: bool) -> Tensor:
+def _extreme(op: str, x: Tensor, dim: Dims, keepdim: bool) -> Tensor:
     """A reduction that has no result for no elements."""
-    dims = reduced_dims(x, dim)
-    if count_of(x, dims) == 0:
+    dims = _reduced_dims(x, dim)
+    if _count_of(x, dims) == 0:
         raise IndexError(f"{op}: cannot reduce an empty dimension of shape {list(sizes_of(x))}")
-    return reduced(op, x, dims, keepdim)
+    return _reduced(op, x, dims, keepdim)
 
 
-def accumulated(x: Tensor, kind: DType | None) -> Tensor:
+def _accumulated(x: Tensor, kind: DType | None) -> Tensor:
     """x in the dtype of its sums: integers add up as int64."""
     return cast(x, kind or (dtype_of(x) if is_float(dtype_of(x)) else int64))
 
@@ -84,24 +84,24 @@ def accumulated(x: Tensor, kind: DType | None) -> Tensor:
 def sum(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
-    return reduced("sum", accumulated(input, dtype), reduced_dims(input, dim), keepdim)
+    return _reduced("sum", _accumulated(input, dtype), _reduced_dims(input, dim), keepdim)
 
 
 @operator
 def prod(
     input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
-    return reduced("prod", accumulated(input, dtype), reduced_dims(input, dim), keepdim)
+    return _reduced("prod", _accumulated(input, dtype), _reduced_dims(input, dim), keepdim)
 
 
 @operator
 def mean(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
-    x, dims = cast(input, dtype), reduced_dims(input, dim)
+    x, dims = cast(input, dtype), _reduced_dims(input, dim)
     require_float("mean", x)
-    total = reduced("sum", widened(x), dims, keepdim)
-    return cast(pointwise("div", total, count_of(x, dims)), dtype_of(x))
+    total = _reduced("sum", widened(x), dims, keepdim)
+    return cast(pointwise("div", total, _count_of(x, dims)), dtype_of(x))
 
 
 @operator
@@ -143,20 +143,20 @@ def trace(input: Tensor) -> Tensor:
 # Truth
 
 
-def truth(op: str, x: Tensor, dim: Dims, keepdim: bool) -> Tensor:
+def _truth(op: str, x: Tensor, dim: Dims, keepdim: bool) -> Tensor:
     dims = canonical_dims(dim, rank_of(x))
-    result = reduced(op, cast(x, boolean), dims if rank_of(x) else [], keepdim)
+    result = _reduced(op, cast(x, boolean), dims if rank_of(x) else [], keepdim)
     return copy(result, uint8) if dtype_of(x) is uint8 else result
 
 
 @operator
 def all(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
-    return truth("min", input, dim, keepdim)
+    return _truth("min", input, dim, keepdim)
 
 
 @operator
 def any(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
-    return truth("max", input, dim, keepdim)
+    return _truth("max", input, dim, keepdim)
 
 
 # Extremes
@@ -164,48 +164,48 @@ def any(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
 
 @operator
 def amax(input: Tensor, dim: Dims = (), keepdim: bool = False) -> Tensor:
-    return extreme("max", input, dim, keepdim)
+    return _extreme("max", input, dim, keepdim)
 
 
 @operator
 def amin(input: Tensor, dim: Dims = (), keepdim: bool = False) -> Tensor:
-    return extreme("min", input, dim, keepdim)
+    return _extreme("min", input, dim, keepdim)
 
 
 @operator
 def aminmax(input: Tensor, *, dim: int | None = None, keepdim: bool = False) -> Any:
-    return MinMaxResult(amin(input, dim, keepdim), amax(input, dim, keepdim))
+    return _MinMaxResult(amin(input, dim, keepdim), amax(input, dim, keepdim))
 
 
 @operator
 def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
     refuse_bool("argmax", input)
-    return extreme("argmax", input, dim, keepdim)
+    return _extreme("argmax", input, dim, keepdim)
 
 
 @operator
 def argmin(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
     refuse_bool("argmin", input)
-    return extreme("argmin", input, dim, keepdim)
+    return _extreme("argmin", input, dim, keepdim)
 
 
-def max_or_min(op: str, result: Any, x: Tensor, dim: Any, keepdim: bool) -> Any:
+def _max_or_min(op: str, result: Any, x: Tensor, dim: Any, keepdim: bool) -> Any:
     if is_instance(dim, Tensor):
         return pointwise(op, x, dim)
     if dim is None:
-        return extreme(op, x, None, False)
+        return _extreme(op, x, None, False)
     dim = canonical_dim(dim, rank_of(x))
-    return result(extreme(op, x, dim, keepdim), extreme("arg" + op, x, dim, keepdim))
+    return result(_extreme(op, x, dim, keepdim), _extreme("arg" + op, x, dim, keepdim))
 
 
 @operator
 def max(input: Tensor, dim: Any = None, keepdim: bool = False, other: Tensor | None = None) -> Any:
-    return max_or_min("max", MaxResult, input, dim if other is None else other, keepdim)
+    return _max_or_min("max", _MaxResult, input, dim if other is None else other, keepdim)
 
 
 @operator
 def min(input: Tensor, dim: Any = None, keepdim: bool = False, other: Tensor | None = None) -> Any:
-    return max_or_min("min", MinResult, input, dim if other is None else other, keepdim)
+    return _max_or_min("min", _MinResult, input, dim if other is None else other, keepdim)
 
 
 # Exponentials
@@ -213,10 +213,10 @@ def min(input: Tensor, dim: Any = None, keepdim: bool = False, other: Tensor | N
 
 @operator(compute="float")
 def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
-    x, dims = floating(input), reduced_dims(input, dim)
-    peak = reduced("max", x, dims, True)
+    x, dims = floating(input), _reduced_dims(input, dim)
+    peak = _reduced("max", x, dims, True)
     peak = where(pointwise("abs", peak) == inf, 0.0, peak)
-    total = reduced("sum", pointwise("exp", x - peak), dims, keepdim)
+    total = _reduced("sum", pointwise("exp", x - peak), dims, keepdim)
     return pointwise("log", total) + reshaped(peak, sizes_of(total))
 
 
@@ -224,10 +224,10 @@ def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
 def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
     input = cast(input, dtype)
     require_float("softmax", input)
-    x, dims = widened(input), reduced_dims(input, dim)
-    powers = pointwise("exp", pointwise("sub", x, reduced("max", x, dims, True)))
+    x, dims = widened(input), _reduced_dims(input, dim)
+    powers = pointwise("exp", pointwise("sub", x, _reduced("max", x, dims, True)))
     # The sum is at least 1, so its reciprocal costs one rounding and cannot overflow.
-    result = pointwise("mul", powers, pointwise("div", 1.0, reduced("sum", powers, dims, True)))
+    result = pointwise("mul", powers, pointwise("div", 1.0, _reduced("sum", powers, dims, True)))
     return compact(cast(result, dtype_of(input)))
 
 

@@ -23,7 +23,7 @@ from _braze import (
 )
 
 from torch import _types
-from torch._ops.common import (
+from torch._support.common import (
     Tensor,
     at_least_1d,
     canonical_dim,
@@ -39,7 +39,7 @@ from torch._ops.common import (
 )
 
 
-def inferred(shape: Sizes, count: int) -> list[int]:
+def _inferred(shape: Sizes, count: int) -> list[int]:
     """The shape for `count` elements, with its -1 worked out."""
     unknowns, given = 0, 1
     for size in shape:
@@ -58,13 +58,13 @@ def inferred(shape: Sizes, count: int) -> list[int]:
     return sizes
 
 
-def view_as_sizes(x: Tensor, sizes: Sizes, holds: Callable[[bool], bool]) -> Tensor | None:
+def _view_as_sizes(x: Tensor, sizes: Sizes, holds: Callable[[bool], bool]) -> Tensor | None:
     """The view of these sizes, if there is one. `holds` settles what depends on symbols."""
     if known_contiguous(x) or holds(numel_of(x) == 0):
         return reshaped(x, sizes)
     # Each run of evenly spaced elements must be covered by whole dimensions of the result.
     strides, dim = [1] * len(sizes), len(sizes)
-    for length, stride in even_runs(x, holds):
+    for length, stride in _even_runs(x, holds):
         covered = 1
         while not holds(covered == length) or dim > 0 and known(sizes[dim - 1] == 1):
             if dim == 0:
@@ -75,7 +75,7 @@ def view_as_sizes(x: Tensor, sizes: Sizes, holds: Callable[[bool], bool]) -> Ten
     return strided(x, sizes, strides, offset_of(x))
 
 
-def even_runs(x: Tensor, holds: Callable[[bool], bool]) -> list[tuple[int, int]]:
+def _even_runs(x: Tensor, holds: Callable[[bool], bool]) -> list[tuple[int, int]]:
     """The lengths and strides of x's dimensions from the last, merged where they can be."""
     runs = []
     for size, stride in reversed(list(zip(sizes_of(x), strides_of(x)))):
@@ -88,16 +88,16 @@ def even_runs(x: Tensor, holds: Callable[[bool], bool]) -> list[tuple[int, int]]
     return runs
 
 
-def with_sizes(x: Tensor, sizes: Sizes) -> Tensor:
+def _with_sizes(x: Tensor, sizes: Sizes) -> Tensor:
     """A view if there is one, else a copy."""
-    result = view_as_sizes(x, sizes, known)
+    result = _view_as_sizes(x, sizes, known)
     if result is not None:
         return result
     copy = reshaped(dense(x), sizes)
     is_settled = all(is_static(n) for n in (*sizes_of(x), *strides_of(x)))
     if is_settled or may_stand_for_view(copy, x):
         return copy
-    result = view_as_sizes(x, sizes, static)
+    result = _view_as_sizes(x, sizes, static)
     return copy if result is None else result
 
 
@@ -116,15 +116,15 @@ def _view_bytes(input: Tensor, kind: Any) -> Tensor:
 
 
 @operator
-def view(input: Tensor, *shape: Any, size: Sizes | None = None, dtype: Any = None) -> Tensor:
+def _view(input: Tensor, *shape: Any, size: Sizes | None = None, dtype: Any = None) -> Tensor:
     if len(shape) == 1 and is_instance(shape[0], _types.dtype):
         dtype = shape[0]
     if dtype is not None:
         return input.detach() if dtype is dtype_of(input) else _view_bytes(input, dtype)
-    sizes = inferred(int_list(shape if size is None else size), numel_of(input))
-    result = view_as_sizes(input, sizes, known)
+    sizes = _inferred(int_list(shape if size is None else size), numel_of(input))
+    result = _view_as_sizes(input, sizes, known)
     if result is None:
-        result = view_as_sizes(input, sizes, static)
+        result = _view_as_sizes(input, sizes, static)
     if result is None:
         raise RuntimeError(
             f"view size {sizes} is not compatible with the input's size {list(sizes_of(input))} "
@@ -135,12 +135,14 @@ def view(input: Tensor, *shape: Any, size: Sizes | None = None, dtype: Any = Non
 
 @operator
 def reshape(input: Tensor, *sizes: Any, shape: Sizes | None = None) -> Tensor:
-    return with_sizes(input, inferred(int_list(sizes if shape is None else shape), numel_of(input)))
+    return _with_sizes(
+        input, _inferred(int_list(sizes if shape is None else shape), numel_of(input))
+    )
 
 
 @operator
 def view_as(input: Tensor, other: Tensor) -> Tensor:
-    return view(input, sizes_of(other))
+    return _view(input, sizes_of(other))
 
 
 @operator
@@ -156,7 +158,9 @@ def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
         raise RuntimeError(f"flatten: start_dim {start_dim} comes after end_dim {end_dim}")
     if first == last:
         return at_least_1d(input)
-    return with_sizes(input, [*sizes[:first], product(sizes[first : last + 1]), *sizes[last + 1 :]])
+    return _with_sizes(
+        input, [*sizes[:first], product(sizes[first : last + 1]), *sizes[last + 1 :]]
+    )
 
 
 @operator
@@ -169,7 +173,7 @@ def unflatten(input: Tensor, dim: int, sizes: Sizes) -> Tensor:
     if not sizes:
         raise RuntimeError("unflatten: sizes must not be empty")
     own, strides = sizes_of(input), strides_of(input)
-    parts = inferred(int_list(sizes), entry_at(own, dim))
+    parts = _inferred(int_list(sizes), entry_at(own, dim))
     dim = canonical_dim(dim, len(own))
     steps = [stride * strides[dim] for stride in contiguous_strides(parts)]
     return strided(

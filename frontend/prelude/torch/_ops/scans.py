@@ -5,7 +5,10 @@ from typing import Any
 
 from _braze import dtype_of, int_max, iota, pointwise, routine, sizes_of, static
 
-from torch._ops.common import (
+from torch._ops.indexing import _picked
+from torch._ops.joining import cat
+from torch._ops.reductions import _accumulated
+from torch._support.common import (
     Tensor,
     along,
     at_least_1d,
@@ -22,16 +25,13 @@ from torch._ops.common import (
     reshaped,
     sliced,
 )
-from torch._ops.indexing import picked
-from torch._ops.joining import cat
-from torch._ops.reductions import accumulated
 from torch._types import dtype as DType
 
-CumMaxResult = named_result("cummax", "values", "indices")
-CumMinResult = named_result("cummin", "values", "indices")
+_CumMaxResult = named_result("cummax", "values", "indices")
+_CumMinResult = named_result("cummin", "values", "indices")
 
 
-def scan(op: str, x: Tensor, dim: int) -> Tensor:
+def _scan(op: str, x: Tensor, dim: int) -> Tensor:
     dim, last = canonical_dim(dim, rank_of(x)), max(rank_of(x) - 1, 0)
     rows = moved(x, dim, last)
     return compact(moved(routine("tensor.scan", dtype_of(x), sizes_of(rows), rows, op), last, dim))
@@ -39,41 +39,41 @@ def scan(op: str, x: Tensor, dim: int) -> Tensor:
 
 @operator
 def cumsum(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
-    return scan("sum", accumulated(input, dtype), dim)
+    return _scan("sum", _accumulated(input, dtype), dim)
 
 
 @operator
 def cumprod(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
-    return scan("prod", accumulated(input, dtype), dim)
+    return _scan("prod", _accumulated(input, dtype), dim)
 
 
-def strides_of_scan(length: int) -> list[int]:
+def _strides_of_scan(length: int) -> list[int]:
     """1, 2, 4, ...: a scan that looks this far back in turn has seen all that came before."""
     return [1 << i for i in range(max(static(length) - 1, 0).bit_length())]
 
 
-def running_extreme(x: Tensor, dim: int, result: Callable[..., Any], is_max: bool) -> Any:
+def _running_extreme(x: Tensor, dim: int, result: Callable[..., Any], is_max: bool) -> Any:
     """Of equal elements the last wins, and a NaN wins over any number."""
     dim, values = canonical_dim(dim, rank_of(x)), at_least_1d(x)
     places = iota(values.size(dim))
     indices = along(places, dim, rank_of(values)).expand_as(values)
-    for distance in strides_of_scan(values.size(dim)):
+    for distance in _strides_of_scan(values.size(dim)):
         back = (places - distance).clamp(min=0)
-        earlier = picked(values, dim, back)
+        earlier = _picked(values, dim, back)
         stays = values.isnan() | (values >= earlier if is_max else values <= earlier)
         values = pointwise("where", stays, values, earlier)
-        indices = pointwise("where", stays, indices, picked(indices, dim, back))
+        indices = pointwise("where", stays, indices, _picked(indices, dim, back))
     return result(reshaped(dense(values), sizes_of(x)), reshaped(dense(indices), sizes_of(x)))
 
 
 @operator
 def cummax(input: Tensor, dim: int) -> Any:
-    return running_extreme(input, dim, CumMaxResult, True)
+    return _running_extreme(input, dim, _CumMaxResult, True)
 
 
 @operator
 def cummin(input: Tensor, dim: int) -> Any:
-    return running_extreme(input, dim, CumMinResult, False)
+    return _running_extreme(input, dim, _CumMinResult, False)
 
 
 @operator(compute="float")
@@ -81,13 +81,13 @@ def logcumsumexp(input: Tensor, dim: int) -> Tensor:
     require_float("logcumsumexp", input)
     dim, totals = canonical_dim(dim, rank_of(input)), at_least_1d(input)
     size = totals.size(dim)
-    for distance in strides_of_scan(size):
+    for distance in _strides_of_scan(size):
         earlier, later = [sliced(totals, dim, start, size - distance) for start in (0, distance)]
         totals = cat([sliced(totals, dim, 0, distance), earlier.logaddexp(later)], dim)
     return reshaped(dense(totals), sizes_of(input))
 
 
-def neighbours(x: Tensor, dim: int) -> tuple[Tensor, Tensor]:
+def _neighbours(x: Tensor, dim: int) -> tuple[Tensor, Tensor]:
     """All but the last, and all but the first."""
     size = entry_at(sizes_of(x), dim)
     dim, length = canonical_dim(dim, rank_of(x)), int_max(size - 1, 0)
@@ -110,13 +110,13 @@ def diff(
     if prepend is not None or append is not None:
         input = cat([x for x in (prepend, input, append) if x is not None], dim)
     for _ in range(static(n)):
-        earlier, later = neighbours(input, dim)
+        earlier, later = _neighbours(input, dim)
         input = later ^ earlier if dtype_of(input) is boolean else later - earlier
     return input
 
 
-def trapezoids(y: Tensor, x: Tensor | None, dx: float, dim: int) -> Tensor:
-    earlier, later = neighbours(y, dim)
+def _trapezoids(y: Tensor, x: Tensor | None, dx: float, dim: int) -> Tensor:
+    earlier, later = _neighbours(y, dim)
     if x is None:
         return (earlier + later) * (dx / 2)
     if rank_of(x) == 1:
@@ -129,14 +129,14 @@ def trapezoids(y: Tensor, x: Tensor | None, dx: float, dim: int) -> Tensor:
 
 @operator
 def trapezoid(y: Tensor, x: Tensor | None = None, *, dx: float = 1, dim: int = -1) -> Tensor:
-    return trapezoids(y, x, dx, dim).sum(dim)
+    return _trapezoids(y, x, dx, dim).sum(dim)
 
 
 @operator
 def cumulative_trapezoid(
     y: Tensor, x: Tensor | None = None, *, dx: float = 1, dim: int = -1
 ) -> Tensor:
-    return cumsum(trapezoids(y, x, dx, dim), dim)
+    return cumsum(_trapezoids(y, x, dx, dim), dim)
 
 
 trapz = trapezoid

@@ -15,7 +15,9 @@ from _braze import (
     static,
 )
 
-from torch._ops.common import (
+from torch._ops.indexing import _picked, gather, nonzero
+from torch._ops.joining import cat
+from torch._support.common import (
     Tensor,
     at_least_1d,
     canonical_dim,
@@ -36,21 +38,19 @@ from torch._ops.common import (
     reshaped,
     tensor_of,
 )
-from torch._ops.indexing import gather, nonzero, picked
-from torch._ops.joining import cat
 
-SortResult = named_result("sort", "values", "indices")
-TopResult = named_result("topk", "values", "indices")
-KthResult = named_result("kthvalue", "values", "indices")
-MedianResult = named_result("median", "values", "indices")
-ModeResult = named_result("mode", "values", "indices")
+_SortResult = named_result("sort", "values", "indices")
+_TopResult = named_result("topk", "values", "indices")
+_KthResult = named_result("kthvalue", "values", "indices")
+_MedianResult = named_result("median", "values", "indices")
+_ModeResult = named_result("mode", "values", "indices")
 
 
-def length_of(x: Tensor, dim: int) -> int:
+def _length_of(x: Tensor, dim: int) -> int:
     return sizes_of(at_least_1d(x))[canonical_dim(dim, rank_of(x))]
 
 
-def first_in_order(x: Tensor, dim: int, descending: bool, count: int) -> Tensor:
+def _first_in_order(x: Tensor, dim: int, descending: bool, count: int) -> Tensor:
     """The positions of the first `count` elements along `dim`. Ties keep their order."""
     dim, last = canonical_dim(dim, rank_of(x)), rank_of(x) - 1
     if last < 0:
@@ -65,13 +65,13 @@ def first_in_order(x: Tensor, dim: int, descending: bool, count: int) -> Tensor:
 def argsort(
     input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False
 ) -> Tensor:
-    return first_in_order(input, dim, descending, length_of(input, dim))
+    return _first_in_order(input, dim, descending, _length_of(input, dim))
 
 
 @operator
 def sort(input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Any:
     order = argsort(input, dim, descending)
-    return SortResult(gather(input, dim, order), order)
+    return _SortResult(gather(input, dim, order), order)
 
 
 @operator
@@ -82,74 +82,74 @@ def msort(input: Tensor) -> Tensor:
 @operator
 def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
     refuse_bool("topk", input)
-    if (k < 0) | (k > length_of(input, dim)):
-        raise RuntimeError(f"topk: k = {k} is out of range for {length_of(input, dim)} elements")
-    order = first_in_order(input, dim, largest, k)
-    return TopResult(gather(input, dim, order), order)
+    if (k < 0) | (k > _length_of(input, dim)):
+        raise RuntimeError(f"topk: k = {k} is out of range for {_length_of(input, dim)} elements")
+    order = _first_in_order(input, dim, largest, k)
+    return _TopResult(gather(input, dim, order), order)
 
 
 # One element of each row
 
 
-def chosen(result: Any, x: Tensor, dim: int, index: Tensor, keepdim: bool) -> Any:
+def _chosen(result: Any, x: Tensor, dim: int, index: Tensor, keepdim: bool) -> Any:
     """`index` has size 1 along `dim`."""
     pair = gather(x, dim, index), compact(index)
     return result(*pair) if static(keepdim) else result(*[part.squeeze(dim) for part in pair])
 
 
-def require_elements(name: str, x: Tensor, dim: int) -> None:
-    if length_of(x, dim) == 0:
+def _require_elements(name: str, x: Tensor, dim: int) -> None:
+    if _length_of(x, dim) == 0:
         raise IndexError(f"{name}: dimension {dim} of shape {list(sizes_of(x))} is empty")
 
 
 @operator
 def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
     refuse_bool("kthvalue", input)
-    if (k < 1) | (k > length_of(input, dim)):
+    if (k < 1) | (k > _length_of(input, dim)):
         raise RuntimeError(
-            f"kthvalue: k = {k} is out of range for {length_of(input, dim)} elements"
+            f"kthvalue: k = {k} is out of range for {_length_of(input, dim)} elements"
         )
-    order = first_in_order(input, dim, False, k)
+    order = _first_in_order(input, dim, False, k)
     index = order.narrow(dim, k - 1, 1) if rank_of(input) else order
-    return chosen(KthResult, input, dim, index, keepdim)
+    return _chosen(_KthResult, input, dim, index, keepdim)
 
 
-def middle(x: Tensor, dim: int | None, keepdim: bool, skips_nan: bool) -> Any:
+def _middle(x: Tensor, dim: int | None, keepdim: bool, skips_nan: bool) -> Any:
     refuse_bool("median", x)
     if dim is None:
         if numel_of(x) == 0:
             return full(dtype_of(x), (), nan)
-        return middle(x.flatten(), 0, False, skips_nan).values
-    require_elements("median", x, dim)
+        return _middle(x.flatten(), 0, False, skips_nan).values
+    _require_elements("median", x, dim)
     numbers = (~x.isnan()).sum(dim, True)  # The NaNs are sorted to the end.
     rank = (numbers - 1).clamp(min=0) // 2
     if not skips_nan:
-        rank = pointwise("where", numbers < length_of(x, dim), numbers, rank)
-    return chosen(MedianResult, x, dim, gather(argsort(x, dim), dim, rank), keepdim)
+        rank = pointwise("where", numbers < _length_of(x, dim), numbers, rank)
+    return _chosen(_MedianResult, x, dim, gather(argsort(x, dim), dim, rank), keepdim)
 
 
 @operator
 def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
-    return middle(input, dim, keepdim, False)
+    return _middle(input, dim, keepdim, False)
 
 
 @operator
 def nanmedian(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
-    return middle(input, dim, keepdim, True)
+    return _middle(input, dim, keepdim, True)
 
 
 @operator
 def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
     """The least of the most frequent values, at its last position."""
-    require_elements("mode", input, dim)
+    _require_elements("mode", input, dim)
     dim = canonical_dim(dim, rank_of(input))
     if rank_of(input) == 0:
-        return ModeResult(input.clone(), full(int64, (), 0))
+        return _ModeResult(input.clone(), full(int64, (), 0))
     values, order = sort(input.movedim(dim, -1))
     ends = searchsorted(values, values, right=True)
     commonest = (ends - searchsorted(values, values)).argmax(-1, True)
     index = gather(order, -1, gather(ends, -1, commonest) - 1)
-    return chosen(ModeResult, input, dim, index.movedim(-1, dim), keepdim)
+    return _chosen(_ModeResult, input, dim, index.movedim(-1, dim), keepdim)
 
 
 @operator
@@ -168,19 +168,19 @@ def quantile(
     rows = input.flatten() if dim is None else at_least_1d(input).movedim(dim, -1)
     values, last = sort(rows).values, rows.size(-1) - 1
     ranks = pointwise("where", values[..., -1:].isnan(), last, at_least_1d(q) * last)
-    result = value_at(values, ranks, interpolation).movedim(-1, 0)
+    result = _value_at(values, ranks, interpolation).movedim(-1, 0)
     sizes = input.sum(dim, keepdim).shape
     return reshaped(compact(result), [*sizes_of(q), *sizes])
 
 
-def value_at(values: Tensor, ranks: Tensor, interpolation: str) -> Tensor:
+def _value_at(values: Tensor, ranks: Tensor, interpolation: str) -> Tensor:
     rounding = {"lower": "floor", "higher": "ceil", "nearest": "round"}.get(interpolation)
     if rounding is not None:
         return gather(values, -1, pointwise(rounding, ranks).long())
     if interpolation not in ("linear", "midpoint"):
         raise RuntimeError(f"quantile: there is no interpolation '{interpolation}'")
     weight = ranks.frac() if interpolation == "linear" else 0.5
-    return value_at(values, ranks, "lower").lerp(value_at(values, ranks, "higher"), weight)
+    return _value_at(values, ranks, "lower").lerp(_value_at(values, ranks, "higher"), weight)
 
 
 # Searching
@@ -236,7 +236,7 @@ def isin(
 # Distinct values
 
 
-def distinct(x: Tensor, dim: int | None, sorts: bool, inverse: bool, counts: bool) -> Any:
+def _distinct(x: Tensor, dim: int | None, sorts: bool, inverse: bool, counts: bool) -> Any:
     """The first of each run of equal slices, then the run of each slice, then the runs' lengths."""
     source = x.flatten() if dim is None else x
     axis = canonical_dim(dim or 0, rank_of(source))
@@ -250,7 +250,7 @@ def distinct(x: Tensor, dim: int | None, sorts: bool, inverse: bool, counts: boo
     is_first = (rows != rows[(places - 1).clamp(min=0)]).any(1).bool() | (places == 0)
     starts = nonzero(is_first)[:, 0]
 
-    results = [picked(source, axis, order[starts])]
+    results = [_picked(source, axis, order[starts])]
     if static(inverse):
         runs = full(int64, (length,), 0)
         scatter(runs, (order,), is_first.cumsum(0) - 1, False, False)
@@ -268,11 +268,11 @@ def unique(
     return_counts: bool = False,
     dim: int | None = None,
 ) -> Any:
-    return distinct(input, dim, True, return_inverse, return_counts)
+    return _distinct(input, dim, True, return_inverse, return_counts)
 
 
 @operator
 def unique_consecutive(
     input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None
 ) -> Any:
-    return distinct(input, dim, False, return_inverse, return_counts)
+    return _distinct(input, dim, False, return_inverse, return_counts)

@@ -4,18 +4,18 @@ from collections.abc import Callable
 
 from _braze import copy, dtype_of
 
-from torch._ops.common import Tensor, cast, float64, floating, inf, nan, operator, pi
 from torch._ops.comparison import where
+from torch._support.common import Tensor, cast, float64, floating, inf, nan, operator, pi
 
 
-def in_double(formula: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
+def _in_double(formula: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
     def function(input: Tensor) -> Tensor:
         return cast(formula(copy(input, float64)), dtype_of(floating(input)))
 
     return operator(function)
 
 
-def inverse_erf(y: Tensor, tail: Tensor) -> Tensor:
+def _inverse_erf(y: Tensor, tail: Tensor) -> Tensor:
     """The x >= 0 with erf(x) = y, or erfc(x) = tail. Each equation is accurate on its own side."""
     # Winitzki's approximation is within 0.4%, and each of Halley's steps triples the digits.
     logarithm = where(y < 0.5, (-y * y).log1p(), (tail * (1 + y)).log())
@@ -27,12 +27,12 @@ def inverse_erf(y: Tensor, tail: Tensor) -> Tensor:
     return where(tail == 0, inf, x)
 
 
-@in_double
+@_in_double
 def erfinv(y: Tensor) -> Tensor:
-    return inverse_erf(y.abs(), 1 - y.abs()).copysign(y)
+    return _inverse_erf(y.abs(), 1 - y.abs()).copysign(y)
 
 
-@in_double
+@_in_double
 def digamma(x: Tensor) -> Tensor:
     # Reflect into x > 0, step up by ten, and sum the asymptotic series there.
     z = where(x < 0, 1 - x, x)
@@ -47,7 +47,7 @@ def digamma(x: Tensor) -> Tensor:
     return where((x < 0) & (x == x.floor()), nan, result + z.log() - 0.5 / z - series)
 
 
-def scaled_bessel_i0(x: Tensor) -> Tensor:
+def _scaled_bessel_i0(x: Tensor) -> Tensor:
     """exp(-|x|) I0(x): by its power series below 18, and by its asymptotic series above."""
     x = x.abs()
     quarter_square, inverse = x * x / 4, 1 / (8 * x)
@@ -59,6 +59,6 @@ def scaled_bessel_i0(x: Tensor) -> Tensor:
     return where(x < 18, near * (-x).exp(), far / (2 * pi * x).sqrt())
 
 
-@in_double
+@_in_double
 def i0(x: Tensor) -> Tensor:
-    return scaled_bessel_i0(x) * x.abs().exp()
+    return _scaled_bessel_i0(x) * x.abs().exp()

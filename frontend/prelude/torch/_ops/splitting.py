@@ -5,7 +5,8 @@ from typing import Any
 
 from _braze import Sizes, int_max, int_min, is_instance, known, sizes_of, static
 
-from torch._ops.common import (
+from torch._ops.views import _span, select
+from torch._support.common import (
     Tensor,
     canonical_dim,
     entry_at,
@@ -17,12 +18,11 @@ from torch._ops.common import (
     require_sizes,
     sliced,
 )
-from torch._ops.views import select, span
 
 type Parts = tuple[Tensor, ...]
 
 
-def in_steps(x: Tensor, dim: int, step: int, count: int) -> Parts:
+def _in_steps(x: Tensor, dim: int, step: int, count: int) -> Parts:
     """`count` parts of that length, of which the last takes what is left."""
     dim, last = canonical_dim(dim, rank_of(x)), (count - 1) * step
     parts = [sliced(x, dim, i * step, step) for i in range(count - 1)]
@@ -39,7 +39,7 @@ def split(
     (step,), size = int_list((step,)), entry_at(sizes_of(tensor), dim)
     if (step < 0) | (step == 0) & (size != 0):
         raise RuntimeError(f"split: cannot split {size} elements into parts of {step}")
-    return in_steps(tensor, dim, step, static(int_max((size - 1) // int_max(step, 1) + 1, 1)))
+    return _in_steps(tensor, dim, step, static(int_max((size - 1) // int_max(step, 1) + 1, 1)))
 
 
 @operator
@@ -61,7 +61,7 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> Parts:
     if chunks <= 0:
         raise RuntimeError(f"chunk: expected a positive number of chunks, but got {chunks}")
     if known(size % chunks == 0) or static(size == 0):
-        return in_steps(input, dim, size // chunks, chunks)
+        return _in_steps(input, dim, size // chunks, chunks)
     return split(input, (size + chunks - 1) // chunks, dim)
 
 
@@ -83,10 +83,10 @@ def tensor_split(input: Tensor, indices_or_sections: Any, dim: int = 0) -> Parts
             raise RuntimeError(f"tensor_split: expected a positive count, but got {count}")
         cuts = [i * (size // count) + int_min(i, size % count) for i in range(1, count)]
     dim, bounds = canonical_dim(dim, rank_of(input)), zip([None, *cuts], [*cuts, None])
-    return tuple([sliced(input, dim, *span(start, stop, 1, size)) for start, stop in bounds])
+    return tuple([sliced(input, dim, *_span(start, stop, 1, size)) for start, stop in bounds])
 
 
-def split_evenly(name: str, x: Tensor, cuts: int | Sequence[int], dim: int, rank: int) -> Parts:
+def _split_evenly(name: str, x: Tensor, cuts: int | Sequence[int], dim: int, rank: int) -> Parts:
     if rank_of(x) < rank:
         raise RuntimeError(f"{name}: expected at least {rank} dimensions, but got {rank_of(x)}")
     if not is_sequence(cuts):
@@ -97,14 +97,14 @@ def split_evenly(name: str, x: Tensor, cuts: int | Sequence[int], dim: int, rank
 
 @operator
 def vsplit(input: Tensor, indices_or_sections: Any) -> Parts:
-    return split_evenly("vsplit", input, indices_or_sections, 0, 2)
+    return _split_evenly("vsplit", input, indices_or_sections, 0, 2)
 
 
 @operator
 def hsplit(input: Tensor, indices_or_sections: Any) -> Parts:
-    return split_evenly("hsplit", input, indices_or_sections, 1 if rank_of(input) > 1 else 0, 1)
+    return _split_evenly("hsplit", input, indices_or_sections, 1 if rank_of(input) > 1 else 0, 1)
 
 
 @operator
 def dsplit(input: Tensor, indices_or_sections: Any) -> Parts:
-    return split_evenly("dsplit", input, indices_or_sections, 2, 3)
+    return _split_evenly("dsplit", input, indices_or_sections, 2, 3)

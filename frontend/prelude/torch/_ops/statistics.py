@@ -17,7 +17,8 @@ from _braze import (
     unsupported,
 )
 
-from torch._ops.common import (
+from torch._ops.reductions import _count_of, _extreme, _reduced, _reduced_dims
+from torch._support.common import (
     Dims,
     Tensor,
     boolean,
@@ -36,7 +37,6 @@ from torch._ops.common import (
     reshaped,
     widened,
 )
-from torch._ops.reductions import count_of, extreme, reduced, reduced_dims
 from torch._types import dtype as DType
 
 # Spreads
@@ -56,12 +56,12 @@ def var_mean(
         dim, unbiased = None, dim
     if correction is None:
         correction = 1 if unbiased is None else int(unbiased)
-    dims = reduced_dims(input, dim)
-    count = count_of(input, dims)
-    mean = reduced("sum", input, dims, True) / count
+    dims = _reduced_dims(input, dim)
+    count = _count_of(input, dims)
+    mean = _reduced("sum", input, dims, True) / count
     centred = input - mean
     freedom = float(count - correction)
-    variance = reduced("sum", centred * centred, dims, keepdim) / select(freedom < 0, 0.0, freedom)
+    variance = _reduced("sum", centred * centred, dims, keepdim) / select(freedom < 0, 0.0, freedom)
     return variance, reshaped(mean, sizes_of(variance))
 
 
@@ -111,7 +111,7 @@ def corrcoef(input: Tensor) -> Tensor:
 
 
 @operator
-def vector_norm(
+def _vector_norm(
     x: Tensor,
     ord: float = 2,
     dim: Dims = None,
@@ -122,22 +122,22 @@ def vector_norm(
     require_float("norm", x)
     x = cast(x, dtype)
     require_float("norm", x)
-    return cast(length(widened(x), static(ord), reduced_dims(x, dim), keepdim), dtype_of(x))
+    return cast(_length(widened(x), static(ord), _reduced_dims(x, dim), keepdim), dtype_of(x))
 
 
-def length(x: Tensor, order: float, dims: list[int], keepdim: bool) -> Tensor:
+def _length(x: Tensor, order: float, dims: list[int], keepdim: bool) -> Tensor:
     if order == 2:
-        return pointwise("sqrt", reduced("sum", x * x, dims, keepdim))
+        return pointwise("sqrt", _reduced("sum", x * x, dims, keepdim))
     if order == 0:
-        return reduced("sum", copy(x != 0, dtype_of(x)), dims, keepdim)
+        return _reduced("sum", copy(x != 0, dtype_of(x)), dims, keepdim)
     if abs(order) == inf:
-        return extreme("max" if order > 0 else "min", x.abs(), dims, keepdim)
+        return _extreme("max" if order > 0 else "min", x.abs(), dims, keepdim)
     if order == 1:
-        return reduced("sum", x.abs(), dims, keepdim)
+        return _reduced("sum", x.abs(), dims, keepdim)
     if order < 0:
-        if count_of(x, dims) == 0:
+        if _count_of(x, dims) == 0:
             raise RuntimeError(f"norm: the order {order} is not defined for an empty dimension")
-    return reduced("sum", x.abs() ** order, dims, keepdim) ** (1 / order)
+    return _reduced("sum", x.abs() ** order, dims, keepdim) ** (1 / order)
 
 
 @operator
@@ -149,17 +149,17 @@ def norm(
     dtype: DType | None = None,
 ) -> Tensor:
     if not is_instance(p, str):
-        return vector_norm(input, 2 if p is None else p, dim, keepdim, dtype=dtype)
+        return _vector_norm(input, 2 if p is None else p, dim, keepdim, dtype=dtype)
     if p == "nuc":
         unsupported("the nuclear norm")
     if p != "fro":
         raise RuntimeError(f"norm: expected a number, 'fro' or 'nuc', but got '{p}'")
-    return vector_norm(input, 2, dim, keepdim, dtype=dtype)
+    return _vector_norm(input, 2, dim, keepdim, dtype=dtype)
 
 
 @operator
 def dist(input: Tensor, other: Tensor, p: float = 2) -> Tensor:
-    return vector_norm(input - other, p)
+    return _vector_norm(input - other, p)
 
 
 @operator
@@ -174,8 +174,8 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str | None = Non
     require_float("cdist", x1)
     offsets = x1.unsqueeze(-2) - x2.unsqueeze(-3)
     if static(p == inf):  # Points without coordinates are at distance 0.
-        return reduced("max", offsets.abs(), [rank_of(offsets) - 1], False).relu()
-    return vector_norm(offsets, p, -1)
+        return _reduced("max", offsets.abs(), [rank_of(offsets) - 1], False).relu()
+    return _vector_norm(offsets, p, -1)
 
 
 @operator(compute="float")
@@ -184,8 +184,8 @@ def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
         raise RuntimeError(f"renorm: expected at least 2 dimensions, but got {rank_of(input)}")
     if (p <= 0) | (maxnorm < 0):
         raise RuntimeError(f"renorm: expected p > 0 and maxnorm >= 0, but got {p} and {maxnorm}")
-    kept = reduced_dims(input, dim)
-    norms = vector_norm(input, p, [d for d in range(rank_of(input)) if d not in kept], True)
+    kept = _reduced_dims(input, dim)
+    norms = _vector_norm(input, p, [d for d in range(rank_of(input)) if d not in kept], True)
     return input * pointwise("where", norms > maxnorm, maxnorm / (norms + 1e-7), 1.0)
 
 
@@ -203,7 +203,7 @@ def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -
     bins = cast(input, int64)
     if (bins < 0).any():
         raise RuntimeError("bincount: the input must not be negative")
-    size = int_max(int(reduced("max", bins, [0], False).clamp(min=-1)) + 1, minlength)
+    size = int_max(int(_reduced("max", bins, [0], False).clamp(min=-1)) + 1, minlength)
     if weights is None:
         weights = full(int64, (), 1)
     elif dtype_of(weights) is not float32:

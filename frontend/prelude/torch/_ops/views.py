@@ -6,7 +6,7 @@ from typing import Any
 import _braze
 from _braze import Sizes, int_max, int_min, known, offset_of, sizes_of, strided, strides_of
 
-from torch._ops.common import (
+from torch._support.common import (
     Dims,
     Tensor,
     broadcast_into,
@@ -38,13 +38,13 @@ def as_strided(
     offset = offset_of(input) if storage_offset is None else storage_offset
     require_sizes("as_strided", [*size, *stride, offset])
     # Only what lies before the input's last element is known to be in its storage.
-    end = end_of(sizes_of(input), strides_of(input), offset_of(input))
-    if end_of(size, stride, offset) > end:
+    end = _end_of(sizes_of(input), strides_of(input), offset_of(input))
+    if _end_of(size, stride, offset) > end:
         _braze.unsupported("as_strided past the last element of its input")
     return strided(input, size, stride, offset)
 
 
-def end_of(sizes: Sizes, strides: Sizes, offset: int) -> int:
+def _end_of(sizes: Sizes, strides: Sizes, offset: int) -> int:
     end, is_empty = offset + 1, False
     for size, stride in zip(sizes, strides):
         end += (size - 1) * stride
@@ -77,11 +77,11 @@ def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
 def t(input: Tensor) -> Tensor:
     if rank_of(input) > 2:
         raise RuntimeError(f"t: expected at most 2 dimensions, but got {rank_of(input)}")
-    return reversed_dims(input)
+    return _reversed_dims(input)
 
 
 @operator
-def reversed_dims(input: Tensor) -> Tensor:
+def _reversed_dims(input: Tensor) -> Tensor:
     return permuted(input, range(rank_of(input) - 1, -1, -1))
 
 
@@ -122,12 +122,12 @@ def squeeze(input: Tensor, *dims: Any, dim: Dims = None) -> Tensor:
     result = detach(input)
     for dim in range(rank_of(input) - 1, -1, -1):
         if dim in chosen:
-            result = without_unit_dim(result, dim)
+            result = _without_unit_dim(result, dim)
     return result
 
 
 @operator
-def without_unit_dim(x: Tensor, dim: int) -> Tensor:
+def _without_unit_dim(x: Tensor, dim: int) -> Tensor:
     """For a symbolic size this branches, and what follows is specialised for both ranks."""
     return select(x, dim, 0) if sizes_of(x)[dim] == 1 else x
 
@@ -157,19 +157,19 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
         raise IndexError("select: cannot index a 0-d tensor")
     dim = canonical_dim(dim, len(sizes))
     size, stride = sizes.pop(dim), strides.pop(dim)
-    return strided(input, sizes, strides, offset_of(input) + position(index, size, dim) * stride)
+    return strided(input, sizes, strides, offset_of(input) + _position(index, size, dim) * stride)
 
 
-def position(index: int, size: int, dim: int) -> int:
+def _position(index: int, size: int, dim: int) -> int:
     if (index < -size) | (index >= size):
         raise IndexError(f"index {index} is out of bounds for dimension {dim} with size {size}")
     return wrapped(index, size)
 
 
-def span(start: int | None, stop: int | None, step: int, size: int) -> tuple[int, int]:
+def _span(start: int | None, stop: int | None, step: int, size: int) -> tuple[int, int]:
     """The first position and the length of a slice."""
-    first = 0 if start is None else clamped(start, size)
-    length = int_max((size if stop is None else clamped(stop, size)) - first, 0)
+    first = 0 if start is None else _clamped(start, size)
+    length = int_max((size if stop is None else _clamped(stop, size)) - first, 0)
     if known(step == 1):
         return first, length
     if step <= 0:
@@ -177,7 +177,7 @@ def span(start: int | None, stop: int | None, step: int, size: int) -> tuple[int
     return first, (length - 1) // step + 1
 
 
-def clamped(bound: int, size: int) -> int:
+def _clamped(bound: int, size: int) -> int:
     return _braze.select(bound < 0, int_max(bound + size, 0), int_min(bound, size))
 
 

@@ -4,7 +4,7 @@ from _braze import Number, dtype_of, pointwise, sizes_of, static, store
 
 import torch
 from torch import Tensor
-from torch._ops.common import (
+from torch._support.common import (
     along,
     canonical_dim,
     cast,

@@ -6,7 +6,7 @@ from _braze import Sizes, dtype_of, iota, known, reduce, sizes_of, static
 
 import torch
 from torch import Tensor
-from torch._ops.common import (
+from torch._support.common import (
     along,
     cast,
     int_list,
@@ -17,14 +17,14 @@ from torch._ops.common import (
     require_float,
     widened,
 )
-from torch.nn.functional._pooling import flat_positions, position_of_max
-from torch.nn.functional._spatial import (
+from torch._support.spatial import (
     at_positions,
     laid_out_like,
     require_samples,
     spatial_sizes,
     windows,
 )
+from torch.nn.functional._pooling import _flat_positions, _position_of_max
 
 type OutputSize = int | Sequence[int | None]
 
@@ -98,8 +98,8 @@ def _maximum_over(count: int) -> Callable[..., Tensor]:
         result = laid_out_like(reduce("max", values, count), input)
         if not static(return_indices):
             return result
-        positions = _windows_for_max(flat_positions(sizes_of(input)[-count:]), counts)
-        return result, laid_out_like(position_of_max(values, positions, count), input)
+        positions = _windows_for_max(_flat_positions(sizes_of(input)[-count:]), counts)
+        return result, laid_out_like(_position_of_max(values, positions, count), input)
 
     return adaptive_max_pool
 

@@ -4,7 +4,7 @@ from _braze import copy, dtype_of, iota, known, pointwise, reduce, sizes_of, sta
 
 import torch
 from torch import Tensor
-from torch._ops.common import (
+from torch._support.common import (
     along,
     boolean,
     broadcast_into,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from _braze import Sizes, convolution, pointwise, sizes_of, static
 
 from torch import Tensor
-from torch._ops.common import (
+from torch._support.common import (
     along,
     operator,
     permuted,
@@ -14,8 +14,8 @@ from torch._ops.common import (
     require_same_dtype,
     same_sizes,
 )
-from torch.nn.functional._padding import constant_padded
-from torch.nn.functional._spatial import PerDim, laid_out_like, padded, per_dim, spatial_sizes
+from torch._support.spatial import PerDim, laid_out_like, padded, per_dim, spatial_sizes
+from torch.nn.functional._padding import _constant_padded
 
 
 def _constants(name: str, what: str, value: PerDim, count: int, least: int) -> list[int]:
@@ -183,7 +183,7 @@ def _transposed_over(count: int) -> Callable[..., Tensor]:
         kernels = _phase_kernels(weight, phases, groups)
         full = _interleaved(convolution(x, kernels, [1] * count, margins, dilation, groups), phases)
         after = [skip + size - has for skip, size, has in zip(skipped, wanted, sizes_of(full)[2:])]
-        result = constant_padded(full, [-skip for skip in skipped], after, 0)
+        result = _constant_padded(full, [-skip for skip in skipped], after, 0)
         return _finished(name, result, input, weight, bias)
 
     return conv_transpose

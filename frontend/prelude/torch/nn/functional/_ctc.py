@@ -6,8 +6,8 @@ from _braze import iota, static
 
 import torch
 from torch import Tensor
-from torch._ops.common import inf, int64, operator, rank_of, require_float
-from torch.nn.functional._loss import reduced
+from torch._support.common import inf, int64, operator, rank_of, require_float
+from torch.nn.functional._loss import _reduced
 from torch.nn.functional._padding import pad
 
 
@@ -63,4 +63,4 @@ def ctc_loss(
         losses = losses.masked_fill(losses == inf, 0)
     if static(reduction) == "mean":
         losses = losses / lengths.clamp_min(1)
-    return reduced(losses.view(log_probs.shape[1:-1]), reduction)
+    return _reduced(losses.view(log_probs.shape[1:-1]), reduction)

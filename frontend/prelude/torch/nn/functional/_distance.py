@@ -4,7 +4,7 @@ from _braze import broadcast
 
 import torch
 from torch import Tensor
-from torch._ops.common import operator, rank_of
+from torch._support.common import operator, rank_of
 
 
 @operator(compute="float")

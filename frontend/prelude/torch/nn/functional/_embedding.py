@@ -4,7 +4,7 @@ from _braze import dtype_of, full, gather, iota, scatter, sizes_of, static
 
 import torch
 from torch import Tensor
-from torch._ops.common import (
+from torch._support.common import (
     along,
     cast,
     int32,

@@ -18,7 +18,7 @@ from _braze import (
 
 import torch
 from torch import Tensor
-from torch._ops.common import (
+from torch._support.common import (
     along,
     cast,
     dense,
@@ -33,8 +33,8 @@ from torch._ops.common import (
     require_float,
     widened,
 )
+from torch._support.spatial import at_positions, laid_out_like, require_samples
 from torch.nn.functional import _adaptive_pooling
-from torch.nn.functional._spatial import at_positions, laid_out_like, require_samples
 
 type Size = int | Sequence[int] | None
 type Scale = float | Sequence[float] | None
@@ -112,7 +112,7 @@ def _cubic_far(x: Tensor, a: float) -> Tensor:
     return ((a * x - 5 * a) * x + 8 * a) * x - 4 * a
 
 
-def cubic_weights(share: Tensor) -> list[Tensor]:
+def _cubic_weights(share: Tensor) -> list[Tensor]:
     """Keys' weights of the four inputs round a point that lies `share` past the second."""
     a, rest = -0.75, 1 - share
     return [
@@ -126,15 +126,17 @@ def cubic_weights(share: Tensor) -> list[Tensor]:
 def _cubic_taps(axis: _Axis, kind: torch.dtype) -> Taps:
     centres = axis.centres(kind, axis.step)
     below = centres.floor()
-    weights = cubic_weights(centres - below)
+    weights = _cubic_weights(centres - below)
     return [(axis.clamped(below + shift), weight) for shift, weight in enumerate(weights, -1)]
 
 
-def mixed(read: Callable[[list[Tensor]], Tensor], taps: list[Taps], chosen: list[Tensor]) -> Tensor:
+def _mixed(
+    read: Callable[[list[Tensor]], Tensor], taps: list[Taps], chosen: list[Tensor]
+) -> Tensor:
     """The weighted sum of `read` over each choice of one tap a dimension, after `chosen`."""
     if len(chosen) == len(taps):
         return read(chosen)
-    terms = [mixed(read, taps, [*chosen, index]) * weight for index, weight in taps[len(chosen)]]
+    terms = [_mixed(read, taps, [*chosen, index]) * weight for index, weight in taps[len(chosen)]]
     return sum(terms[1:], terms[0])
 
 
@@ -173,7 +175,7 @@ def _mixing(input: Tensor, axes: list[_Axis], is_cubic: bool, antialias: bool) -
         [(along(i, dim, len(axes)), along(w, dim, len(axes))) for i, w in taps_of(axis, x.dtype)]
         for dim, axis in enumerate(axes)
     ]
-    return cast(mixed(lambda indices: at_positions(x, indices), taps, []), dtype_of(input))
+    return cast(_mixed(lambda indices: at_positions(x, indices), taps, []), dtype_of(input))
 
 
 def _each(what: str, value: Any, count: int) -> list[Any]:

@@ -3,7 +3,7 @@
 from _braze import matmul, pointwise, sizes_of
 
 from torch import Tensor
-from torch._ops.common import (
+from torch._support.common import (
     broadcast_into,
     operator,
     permuted,

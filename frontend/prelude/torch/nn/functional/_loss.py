@@ -5,7 +5,7 @@ from _braze import nll_loss as picked_loss
 
 import torch
 from torch import Tensor
-from torch._ops.common import (
+from torch._support.common import (
     along,
     broadcast_into,
     cast,
@@ -21,7 +21,7 @@ from torch._ops.common import (
 from torch.nn.functional._activation import logsigmoid
 
 
-def reduction_of(size_average: bool | None, reduce: bool | None, reduction: str) -> str:
+def _reduction_of(size_average: bool | None, reduce: bool | None, reduction: str) -> str:
     if size_average is None and reduce is None:
         return static(reduction)
     if reduce is not None and not reduce:
@@ -35,10 +35,10 @@ def _checked(reduction: str) -> str:
     return reduction
 
 
-def reduced(
+def _reduced(
     losses: Tensor, reduction: str, size_average: bool | None = None, reduce: bool | None = None
 ) -> Tensor:
-    reduction = _checked(reduction_of(size_average, reduce, reduction))
+    reduction = _checked(_reduction_of(size_average, reduce, reduction))
     if reduction == "none":
         return losses
     return losses.mean() if reduction == "mean" else losses.sum()
@@ -49,7 +49,7 @@ def _require_shape(name: str, what: str, x: Tensor, sizes: tuple[int, ...]) -> N
         raise ValueError(f"{name}: expected {what} of shape {list(sizes)}, but got {list(x.shape)}")
 
 
-def weighted(name: str, losses: Tensor, weight: Tensor | None) -> Tensor:
+def _weighted(name: str, losses: Tensor, weight: Tensor | None) -> Tensor:
     return losses if weight is None else losses * broadcast_into(name, weight, sizes_of(losses))
 
 
@@ -83,7 +83,7 @@ def nll_loss(
     if len(sizes) == 1 and rank_of(target) == 1:
         target = target.view(())
     _require_shape("nll_loss", "a target", target, sizes[:dim] + sizes[dim + 1 :])
-    reduction = _checked(reduction_of(size_average, reduce, reduction))
+    reduction = _checked(_reduction_of(size_average, reduce, reduction))
     return picked_loss(input, cast(target, int64), weight, reduction, ignore_index)
 
 
@@ -99,7 +99,7 @@ def cross_entropy(
     label_smoothing: float = 0.0,
 ) -> Tensor:
     dim = _class_dim("cross_entropy", input, weight)
-    reduction = reduction_of(size_average, reduce, reduction)
+    reduction = _reduction_of(size_average, reduce, reduction)
     if label_smoothing > 1:
         raise RuntimeError(f"cross_entropy: label_smoothing {label_smoothing} is above 1")
     logs = input.log_softmax(dim)
@@ -107,7 +107,7 @@ def cross_entropy(
         _require_shape("cross_entropy", "probabilities", target, sizes_of(input))
         if label_smoothing > 0:
             target = target * (1 - label_smoothing) + label_smoothing / input.size(dim)
-        return reduced(_surprise(logs * target, weight, dim), reduction)
+        return _reduced(_surprise(logs * target, weight, dim), reduction)
     loss = nll_loss(logs, target, weight, ignore_index=ignore_index, reduction=reduction)
     if label_smoothing <= 0:
         return loss
@@ -117,7 +117,7 @@ def cross_entropy(
         total = nll_loss(torch.full_like(logs, -1), target, weight, None, ignore_index, None, "sum")
         smooth = smooth.sum() / total
     else:
-        smooth = reduced(smooth, reduction)
+        smooth = _reduced(smooth, reduction)
     return loss * (1 - label_smoothing) + smooth * (label_smoothing / input.size(dim))
 
 
@@ -143,7 +143,7 @@ def binary_cross_entropy(
     if not ((input >= 0) & (input <= 1) & (target >= 0) & (target <= 1)).all():
         raise RuntimeError(f"{name}: all elements must be between 0 and 1")
     losses = (target - 1) * (-input).log1p().clamp_min(-100) - target * input.log().clamp_min(-100)
-    return reduced(weighted(name, losses, weight), reduction, size_average, reduce)
+    return _reduced(_weighted(name, losses, weight), reduction, size_average, reduce)
 
 
 @operator(compute="float")
@@ -162,7 +162,7 @@ def binary_cross_entropy_with_logits(
     if pos_weight is not None:
         logs = logs * ((pos_weight - 1) * target + 1)
     losses = (1 - target) * input - logs
-    return reduced(weighted(name, losses, weight), reduction, size_average, reduce)
+    return _reduced(_weighted(name, losses, weight), reduction, size_average, reduce)
 
 
 @operator(compute="float")
@@ -178,9 +178,9 @@ def kl_div(
         losses = target.exp() * (target - input)
     else:
         losses = torch.where(target == 0, 0, target * target.log()) - target * input
-    if reduction_of(size_average, reduce, reduction) == "batchmean":
+    if _reduction_of(size_average, reduce, reduction) == "batchmean":
         return losses.sum() / (input.size(0) if rank_of(input) > 0 else 1)
-    return reduced(losses, reduction, size_average, reduce)
+    return _reduced(losses, reduction, size_average, reduce)
 
 
 @operator(compute="float")
@@ -199,7 +199,7 @@ def poisson_nll_loss(
     if static(full):
         stirling = target * target.log() - target + 0.5 * (2 * pi * target).log()
         losses = losses + stirling.masked_fill(target <= 1, 0)
-    return reduced(losses, reduction, size_average, reduce)
+    return _reduced(losses, reduction, size_average, reduce)
 
 
 # Differences
@@ -207,11 +207,11 @@ def poisson_nll_loss(
 
 def _weighted_average(losses: Tensor, weight: Tensor | None, reduction: str) -> Tensor:
     if weight is None:
-        return reduced(losses, reduction)
+        return _reduced(losses, reduction)
     _require_shape("loss", "a weight", weight, sizes_of(losses))
     if reduction == "mean":
         return (losses * weight).sum() / weight.sum()
-    return reduced(losses * weight, reduction)
+    return _reduced(losses * weight, reduction)
 
 
 @operator(compute="float")
@@ -223,7 +223,7 @@ def l1_loss(
     reduction: str = "mean",
     weight: Tensor | None = None,
 ) -> Tensor:
-    reduction = reduction_of(size_average, reduce, reduction)
+    reduction = _reduction_of(size_average, reduce, reduction)
     return _weighted_average((input - target).abs(), weight, reduction)
 
 
@@ -236,7 +236,7 @@ def mse_loss(
     reduction: str = "mean",
     weight: Tensor | None = None,
 ) -> Tensor:
-    reduction = reduction_of(size_average, reduce, reduction)
+    reduction = _reduction_of(size_average, reduce, reduction)
     return _weighted_average((input - target).square(), weight, reduction)
 
 
@@ -253,7 +253,7 @@ def smooth_l1_loss(
         raise RuntimeError(f"smooth_l1_loss: beta must not be negative, but is {beta}")
     gap = (input - target).abs()
     losses = torch.where(gap < beta, 0.5 * gap * gap / beta, gap - 0.5 * beta)
-    return reduced(losses, reduction, size_average, reduce)
+    return _reduced(losses, reduction, size_average, reduce)
 
 
 @operator(compute="float")
@@ -268,4 +268,4 @@ def huber_loss(
         raise RuntimeError(f"huber_loss: delta must be positive, but is {delta}")
     gap = (input - target).abs()
     losses = torch.where(gap < delta, 0.5 * gap * gap, delta * (gap - 0.5 * delta))
-    return reduced(weighted("huber_loss", losses, weight), reduction)
+    return _reduced(_weighted("huber_loss", losses, weight), reduction)

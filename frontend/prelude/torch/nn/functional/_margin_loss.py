@@ -4,11 +4,11 @@ from _braze import iota, sizes_of, static
 
 import torch
 from torch import Tensor
-from torch._ops.common import broadcast_into, operator, rank_of, same_sizes
+from torch._support.common import broadcast_into, operator, rank_of, same_sizes
 from torch.nn.functional._activation import logsigmoid
 from torch.nn.functional._distance import pairwise_distance
 from torch.nn.functional._embedding import one_hot
-from torch.nn.functional._loss import reduced, weighted
+from torch.nn.functional._loss import _reduced, _weighted
 
 
 @operator(compute="float")
@@ -20,7 +20,7 @@ def soft_margin_loss(
     reduction: str = "mean",
 ) -> Tensor:
     signs = broadcast_into("soft_margin_loss", target, sizes_of(input))
-    return reduced((-input * signs).exp().log1p(), reduction, size_average, reduce)
+    return _reduced((-input * signs).exp().log1p(), reduction, size_average, reduce)
 
 
 @operator(compute="float")
@@ -33,8 +33,8 @@ def multilabel_soft_margin_loss(
     reduction: str = "mean",
 ) -> Tensor:
     losses = (target - 1) * logsigmoid(-input) - target * logsigmoid(input)
-    losses = weighted("multilabel_soft_margin_loss", losses, weight)
-    return reduced(losses.mean(-1), reduction, size_average, reduce)
+    losses = _weighted("multilabel_soft_margin_loss", losses, weight)
+    return _reduced(losses.mean(-1), reduction, size_average, reduce)
 
 
 @operator(compute="float")
@@ -56,7 +56,7 @@ def multi_margin_loss(
     if weight is not None:
         excess = excess * weight.reshape(scores.size(1))[classes]
     losses = excess.masked_fill(iota(scores.size(1)) == classes, 0).mean(1)
-    return reduced(losses.view(sizes_of(target)), reduction, size_average, reduce)
+    return _reduced(losses.view(sizes_of(target)), reduction, size_average, reduce)
 
 
 @operator(compute="float")
@@ -76,7 +76,7 @@ def multilabel_margin_loss(
     is_wrong = (one_hot(classes, scores.size(-1)) * is_listed).sum(-2, keepdim=True) == 0
     excess = (1 - scores.gather(-1, classes).unsqueeze(-1) + scores.unsqueeze(-2)).relu()
     losses = torch.where(is_listed & is_wrong, excess, 0).sum(-2).mean(-1)
-    return reduced(losses, reduction, size_average, reduce)
+    return _reduced(losses, reduction, size_average, reduce)
 
 
 @operator(compute="float")
@@ -91,7 +91,7 @@ def margin_ranking_loss(
 ) -> Tensor:
     if not rank_of(input1) == rank_of(input2) == rank_of(target):
         raise RuntimeError("margin_ranking_loss: the inputs and the target must have one rank")
-    return reduced((margin - target * (input1 - input2)).relu(), reduction, size_average, reduce)
+    return _reduced((margin - target * (input1 - input2)).relu(), reduction, size_average, reduce)
 
 
 @operator(compute="float")
@@ -104,7 +104,7 @@ def hinge_embedding_loss(
     reduction: str = "mean",
 ) -> Tensor:
     losses = torch.where(target != 1, (margin - input).relu(), 0) + input.where(target != -1, 0)
-    return reduced(losses, reduction, size_average, reduce)
+    return _reduced(losses, reduction, size_average, reduce)
 
 
 @operator(compute="float")
@@ -122,7 +122,7 @@ def cosine_embedding_loss(
     squares = (input1.square().sum(-1) + 1e-12) * (input2.square().sum(-1) + 1e-12)
     cosine = (input1 * input2).sum(-1) / squares.sqrt()
     losses = torch.where(target == 1, 1 - cosine, (cosine - margin).relu().where(target == -1, 0))
-    return reduced(losses, reduction, size_average, reduce)
+    return _reduced(losses, reduction, size_average, reduce)
 
 
 @operator(compute="float")
@@ -144,4 +144,4 @@ def triplet_margin_loss(
     if static(swap):
         far = torch.minimum(far, pairwise_distance(positive, negative, p, eps))
     losses = (margin + pairwise_distance(anchor, positive, p, eps) - far).relu()
-    return reduced(losses, reduction, size_average, reduce)
+    return _reduced(losses, reduction, size_average, reduce)

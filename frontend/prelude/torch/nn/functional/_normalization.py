@@ -7,7 +7,7 @@ from _braze import dtype_of, full, known, pointwise, reduce, sizes_of, static, s
 
 import torch
 from torch import Tensor
-from torch._ops.common import (
+from torch._support.common import (
     Dims,
     along,
     cast,
@@ -23,7 +23,7 @@ from torch._ops.common import (
     same_sizes,
     widened,
 )
-from torch.nn.functional._spatial import laid_out_like, padded, windows
+from torch._support.spatial import laid_out_like, padded, windows
 
 
 def _mean(x: Tensor, count: int) -> Tensor:
@@ -41,7 +41,7 @@ def _standardized(x: Tensor, count: int, eps: float) -> tuple[Tensor, Tensor, Te
     return centred * (variance + eps).rsqrt(), mean, variance
 
 
-def statistics(x: Tensor, count: int, eps: float) -> tuple[Tensor, Tensor]:
+def _statistics(x: Tensor, count: int, eps: float) -> tuple[Tensor, Tensor]:
     """The mean and the reciprocal deviation over the last `count` dimensions, which are kept."""
     _, mean, variance = _standardized(widened(x), count, eps)
     return cast(mean, dtype_of(x)), cast((variance + eps).rsqrt(), dtype_of(x))

@@ -16,11 +16,11 @@ from _braze import (
 )
 
 from torch import Tensor
-from torch._ops.common import along, boolean, dense, int_list, is_float, operator, rank_of
-from torch.nn.functional._spatial import at_positions, laid_out_like, padded, spatial_sizes
+from torch._support.common import along, boolean, dense, int_list, is_float, operator, rank_of
+from torch._support.spatial import at_positions, laid_out_like, padded, spatial_sizes
 
 
-def constant_padded(x: Tensor, before: Sizes, after: Sizes, value: Number) -> Tensor:
+def _constant_padded(x: Tensor, before: Sizes, after: Sizes, value: Number) -> Tensor:
     """May be a view of x."""
     sizes, strides, offset = list(sizes_of(x)), strides_of(x), offset_of(x)
     for dim, low, high in zip(range(len(sizes) - len(before), len(sizes)), before, after):
@@ -61,7 +61,7 @@ def pad(
         )
     before, after = counts[0::2][::-1], counts[1::2][::-1]
     if mode == "constant":
-        result = constant_padded(input, before, after, _fill_value(input, value))
+        result = _constant_padded(input, before, after, _fill_value(input, value))
         is_fresh = any(known(count > 0) for count in counts)
         return laid_out_like(result if is_fresh else dense(result), input)
     if mode not in ("reflect", "replicate", "circular"):

@@ -6,7 +6,7 @@ from _braze import Number, Sizes, dtype_of, full, iota, known, reduce, scatter, 
 
 import torch
 from torch import Tensor
-from torch._ops.common import (
+from torch._support.common import (
     along,
     cast,
     inf,
@@ -18,7 +18,7 @@ from torch._ops.common import (
     same_sizes,
     widened,
 )
-from torch.nn.functional._spatial import (
+from torch._support.spatial import (
     PerDim,
     laid_out_like,
     padded,
@@ -90,11 +90,11 @@ class _Windows:
         return result
 
 
-def flat_positions(sizes: Sizes) -> Tensor:
+def _flat_positions(sizes: Sizes) -> Tensor:
     return iota(product(sizes)).view(sizes)
 
 
-def position_of_max(values: Tensor, positions: Tensor, count: int) -> Tensor:
+def _position_of_max(values: Tensor, positions: Tensor, count: int) -> Tensor:
     """That of the last NaN in the last `count` dimensions, else of the first maximum.
 
     A position of -1 marks padding.
@@ -125,8 +125,8 @@ def _max_pool_over(count: int, always_indices: bool = False) -> Callable[..., Te
         result = laid_out_like(reduce("max", values, count), input)
         if not (always_indices or static(return_indices)):
             return result
-        positions = layout.of(flat_positions(layout.sizes), -1)
-        return result, laid_out_like(position_of_max(values, positions, count), input)
+        positions = layout.of(_flat_positions(layout.sizes), -1)
+        return result, laid_out_like(_position_of_max(values, positions, count), input)
 
     return max_pool
 

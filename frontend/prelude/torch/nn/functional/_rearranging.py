@@ -3,8 +3,8 @@
 from _braze import Sizes, dtype_of, full, iota, scatter, sizes_of
 
 from torch import Tensor
-from torch._ops.common import dense, moved, operator, permuted, product, rank_of, same_sizes
-from torch.nn.functional._spatial import (
+from torch._support.common import dense, moved, operator, permuted, product, rank_of, same_sizes
+from torch._support.spatial import (
     PerDim,
     laid_out_like,
     padded,

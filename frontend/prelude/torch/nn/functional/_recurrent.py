@@ -6,7 +6,7 @@ from _braze import sizes_of, static
 
 import torch
 from torch import Tensor
-from torch._ops.common import operator, rank_of, same_sizes
+from torch._support.common import operator, rank_of, same_sizes
 from torch.nn.functional._dropout import dropout as drop
 from torch.nn.functional._linear import linear
 
@@ -60,7 +60,7 @@ def _require_state(kind: str, state: State, leading: tuple[int, ...], w_hh: Tens
 
 
 @operator
-def run_cell(
+def _run_cell(
     kind: str,
     input: Tensor,
     state: State,
@@ -102,7 +102,7 @@ def _run_direction(
 
 
 @operator
-def run_layers(
+def _run_layers(
     kind: str,
     input: Tensor,
     initial: State,

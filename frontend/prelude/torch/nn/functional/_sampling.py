@@ -6,7 +6,7 @@ from _braze import dtype_of, gather, iota, sizes_of, static
 
 import torch
 from torch import Tensor
-from torch._ops.common import (
+from torch._support.common import (
     along,
     cast,
     int64,
@@ -18,8 +18,8 @@ from torch._ops.common import (
     require_same_dtype,
     same_sizes,
 )
-from torch.nn.functional._interpolation import Taps, cubic_weights, mixed
-from torch.nn.functional._spatial import laid_out_like, require_samples
+from torch._support.spatial import laid_out_like, require_samples
+from torch.nn.functional._interpolation import Taps, _cubic_weights, _mixed
 
 
 def _padded_position(at: Tensor, size: int, padding_mode: str, align_corners: bool) -> Tensor:
@@ -39,7 +39,7 @@ def _taps(coordinate: Tensor, size: int, mode: str, padding_mode: str, align_cor
         below = at.floor()
         return [
             (_padded_position(below + shift, size, padding_mode, align_corners), weight)
-            for shift, weight in enumerate(cubic_weights(at - below), -1)
+            for shift, weight in enumerate(_cubic_weights(at - below), -1)
         ]
     at = _padded_position(at, size, padding_mode, align_corners)
     if mode == "nearest":
@@ -84,7 +84,7 @@ def grid_sample(
         _taps(grid.select(-1, -1 - dim).unsqueeze(1), size, mode, padding_mode, align_corners)
         for dim, size in enumerate(sizes)
     ]
-    return laid_out_like(mixed(read, taps, []))
+    return laid_out_like(_mixed(read, taps, []))
 
 
 @operator(compute="float")

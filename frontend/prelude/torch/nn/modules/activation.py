@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.modules.module import Module
-from torch.nn.modules.utils import new_parameter, settings
+from torch.nn.modules.utils import _new_parameter, _settings
 
 
 class _Activation(Module):
@@ -21,7 +21,9 @@ class _Activation(Module):
         return getattr(F, self._function)(input, **{n: getattr(self, n) for n in self._options})
 
     def extra_repr(self) -> str:
-        return settings(self, [name for name in self._options if name != "inplace" or self.inplace])
+        return _settings(
+            self, [name for name in self._options if name != "inplace" or self.inplace]
+        )
 
 
 class _InPlace(_Activation):
@@ -115,7 +117,7 @@ class PReLU(_Activation):
         super().__init__()
         self.num_parameters = num_parameters
         self.init = init
-        self.weight = new_parameter((num_parameters,), dtype)
+        self.weight = _new_parameter((num_parameters,), dtype)
         self.reset_parameters()
 
     def reset_parameters(self) -> None:

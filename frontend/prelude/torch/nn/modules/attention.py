@@ -8,7 +8,7 @@ from torch.nn import functional as F
 from torch.nn import init
 from torch.nn.modules.linear import NonDynamicallyQuantizableLinear
 from torch.nn.modules.module import Module
-from torch.nn.modules.utils import new_parameter
+from torch.nn.modules.utils import _new_parameter
 
 
 class MultiheadAttention(Module):
@@ -47,7 +47,7 @@ class MultiheadAttention(Module):
             ("bias_k", (1, 1, embed_dim), add_bias_kv),
             ("bias_v", (1, 1, embed_dim), add_bias_kv),
         ):
-            self.register_parameter(name, new_parameter(sizes, dtype, wanted))
+            self.register_parameter(name, _new_parameter(sizes, dtype, wanted))
         self.out_proj = NonDynamicallyQuantizableLinear(embed_dim, embed_dim, bias, dtype=dtype)
         self._reset_parameters()
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.modules.module import Module
-from torch.nn.modules.utils import new_parameter, reset_affine, settings
+from torch.nn.modules.utils import _new_parameter, _reset_affine, _settings
 
 
 class _NormBase(Module):
@@ -30,8 +30,8 @@ class _NormBase(Module):
         self.momentum = momentum
         self.affine = affine
         self.track_running_stats = track_running_stats
-        self.register_parameter("weight", new_parameter((num_features,), dtype, affine))
-        self.register_parameter("bias", new_parameter((num_features,), dtype, affine and bias))
+        self.register_parameter("weight", _new_parameter((num_features,), dtype, affine))
+        self.register_parameter("bias", _new_parameter((num_features,), dtype, affine and bias))
         for name, sizes, kind in (
             ("running_mean", (num_features,), dtype),
             ("running_var", (num_features,), dtype),
@@ -50,7 +50,7 @@ class _NormBase(Module):
 
     def reset_parameters(self) -> None:
         self.reset_running_stats()
-        reset_affine(self.weight, self.bias)
+        _reset_affine(self.weight, self.bias)
 
     def _check_input_dim(self, input: Tensor) -> None:
         if input.dim() not in self._ranks:
@@ -61,7 +61,7 @@ class _NormBase(Module):
 
     def extra_repr(self) -> str:
         return (
-            f"{self.num_features}, {settings(self, ('eps', 'momentum', 'affine'))}, "
+            f"{self.num_features}, {_settings(self, ('eps', 'momentum', 'affine'))}, "
             f"bias={self.bias is not None}, track_running_stats={self.track_running_stats}"
         )
 

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.nn import init
 from torch.nn.modules.module import Module
-from torch.nn.modules.utils import _ntuple, new_parameter, settings
+from torch.nn.modules.utils import _new_parameter, _ntuple, _settings
 
 type Sizes = int | Sequence[int]
 
@@ -49,8 +49,8 @@ class _ConvNd(Module):
         self.padding_mode = padding_mode
         self._reversed_padding_repeated_twice = self._padding_for_pad()
         first, second = (in_channels, out_channels) if transposed else (out_channels, in_channels)
-        self.weight = new_parameter((first, second // groups, *kernel_size), dtype)
-        self.register_parameter("bias", new_parameter((out_channels,), dtype, bias))
+        self.weight = _new_parameter((first, second // groups, *kernel_size), dtype)
+        self.register_parameter("bias", _new_parameter((out_channels,), dtype, bias))
         self.reset_parameters()
 
     def _padding_for_pad(self) -> list[int]:
@@ -79,7 +79,7 @@ class _ConvNd(Module):
             "groups": 1,
         }
         changed = [name for name, value in defaults.items() if getattr(self, name) != value]
-        text = settings(self, ["kernel_size", "stride", *changed])
+        text = _settings(self, ["kernel_size", "stride", *changed])
         if self.bias is None:
             text += ", bias=False"
         if self.padding_mode != "zeros":

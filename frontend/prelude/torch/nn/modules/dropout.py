@@ -3,7 +3,7 @@
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.modules.module import Module
-from torch.nn.modules.utils import settings
+from torch.nn.modules.utils import _settings
 
 
 class _DropoutNd(Module):
@@ -22,7 +22,7 @@ class _DropoutNd(Module):
         return getattr(F, self._function)(input, self.p, True, self.inplace)
 
     def extra_repr(self) -> str:
-        return settings(self, ("p", "inplace"))
+        return _settings(self, ("p", "inplace"))
 
 
 class Dropout(_DropoutNd):

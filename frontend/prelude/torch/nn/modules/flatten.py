@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from torch import Tensor
 from torch.nn.modules.module import Module
-from torch.nn.modules.utils import settings
+from torch.nn.modules.utils import _settings
 
 
 class Flatten(Module):
@@ -17,7 +17,7 @@ class Flatten(Module):
         return input.flatten(self.start_dim, self.end_dim)
 
     def extra_repr(self) -> str:
-        return settings(self, ("start_dim", "end_dim"))
+        return _settings(self, ("start_dim", "end_dim"))
 
 
 class Unflatten(Module):
@@ -30,4 +30,4 @@ class Unflatten(Module):
         return input.unflatten(self.dim, self.unflattened_size)
 
     def extra_repr(self) -> str:
-        return settings(self, ("dim", "unflattened_size"))
+        return _settings(self, ("dim", "unflattened_size"))

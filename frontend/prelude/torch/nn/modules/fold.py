@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.modules.module import Module
-from torch.nn.modules.utils import settings
+from torch.nn.modules.utils import _settings
 
 type Sizes = int | Sequence[int]
 
@@ -24,7 +24,7 @@ class Unfold(Module):
         return F.unfold(input, self.kernel_size, self.dilation, self.padding, self.stride)
 
     def extra_repr(self) -> str:
-        return settings(self, ("kernel_size", "dilation", "padding", "stride"))
+        return _settings(self, ("kernel_size", "dilation", "padding", "stride"))
 
 
 class Fold(Module):
@@ -49,4 +49,4 @@ class Fold(Module):
         )
 
     def extra_repr(self) -> str:
-        return settings(self, ("output_size", "kernel_size", "dilation", "padding", "stride"))
+        return _settings(self, ("output_size", "kernel_size", "dilation", "padding", "stride"))

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.nn import init
 from torch.nn.modules.module import Module
-from torch.nn.modules.utils import new_parameter, settings
+from torch.nn.modules.utils import _new_parameter, _settings
 
 
 class Identity(Module):
@@ -30,8 +30,8 @@ class Linear(Module):
         super().__init__()
         self.in_features = in_features
         self.out_features = out_features
-        self.weight = new_parameter((out_features, in_features), dtype)
-        self.register_parameter("bias", new_parameter((out_features,), dtype, bias))
+        self.weight = _new_parameter((out_features, in_features), dtype)
+        self.register_parameter("bias", _new_parameter((out_features,), dtype, bias))
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
@@ -41,7 +41,7 @@ class Linear(Module):
         return F.linear(input, self.weight, self.bias)
 
     def extra_repr(self) -> str:
-        return f"{settings(self, ('in_features', 'out_features'))}, bias={self.bias is not None}"
+        return f"{_settings(self, ('in_features', 'out_features'))}, bias={self.bias is not None}"
 
 
 class NonDynamicallyQuantizableLinear(Linear):
@@ -62,8 +62,8 @@ class Bilinear(Module):
         self.in1_features = in1_features
         self.in2_features = in2_features
         self.out_features = out_features
-        self.weight = new_parameter((out_features, in1_features, in2_features), dtype)
-        self.register_parameter("bias", new_parameter((out_features,), dtype, bias))
+        self.weight = _new_parameter((out_features, in1_features, in2_features), dtype)
+        self.register_parameter("bias", _new_parameter((out_features,), dtype, bias))
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
@@ -73,5 +73,5 @@ class Bilinear(Module):
         return F.bilinear(input1, input2, self.weight, self.bias)
 
     def extra_repr(self) -> str:
-        sizes = settings(self, ("in1_features", "in2_features", "out_features"))
+        sizes = _settings(self, ("in1_features", "in2_features", "out_features"))
         return f"{sizes}, bias={self.bias is not None}"

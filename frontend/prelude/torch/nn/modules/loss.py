@@ -2,7 +2,7 @@
 
 from torch import Tensor
 from torch.nn import functional as F
-from torch.nn.functional._loss import reduction_of
+from torch.nn.functional._loss import _reduction_of
 from torch.nn.modules.module import Module
 
 
@@ -16,7 +16,7 @@ class _Loss(Module):
         self, size_average: bool | None = None, reduce: bool | None = None, reduction: str = "mean"
     ) -> None:
         super().__init__()
-        self.reduction = reduction_of(size_average, reduce, reduction)
+        self.reduction = _reduction_of(size_average, reduce, reduction)
 
     def _loss(self, *tensors: Tensor) -> Tensor:
         options = {name: getattr(self, name) for name in self._options}

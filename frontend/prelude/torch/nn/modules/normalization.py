@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.modules.module import Module
-from torch.nn.modules.utils import _single, new_parameter, reset_affine, settings
+from torch.nn.modules.utils import _new_parameter, _reset_affine, _settings, _single
 
 
 class LayerNorm(Module):
@@ -24,18 +24,18 @@ class LayerNorm(Module):
         self.normalized_shape = sizes = _single(normalized_shape)
         self.eps = eps
         self.elementwise_affine = elementwise_affine
-        self.register_parameter("weight", new_parameter(sizes, dtype, elementwise_affine))
-        self.register_parameter("bias", new_parameter(sizes, dtype, elementwise_affine and bias))
+        self.register_parameter("weight", _new_parameter(sizes, dtype, elementwise_affine))
+        self.register_parameter("bias", _new_parameter(sizes, dtype, elementwise_affine and bias))
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
-        reset_affine(self.weight, self.bias)
+        _reset_affine(self.weight, self.bias)
 
     def forward(self, input: Tensor) -> Tensor:
         return F.layer_norm(input, self.normalized_shape, self.weight, self.bias, self.eps)
 
     def extra_repr(self) -> str:
-        options = settings(self, ("eps", "elementwise_affine"))
+        options = _settings(self, ("eps", "elementwise_affine"))
         return f"{self.normalized_shape}, {options}, bias={self.bias is not None}"
 
 
@@ -52,17 +52,17 @@ class RMSNorm(Module):
         self.normalized_shape = sizes = _single(normalized_shape)
         self.eps = eps
         self.elementwise_affine = elementwise_affine
-        self.register_parameter("weight", new_parameter(sizes, dtype, elementwise_affine))
+        self.register_parameter("weight", _new_parameter(sizes, dtype, elementwise_affine))
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
-        reset_affine(self.weight, None)
+        _reset_affine(self.weight, None)
 
     def forward(self, x: Tensor) -> Tensor:
         return F.rms_norm(x, self.normalized_shape, self.weight, self.eps)
 
     def extra_repr(self) -> str:
-        return f"{self.normalized_shape}, {settings(self, ('eps', 'elementwise_affine'))}"
+        return f"{self.normalized_shape}, {_settings(self, ('eps', 'elementwise_affine'))}"
 
 
 class GroupNorm(Module):
@@ -84,18 +84,18 @@ class GroupNorm(Module):
         self.num_channels = num_channels
         self.eps = eps
         self.affine = affine
-        self.register_parameter("weight", new_parameter((num_channels,), dtype, affine))
-        self.register_parameter("bias", new_parameter((num_channels,), dtype, affine and bias))
+        self.register_parameter("weight", _new_parameter((num_channels,), dtype, affine))
+        self.register_parameter("bias", _new_parameter((num_channels,), dtype, affine and bias))
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
-        reset_affine(self.weight, self.bias)
+        _reset_affine(self.weight, self.bias)
 
     def forward(self, input: Tensor) -> Tensor:
         return F.group_norm(input, self.num_groups, self.weight, self.bias, self.eps)
 
     def extra_repr(self) -> str:
-        options = settings(self, ("eps", "affine"))
+        options = _settings(self, ("eps", "affine"))
         return f"{self.num_groups}, {self.num_channels}, {options}, bias={self.bias is not None}"
 
 
@@ -111,4 +111,4 @@ class LocalResponseNorm(Module):
         return F.local_response_norm(input, self.size, self.alpha, self.beta, self.k)
 
     def extra_repr(self) -> str:
-        return f"{self.size}, {settings(self, ('alpha', 'beta', 'k'))}"
+        return f"{self.size}, {_settings(self, ('alpha', 'beta', 'k'))}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.modules.module import Module
-from torch.nn.modules.utils import _ntuple, settings
+from torch.nn.modules.utils import _ntuple, _settings
 
 
 class _PadNd(Module):
@@ -30,7 +30,7 @@ class _ConstantPadNd(_PadNd):
         self.value = value
 
     def extra_repr(self) -> str:
-        return settings(self, ("padding", "value"))
+        return _settings(self, ("padding", "value"))
 
 
 class ConstantPad1d(_ConstantPadNd):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.modules.module import Module
-from torch.nn.modules.utils import _ntuple, _single, settings
+from torch.nn.modules.utils import _ntuple, _settings, _single
 
 type Sizes = int | Sequence[int]
 
@@ -34,7 +34,7 @@ class _MaxPoolNd(Module):
         return pool(input, *window, self.ceil_mode, self.return_indices)
 
     def extra_repr(self) -> str:
-        return settings(self, ("kernel_size", "stride", "padding", "dilation", "ceil_mode"))
+        return _settings(self, ("kernel_size", "stride", "padding", "dilation", "ceil_mode"))
 
 
 class MaxPool1d(_MaxPoolNd):
@@ -64,7 +64,7 @@ class _MaxUnpoolNd(Module):
         return unpool(input, indices, self.kernel_size, self.stride, self.padding, output_size)
 
     def extra_repr(self) -> str:
-        return settings(self, ("kernel_size", "stride", "padding"))
+        return _settings(self, ("kernel_size", "stride", "padding"))
 
 
 class MaxUnpool1d(_MaxUnpoolNd):
@@ -105,7 +105,7 @@ class _AvgPoolNd(Module):
         return pool(input, *window, self.ceil_mode, self.count_include_pad, self.divisor_override)
 
     def extra_repr(self) -> str:
-        return settings(self, ("kernel_size", "stride", "padding"))
+        return _settings(self, ("kernel_size", "stride", "padding"))
 
 
 class AvgPool1d(_AvgPoolNd):
@@ -139,7 +139,7 @@ class _LPPoolNd(Module):
         return pool(input, self.norm_type, self.kernel_size, self.stride, self.ceil_mode)
 
     def extra_repr(self) -> str:
-        return settings(self, ("norm_type", "kernel_size", "stride", "ceil_mode"))
+        return _settings(self, ("norm_type", "kernel_size", "stride", "ceil_mode"))
 
 
 class LPPool1d(_LPPoolNd):

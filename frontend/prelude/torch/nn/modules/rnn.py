@@ -5,9 +5,9 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import init
-from torch.nn.functional._recurrent import run_cell, run_layers
+from torch.nn.functional._recurrent import _run_cell, _run_layers
 from torch.nn.modules.module import Module
-from torch.nn.modules.utils import new_parameter, settings
+from torch.nn.modules.utils import _new_parameter, _settings
 
 # An LSTM's state is a pair, and the others' a tensor.
 type State = Tensor | tuple[Tensor, Tensor]
@@ -32,7 +32,7 @@ def _state(parts: list[Tensor]) -> State:
 def _describe(layer: Module, **defaults: Any) -> str:
     changed = [name for name, value in defaults.items() if getattr(layer, name, value) != value]
     sizes = f"{layer.input_size}, {layer.hidden_size}"
-    return f"{sizes}, {settings(layer, changed)}" if changed else sizes
+    return f"{sizes}, {_settings(layer, changed)}" if changed else sizes
 
 
 class RNNBase(Module):
@@ -70,7 +70,7 @@ class RNNBase(Module):
                 self._all_weights.append([])
                 for kind, sizes in self._weight_sizes(layer).items():
                     name = f"{kind}_l{layer}{suffix}"
-                    setattr(self, name, new_parameter(sizes, dtype))
+                    setattr(self, name, _new_parameter(sizes, dtype))
                     self._all_weights[-1].append(name)
         self._flat_weights_names = [name for names in self._all_weights for name in names]
         self.reset_parameters()
@@ -108,7 +108,7 @@ class RNNBase(Module):
             leading = len(self._all_weights), x.size(0 if batch_first else 1)
             state = [x.new_zeros((*leading, n)) for n in widths[: 2 if self.mode == "LSTM" else 1]]
         options = self.num_layers, self.dropout, self.training, self.bidirectional, batch_first
-        return run_layers(self.mode.lower(), x, state, self._flat_weights, *options, is_present)
+        return _run_layers(self.mode.lower(), x, state, self._flat_weights, *options, is_present)
 
     def _run_packed(self, packed: Any, state: list[Tensor]) -> tuple[Any, State]:
         from torch.nn.utils.rnn import PackedSequence, _unpacked
@@ -185,10 +185,10 @@ class RNNCellBase(Module):
         self.hidden_size = hidden_size
         self.bias = bias
         gates = num_chunks * hidden_size
-        self.weight_ih = new_parameter((gates, input_size), dtype)
-        self.weight_hh = new_parameter((gates, hidden_size), dtype)
-        self.register_parameter("bias_ih", new_parameter((gates,), dtype, bias))
-        self.register_parameter("bias_hh", new_parameter((gates,), dtype, bias))
+        self.weight_ih = _new_parameter((gates, input_size), dtype)
+        self.weight_hh = _new_parameter((gates, hidden_size), dtype)
+        self.register_parameter("bias_ih", _new_parameter((gates,), dtype, bias))
+        self.register_parameter("bias_hh", _new_parameter((gates,), dtype, bias))
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
@@ -200,9 +200,9 @@ class RNNCellBase(Module):
             hx = (zeros, zeros) if mode == "LSTM" else zeros
         weights = self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh
         if input.dim() != 1:
-            return _state(run_cell(mode.lower(), input, _parts(hx), *weights))
+            return _state(_run_cell(mode.lower(), input, _parts(hx), *weights))
         state = [part.unsqueeze(0) for part in _parts(hx)]
-        state = run_cell(mode.lower(), input.unsqueeze(0), state, *weights)
+        state = _run_cell(mode.lower(), input.unsqueeze(0), state, *weights)
         return _state([part.squeeze(0) for part in state])
 
     def extra_repr(self) -> str:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.modules.module import Module
-from torch.nn.modules.utils import new_parameter, settings
+from torch.nn.modules.utils import _new_parameter, _settings
 from torch.nn.parameter import Parameter
 
 
@@ -25,7 +25,7 @@ class _Table(Module):
         self.embedding_dim = width
         self.padding_idx = None if padding_idx is None else padding_idx % rows
         if weight is None:
-            self.weight = new_parameter((rows, width), dtype)
+            self.weight = _new_parameter((rows, width), dtype)
             self.reset_parameters()
         elif list(weight.shape) == [rows, width]:
             self.weight = Parameter(weight)
@@ -52,7 +52,7 @@ class _Table(Module):
     def extra_repr(self) -> str:
         given = [name for name in ("padding_idx", "max_norm") if getattr(self, name) is not None]
         sizes = f"{self.num_embeddings}, {self.embedding_dim}"
-        return f"{sizes}, {settings(self, given)}" if given else sizes
+        return f"{sizes}, {_settings(self, given)}" if given else sizes
 
 
 class Embedding(_Table):

@@ -21,19 +21,19 @@ def _reverse_repeat_tuple(t: Sequence[int], n: int) -> tuple[int, ...]:
     return tuple(x for x in reversed(t) for _ in range(n))
 
 
-def new_parameter(
+def _new_parameter(
     sizes: Sequence[int], dtype: torch.dtype | None, wanted: bool = True
 ) -> Parameter | None:
     """Its values are left to `reset_parameters`."""
     return Parameter(torch.empty(sizes, dtype=dtype)) if wanted else None
 
 
-def settings(layer: Any, names: Iterable[str]) -> str:
+def _settings(layer: Any, names: Iterable[str]) -> str:
     """The attributes as `extra_repr` shows them."""
     return ", ".join(f"{name}={getattr(layer, name)}" for name in names)
 
 
-def reset_affine(weight: Parameter | None, bias: Parameter | None) -> None:
+def _reset_affine(weight: Parameter | None, bias: Parameter | None) -> None:
     """Makes a normalisation's scale and shift change nothing."""
     if weight is not None:
         weight.fill_(1)

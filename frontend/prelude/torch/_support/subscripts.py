@@ -26,7 +26,8 @@ from _braze import (
 )
 
 from torch import _ops
-from torch._ops.common import (
+from torch._ops.views import _position, _span
+from torch._support.common import (
     Tensor,
     as_int,
     boolean,
@@ -44,7 +45,6 @@ from torch._ops.common import (
     tensor_of,
     uint8,
 )
-from torch._ops.views import position, span
 
 # A mask or a tensor of positions, and the first dimension that it applies to.
 type Pick = tuple[int, Tensor]
@@ -126,11 +126,11 @@ def resolved(x: Tensor, key: Any) -> tuple[Tensor, list[Pick]]:
     for part in parts:
         cls = class_of(part)
         if cls is int:
-            offset += position(part, own_sizes[dim], dim) * own_strides[dim]
+            offset += _position(part, own_sizes[dim], dim) * own_strides[dim]
             dim += 1
         elif cls is slice:
             step = 1 if part.step is None else as_int(part.step)
-            first, length = span(bound(part.start), bound(part.stop), step, own_sizes[dim])
+            first, length = _span(bound(part.start), bound(part.stop), step, own_sizes[dim])
             offset += first * own_strides[dim]
             sizes.append(length)
             strides.append(own_strides[dim] * step)

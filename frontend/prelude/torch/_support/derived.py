@@ -5,7 +5,7 @@ from typing import Any
 
 from _braze import class_of, dtype_of, is_instance, known, make_tuple, set_view, sizes_of, store
 
-from torch._ops.common import Tensor, can_cast, dense, numel_of, operator, same_sizes
+from torch._support.common import Tensor, can_cast, dense, numel_of, operator, same_sizes
 
 
 def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
