@@ -39,3 +39,11 @@ foreach(program ${programs})
   get_filename_component(name ${program} NAME_WE)
   add_test(NAME ${name} COMMAND braze_command run ${program})
 endforeach()
+
+# A test that asks PyTorch.
+function(braze_oracle_test name script)
+  add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/oracle ${CMAKE_CURRENT_LIST_DIR}/${script} ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
+endfunction()
+
+braze_oracle_test(operators_test operators/operators_test.py)

@@ -18,7 +18,7 @@ from _braze import (
 )
 
 from torch import Tensor
-from torch._ops.common import dense, int_list, permuted, rank_of
+from torch._support.common import dense, int_list, permuted, rank_of
 
 type PerDim = int | Sequence[int]
 
