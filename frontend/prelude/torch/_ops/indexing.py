@@ -6,7 +6,7 @@ from typing import Any
 import _braze
 from _braze import Number, dtype_of, full, iota, is_instance, pointwise, routine, sizes_of, store
 
-from torch._ops import subscripts
+from torch._support import subscripts
 from torch._support.common import (
     Tensor,
     along,
