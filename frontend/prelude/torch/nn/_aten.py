@@ -5,7 +5,7 @@ from typing import Any
 
 from _braze import unsupported
 
-from torch import Tensor
+from torch import Tensor, _support
 from torch.nn import functional as F
 
 # These take the same arguments as their namesakes in torch.nn.functional.
@@ -137,7 +137,7 @@ def native_layer_norm(
     eps: float,
 ) -> tuple[Tensor, Tensor, Tensor]:
     result = F.layer_norm(input, normalized_shape, weight, bias, eps)
-    return result, *F._normalization.statistics(input, len(normalized_shape), eps)
+    return result, *F._normalization._statistics(input, len(normalized_shape), eps)
 
 
 def native_group_norm(
@@ -151,7 +151,7 @@ def native_group_norm(
     eps: float,
 ) -> tuple[Tensor, Tensor, Tensor]:
     result = F.group_norm(input, group, weight, bias, eps)
-    mean, scale = F._normalization.statistics(input.reshape(N, group, C // group * HxW), 1, eps)
+    mean, scale = F._normalization._statistics(input.reshape(N, group, C // group * HxW), 1, eps)
     return result, mean.squeeze(2), scale.squeeze(2)
 
 
@@ -173,7 +173,7 @@ def _layers_of(kind: str) -> Callable[..., tuple[Tensor, ...]]:
         if not isinstance(has_biases, bool):
             unsupported(f"torch.{kind} of a packed sequence")
         state = hx if kind == "lstm" else (hx,)
-        return F._recurrent.run_layers(
+        return _support.recurrent.run_layers(
             kind, input, state, params, num_layers, dropout, train, bidirectional, batch_first
         )
 
@@ -190,8 +190,8 @@ def _cell_of(kind: str) -> Callable[..., Tensor | tuple[Tensor, Tensor]]:
         b_hh: Tensor | None = None,
     ) -> Tensor | tuple[Tensor, Tensor]:
         if kind == "lstm":
-            return F._recurrent.run_cell(kind, input, hx, w_ih, w_hh, b_ih, b_hh)
-        return F._recurrent.run_cell(kind, input, (hx,), w_ih, w_hh, b_ih, b_hh)[0]
+            return _support.recurrent.run_cell(kind, input, hx, w_ih, w_hh, b_ih, b_hh)
+        return _support.recurrent.run_cell(kind, input, (hx,), w_ih, w_hh, b_ih, b_hh)[0]
 
     return run
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._support.recurrent import run_cell, run_layers
 from torch.nn import init
-from torch.nn.functional._recurrent import _run_cell, _run_layers
 from torch.nn.modules.module import Module
 from torch.nn.modules.utils import _new_parameter, _settings
 
@@ -108,7 +108,7 @@ class RNNBase(Module):
             leading = len(self._all_weights), x.size(0 if batch_first else 1)
             state = [x.new_zeros((*leading, n)) for n in widths[: 2 if self.mode == "LSTM" else 1]]
         options = self.num_layers, self.dropout, self.training, self.bidirectional, batch_first
-        return _run_layers(self.mode.lower(), x, state, self._flat_weights, *options, is_present)
+        return run_layers(self.mode.lower(), x, state, self._flat_weights, *options, is_present)
 
     def _run_packed(self, packed: Any, state: list[Tensor]) -> tuple[Any, State]:
         from torch.nn.utils.rnn import PackedSequence, _unpacked
@@ -200,9 +200,9 @@ class RNNCellBase(Module):
             hx = (zeros, zeros) if mode == "LSTM" else zeros
         weights = self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh
         if input.dim() != 1:
-            return _state(_run_cell(mode.lower(), input, _parts(hx), *weights))
+            return _state(run_cell(mode.lower(), input, _parts(hx), *weights))
         state = [part.unsqueeze(0) for part in _parts(hx)]
-        state = _run_cell(mode.lower(), input.unsqueeze(0), state, *weights)
+        state = run_cell(mode.lower(), input.unsqueeze(0), state, *weights)
         return _state([part.squeeze(0) for part in state])
 
     def extra_repr(self) -> str:

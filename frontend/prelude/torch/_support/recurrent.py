@@ -60,7 +60,7 @@ def _require_state(kind: str, state: State, leading: tuple[int, ...], w_hh: Tens
 
 
 @operator
-def _run_cell(
+def run_cell(
     kind: str,
     input: Tensor,
     state: State,
@@ -102,7 +102,7 @@ def _run_direction(
 
 
 @operator
-def _run_layers(
+def run_layers(
     kind: str,
     input: Tensor,
     initial: State,
