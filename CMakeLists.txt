@@ -35,6 +35,7 @@ function(braze_library name folder)
 endfunction()
 
 braze_library(braze_runtime runtime fmt::fmt Threads::Threads)
+add_subdirectory(runtime/linalg)
 braze_library(braze_ir ir braze_runtime)
 braze_library(braze_schedule passes/schedule braze_ir)
 braze_library(braze_emit passes/emit braze_ir)
