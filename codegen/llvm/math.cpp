@@ -86,15 +86,13 @@ class Approximations {
   }
 
   Value* tanh(Value* x) {
-    return saturating(x, 9.01, {1, 0.13380745F, 0.0034951477F, 2.0597672e-05F, 1.3331132e-08F},
-                      {1, 0.46714067F, 0.025875581F, 0.0003284734F, 7.768557e-07F});
+    return saturating(x, 9.01, {0.02976712F, 0.000114117815F},
+                      {2, 0.2262008F, 0.0024117222F, 2.452701e-06F});
   }
 
   Value* erf(Value* x) {
-    return saturating(x, 3.94,
-                      {1.1283792F, 0.18053114F, 0.050223093F, 0.0031776964F, 0.00021906971F},
-                      {1, 0.49332583F, 0.10894841F, 0.013611313F, 0.00095286063F, 2.2831273e-05F,
-                       -1.153847e-07F});
+    return saturating(x, 3.92, {0.1420971F, 0.017661987F, 0.00055682735F, -5.9266376e-06F},
+                      {1.7724539F, 0.2784884F, 0.063257955F, 0.003989646F});
   }
 
   /// Sin or Cos. Beyond a limit, float64 is too short to reduce the argument.
@@ -178,12 +176,17 @@ class Approximations {
     return sum;
   }
 
-  /// x P(x^2) / Q(x^2) on [-limit, limit]. At the limit it is at least 1, fused or not.
-  Value* saturating(Value* x, double limit, Coefficients numerator, Coefficients denominator) {
+  /// 2g / (1 + g^2) on [-limit, limit], where g is (x + x^3 P(x^2)) / Q(x^2). That is flat at g =
+  /// 1, where the polynomials round the most; a plain quotient is 8 ulp off there. At the limit it
+  /// is exactly 1, fused or not.
+  Value* saturating(Value* x, double limit, Coefficients p, Coefficients q) {
     x = clamp(x, -limit, limit);
     Value* const square = b_.CreateFMul(x, x);
-    Value* const above = b_.CreateFMul(x, polynomial(square, numerator));
-    return clamp(b_.CreateFDiv(above, polynomial(square, denominator)), -1, 1);
+    Value* const above = mul_add(b_.CreateFMul(x, square), polynomial(square, p), x);
+    Value* const below = polynomial(square, q);
+    Value* const twice_product = b_.CreateFMul(b_.CreateFAdd(above, above), below);
+    Value* const squares = mul_add(below, below, b_.CreateFMul(above, above));
+    return clamp(b_.CreateFDiv(twice_product, squares), -1, 1);
   }
 
   /// For a positive x = m * 2^e, with m in [sqrt(1/2), sqrt(2)): e, and ln m.

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <bit>
+#include <cfloat>
 #include <cmath>
 #include <limits>
 
@@ -114,8 +115,9 @@ TEST(GeneratedScalars, InlinedFunctionsAreWithinAFewUlp) {
   };
   const Function functions[] = {{Exp, exp, 3},   {Expm1, expm1, 4}, {Log, log, 3},
                                 {Log2, log2, 3}, {Log1p, log1p, 3}, {Sin, sin, 3},
-                                {Cos, cos, 3},   {Tanh, tanh, 7},   {Erf, erf, 8}};
-  const std::vector<double> values = samples();
+                                {Cos, cos, 3},   {Tanh, tanh, 5},   {Erf, erf, 5}};
+  std::vector<double> values = samples();
+  values.insert(values.end(), {kInf, -kInf, NAN, FLT_MAX, -FLT_MAX, FLT_MIN, FLT_TRUE_MIN, -1});
   Case test;
   const Axes axes = test.kernel.axes = {test.axis(std::ssize(values))};
   const Expr x = test.buffer(Float32, values)(axes[0].index);
@@ -131,8 +133,8 @@ TEST(GeneratedScalars, InlinedFunctionsAreWithinAFewUlp) {
         const double actual = outcome.element(results[f], i);
         const bool saturates = op == Tanh || op == Erf;
         const bool is_right = ulps_between(actual, exact(values[i])) <= ulps &&
-                              (!saturates || std::abs(actual) <= 1) &&
-                              (!saturates || std::abs(values[i]) < 10 || std::abs(actual) == 1);
+                              (!saturates || !(std::abs(actual) > 1)) &&
+                              (!saturates || !(std::abs(values[i]) >= 10) || std::abs(actual) == 1);
         ASSERT_TRUE(is_right) << name_of(op) << "(" << values[i] << ") is " << actual << " on "
                               << cpu;
       }
