@@ -66,9 +66,7 @@ class Program {
       sizes.emplace_back(slot, variable(parameter.symbol));
     }
     axes = counters(kernel.axes);
-    for (Store store : kernel.stores) {
-      store.value = with_product(store.value);
-      store.gathered = with_product(store.gathered);
+    for (const Store& store : spelled_out(kernel).stores) {
       const bool at_every_point = kernel.ordered || kernel.contraction;
       writes.push_back({store.slot, flatten(store.offset),
                         store.gathered ? step(store.gathered) : -1, step(store.value),
@@ -84,16 +82,6 @@ class Program {
   std::vector<Write> writes;
 
  private:
-  [[nodiscard]] Expr with_product(const Expr& value) const {
-    if (!kernel_.contraction) return value;
-    const Contraction& product = *kernel_.contraction;
-    const Expr sum = expr::reduce(ReduceOp::Sum, product.depth,
-                                  expr::apply(ScalarOp::Mul, {product.left, product.right}));
-    return rewrite({&value, 1}, [&](ExprNode& node) {
-      if (node.kind == Kind::Product) node = *sum;
-    })[0];
-  }
-
   int variable(const Sym& symbol) {
     return variables_.try_emplace(symbol, static_cast<int>(variable_count())).first->second;
   }

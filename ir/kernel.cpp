@@ -5,6 +5,7 @@
 
 #include "ir/expr_text.h"
 #include "ir/free_indices.h"
+#include "ir/products.h"
 #include "runtime/fail.h"
 
 namespace braze::ir {
@@ -26,6 +27,7 @@ class Verifier {
       require(!store.gathered || store.gathered->dtype == DType::Int64, "an offset is no int64");
     }
     if (kernel_.contraction) verify_contraction(*kernel_.contraction);
+    if (kernel_.attention) verify_attention(*kernel_.attention);
   }
 
  private:
@@ -86,14 +88,31 @@ class Verifier {
     const DType dtype = contraction.left->dtype;
     require(is_floating(dtype) && !is_half(dtype) && contraction.right->dtype == dtype,
             "the factors are not both float32 or float64");
-    Axes of_left = contraction.batch;
-    of_left.insert(of_left.end(), contraction.depth.begin(), contraction.depth.end());
-    Axes of_right = of_left;
-    of_left.insert(of_left.end(), contraction.rows.begin(), contraction.rows.end());
-    of_right.push_back(contraction.column);
-    verify_bound(free_.of(contraction.left), of_left);
-    verify_bound(free_.of(contraction.right), of_right);
+    verify_factor(contraction.left, {contraction.batch, contraction.rows, contraction.depth},
+                  kernel_.attention.has_value());
+    verify_factor(contraction.right, {contraction.batch, {contraction.column}, contraction.depth});
     for (const Axis& axis : contraction.depth) verify_symbols(axis.extent);
+  }
+
+  void verify_attention(const Attention& attention) {
+    require(kernel_.contraction.has_value(), "attention lacks its contraction");
+    const Contraction& contraction = *kernel_.contraction;
+    const DType dtype = contraction.left->dtype;
+    require(attention.query->dtype == dtype && attention.key->dtype == dtype,
+            "the query or the key has another dtype than the scores");
+    verify_factor(attention.query, {contraction.batch, contraction.rows, attention.features});
+    verify_factor(attention.key, {contraction.batch, contraction.depth, attention.features});
+    for (const Axis& axis : attention.features) verify_symbols(axis.extent);
+  }
+
+  void verify_factor(const Expr& factor, std::initializer_list<Axes> groups,
+                     bool is_score = false) {
+    Axes axes;
+    for (const Axes& group : groups) axes.insert(axes.end(), group.begin(), group.end());
+    verify_bound(free_.of(factor), axes);
+    for_each_part({&factor, 1}, [&](const Expr& part) {
+      require(is_score || part->kind != Kind::Product, "a factor holds a product");
+    });
   }
 
   const Kernel& kernel_;
@@ -117,11 +136,36 @@ Sym repeats_of(const Syms& indices, const Axes& axes) {
   return repeats;
 }
 
+Expr sum_of_products(const Axes& axes, const Expr& left, const Expr& right) {
+  return expr::reduce(ReduceOp::Sum, axes, expr::apply(ScalarOp::Mul, {left, right}));
+}
+
+Expr with_product(const Expr& value, const Expr& product) {
+  return rewrite({&value, 1}, [&](ExprNode& node) {
+    if (node.kind == Kind::Product) node = *product;
+  })[0];
+}
+
+Expr weight_of(const Contraction& contraction, const Attention& attention) {
+  const DType dtype = contraction.left->dtype;
+  const Expr score = with_product(
+      contraction.left, sum_of_products(attention.features, attention.query, attention.key));
+  const auto over_keys = [&](ReduceOp op, const Expr& body, double least) {
+    const Expr result = expr::reduce(op, contraction.depth, body);
+    if (!attention.zeroes_hidden_rows) return result;
+    return expr::apply(ScalarOp::Max, {result, expr::real(dtype, least)});
+  };
+  const Expr highest = over_keys(ReduceOp::Max, score, lowest_of(dtype));
+  const Expr power = expr::apply(ScalarOp::Exp, {expr::apply(ScalarOp::Sub, {score, highest})});
+  return expr::apply(ScalarOp::Div, {power, over_keys(ReduceOp::Sum, power, 1)});
+}
+
 }  // namespace
 
 std::vector<Expr> roots_of(const Kernel& kernel) {
   std::vector<Expr> roots;
   if (kernel.contraction) roots = {kernel.contraction->left, kernel.contraction->right};
+  if (kernel.attention) roots.insert(roots.end(), {kernel.attention->query, kernel.attention->key});
   for (const Store& store : kernel.stores) {
     if (store.gathered) roots.push_back(store.gathered);
     roots.push_back(store.value);
@@ -129,12 +173,36 @@ std::vector<Expr> roots_of(const Kernel& kernel) {
   return roots;
 }
 
+Kernel spelled_out(Kernel kernel) {
+  if (!kernel.contraction) return kernel;
+  const Contraction& product = *kernel.contraction;
+  const Expr left = kernel.attention ? weight_of(product, *kernel.attention) : product.left;
+  const Expr sum = sum_of_products(product.depth, left, product.right);
+  for (Store& store : kernel.stores) {
+    store.value = with_product(store.value, sum);
+    store.gathered = with_product(store.gathered, sum);
+  }
+  kernel.contraction.reset();
+  kernel.attention.reset();
+  return kernel;
+}
+
 std::string to_text(const Kernel& kernel) {
   std::string text = fmt::format("kernel({}) for [{}]{}\n", to_text(kernel.parameters),
                                  to_text(kernel.axes), kernel.ordered ? " in order" : "");
   ExprPrinter printer(text);
+  if (const std::optional<Attention>& attention = kernel.attention) {
+    const std::string query = printer.name(attention->query);
+    const std::string key = printer.name(attention->key);
+    printer.line(
+        fmt::format("product = contract[{}]({}, {})", to_text(attention->features), query, key));
+  }
   if (const std::optional<Contraction>& product = kernel.contraction) {
-    const std::string left = printer.name(product->left);
+    std::string left = printer.name(product->left);
+    if (kernel.attention) {
+      left = fmt::format("softmax({}{})", left,
+                         kernel.attention->zeroes_hidden_rows ? ", 0 if all hidden" : "");
+    }
     const std::string right = printer.name(product->right);
     printer.line(fmt::format("product = contract[{}]({}, {}) rows [{}] panel {}",
                              to_text(product->depth), left, right, to_text(product->rows),
@@ -154,6 +222,12 @@ Sym work_of(const Kernel& kernel) {
   Sym work = points * static_cast<int>(kernel.stores.size());
   if (kernel.contraction) {
     work += points * points_of(kernel.contraction->depth, kernel.contraction->depth.size());
+  }
+  if (kernel.attention) {
+    const Axes& features = kernel.attention->features;
+    work += points_of(kernel.axes, kernel.axes.size() - 1) *
+            points_of(kernel.contraction->depth, kernel.contraction->depth.size()) *
+            points_of(features, features.size());
   }
   FreeIndices free;
   for_each_part(roots_of(kernel), [&](const Expr& part) {

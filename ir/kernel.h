@@ -38,10 +38,21 @@ struct Contraction {
   Axes rows;
   Axis column;
   Axes depth;
-  Expr left;   ///< A load, maybe cast, whose offset is linear in `depth` and free of `column`.
+  Expr left;   ///< Free of `column`. For a CPU a load, maybe cast, that is linear in `depth`.
   Expr right;  ///< Free of `rows`, and without a Reduce.
   /// If not 0, `right` is a plain load from a buffer that `pack_right` laid out in such panels.
   int panel = 0;
+};
+
+/// Makes attention of a contraction. Its `left` is then a score, and what multiplies `right` is the
+/// softmax of the scores over `depth`. Within a score, `Product` stands for the sum over `features`
+/// of `query * key`.
+struct Attention {
+  Axes features;
+  Expr query;  ///< Free of `depth` and `column`.
+  Expr key;    ///< Free of `rows` and `column`.
+  /// Whether a row whose scores are all -inf has weights of 0, rather than NaN.
+  bool zeroes_hidden_rows = false;
 };
 
 /// One launch: at every point of `axes`, all the stores' values are computed, then stored.
@@ -61,10 +72,13 @@ struct Kernel {
   std::optional<Contraction> contraction;
   /// Points may store to one element, and read what earlier points stored: they run in order.
   bool ordered = false;
+  std::optional<Attention> attention;  ///< Only beside a contraction.
 };
 
 /// Every expression that the kernel holds directly.
 std::vector<Expr> roots_of(const Kernel& kernel);
+/// The same results from plain reductions, with no contraction: what one means.
+Kernel spelled_out(Kernel kernel);
 /// Complete, so that kernels with the same text can share their code.
 std::string to_text(const Kernel& kernel);
 void verify(const Kernel& kernel);

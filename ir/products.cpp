@@ -1,6 +1,7 @@
 #include "ir/products.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "runtime/fail.h"
 
@@ -9,6 +10,10 @@ namespace {
 
 /// Below this depth, packing an operand on every call costs as much as the product.
 constexpr std::int64_t kLeastPackedDepth = 5;
+/// A GPU gives each matrix of a batch a block of threads, which less than this leaves idle.
+constexpr double kLeastBlockResults = 16;
+constexpr double kLeastBlockDepth = 8;
+constexpr double kLeastBlockWork = 4096;
 
 Value to_value(const Shape& shape) { return Tuple{{shape.begin(), shape.end()}}; }
 
@@ -121,21 +126,6 @@ void sort_convolution_axes(const Node& node, ProductLoops& loops, int& next_id) 
   loops.result[1] = group * loops.column.extent + loops.column.index;
 }
 
-Expr read_padded(const Node& node, const Syms& at, Reader& reader) {
-  const View& x = node.view(0);
-  if (!has_padding(node)) return reader.read(x, at);
-  Expr inside = expr::integer(DType::Bool, 1);
-  for (int dim = 2; dim < x.rank(); ++dim) {
-    if (options_of(node).padding[dim - 2] == 0) continue;
-    const Expr index = expr::index(at[dim]);
-    inside =
-        expr::apply(ScalarOp::And, {inside, expr::apply(ScalarOp::Le, {expr::index(0), index})});
-    inside = expr::apply(ScalarOp::And,
-                         {inside, expr::apply(ScalarOp::Lt, {index, expr::index(x.sizes[dim])})});
-  }
-  return expr::guard(inside, reader.read(x, at), expr::integer(x.dtype(), 0));
-}
-
 Syms depth_of(const Node& node) {
   if (node.op == Op::MatMul) return {node.view(0).sizes.back()};
   // Channels run innermost, as they do in memory once layouts are chosen.
@@ -149,6 +139,19 @@ FactorIndices factors_at(const Node& node, const Syms& at, const Syms& depth) {
   return node.op == Op::MatMul ? matmul_factors(at, depth) : convolution_factors(node, at, depth);
 }
 
+double estimated_points(const Axes& axes) {
+  double points = 1;
+  for (const Axis& axis : axes) points *= static_cast<double>(estimate(axis.extent));
+  return points;
+}
+
+bool fills_a_block(const ProductLoops& loops) {
+  const double results = estimated_points(loops.rows) * estimated_points({loops.column});
+  const double depth = estimated_points(loops.depth);
+  return results >= kLeastBlockResults && depth >= kLeastBlockDepth &&
+         results * depth >= kLeastBlockWork;
+}
+
 }  // namespace
 
 bool is_product(Op op) { return op == Op::MatMul || op == Op::Convolution; }
@@ -156,6 +159,26 @@ bool is_product(Op op) { return op == Op::MatMul || op == Op::Convolution; }
 bool has_padding(const Node& product) {
   return product.op == Op::Convolution &&
          std::ranges::any_of(options_of(product).padding, [](auto count) { return count != 0; });
+}
+
+double lowest_of(DType dtype) {
+  return dtype == DType::Float64 ? std::numeric_limits<double>::lowest()
+                                 : std::numeric_limits<float>::lowest();
+}
+
+Expr read_padded(const Node& product, const Syms& at, Reader& reader) {
+  const View& x = product.view(0);
+  if (!has_padding(product)) return reader.read(x, at);
+  Expr inside = expr::integer(DType::Bool, 1);
+  for (int dim = 2; dim < x.rank(); ++dim) {
+    if (options_of(product).padding[dim - 2] == 0) continue;
+    const Expr index = expr::index(at[dim]);
+    inside =
+        expr::apply(ScalarOp::And, {inside, expr::apply(ScalarOp::Le, {expr::index(0), index})});
+    inside = expr::apply(ScalarOp::And,
+                         {inside, expr::apply(ScalarOp::Lt, {index, expr::index(x.sizes[dim])})});
+  }
+  return expr::guard(inside, reader.read(x, at), expr::integer(x.dtype(), 0));
 }
 
 Expr product_element(const Node& product, const Syms& at, Reader& reader) {
@@ -186,13 +209,15 @@ ProductLoops loops_of(const Node& product) {
   return loops;
 }
 
-bool suits_contraction(const Node& product, bool is_right_constant) {
-  if (!is_floating(product.output()->dtype) || has_padding(product)) return false;
+bool suits_contraction(const Node& product, bool is_right_constant, const Target& target) {
+  if (!is_floating(product.output()->dtype)) return false;
   if (product.view(0).numel() == 0 || product.view(1).numel() == 0) return false;
   const ProductLoops loops = loops_of(product);
   const bool is_depthwise =
       product.op == Op::Convolution && !loops.batch.empty() && product.view(1).sizes[1] == 1;
-  if (is_depthwise || loops.column.extent == 1) return false;
+  if (is_depthwise) return false;
+  if (target.is_gpu()) return fills_a_block(loops);
+  if (has_padding(product) || loops.column.extent == 1) return false;
   if (is_right_constant) return true;
   return loops.rows.front().extent != 1 &&
          !known_lt(ir::product(depth_of(product)), kLeastPackedDepth);

@@ -38,11 +38,12 @@ bool is_broadcast(const View& view) {
 
 class LayoutChooser {
  public:
-  LayoutChooser(const Graph& graph, const Effects& effects)
-      : effects_(effects), uses_(graph), constants_(graph, effects) {}
+  LayoutChooser(const Graph& graph, const Effects& effects, const Target& target)
+      : effects_(effects), target_(target), uses_(graph), constants_(graph, effects) {}
 
   void visit(Node& node, Builder& builder) {
-    if (node.op == Op::Convolution && prepare_contraction(node, builder)) {
+    if (node.op == Op::Convolution &&
+        (target_.is_gpu() ? prepare_for_gpu(node, builder) : prepare_contraction(node, builder))) {
       lay_out(node.output(), order_ending_in(1, node.view(0).rank()));
     } else if (const View* leader = leader_of(node)) {
       std::vector<int> order = leader->order();
@@ -60,7 +61,7 @@ class LayoutChooser {
     ConvolutionOptions unpadded = options;
     std::ranges::fill(unpadded.padding, 0);
     set_options(convolution, unpadded);
-    if (!suits_contraction(convolution, constants_.contains(convolution.view(1).buffer))) {
+    if (!suits_contraction(convolution, constants_.contains(convolution.view(1).buffer), target_)) {
       set_options(convolution, options);
       return false;
     }
@@ -73,6 +74,17 @@ class LayoutChooser {
       convolution.inputs[0] = View::of(padded);
     } else if (x.sizes[1] != 1 && x.strides[1] != 1 && count_of(x.sizes) > kCachedElements) {
       convolution.inputs[0] = builder.copy(x, x.dtype(), channels_last(x.sizes));
+    }
+    return true;
+  }
+
+  /// A GPU pads as it loads, and takes the input as it lies. Constant weights follow the depth.
+  bool prepare_for_gpu(Node& convolution, Builder& builder) const {
+    const View weight = convolution.view(1);
+    const bool is_constant = constants_.contains(weight.buffer);
+    if (!suits_contraction(convolution, is_constant, target_)) return false;
+    if (is_constant && !moved_dim(weight, 1, weight.rank() - 1).is_contiguous()) {
+      convolution.inputs[1] = builder.copy(weight, weight.dtype(), channels_last(weight.sizes));
     }
     return true;
   }
@@ -123,6 +135,7 @@ class LayoutChooser {
   }
 
   const Effects& effects_;
+  const Target& target_;
   const Uses uses_;
   const Constants constants_;
   std::unordered_set<const Var*> chosen_;
@@ -130,8 +143,8 @@ class LayoutChooser {
 
 }  // namespace
 
-void choose_layouts(Graph& graph, const Effects& effects) {
-  LayoutChooser chooser(graph, effects);
+void choose_layouts(Graph& graph, const Effects& effects, const Target& target) {
+  LayoutChooser chooser(graph, effects, target);
   for (const auto& block : graph.blocks) {
     rewrite_nodes(graph, *block, [&](Node& node, Builder& builder) -> std::optional<View> {
       chooser.visit(node, builder);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <deque>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -73,6 +74,16 @@ struct Kernels {
   std::vector<const Kernel*> distinct;
   std::vector<std::size_t> chosen;
 };
+
+std::vector<runtime::CompiledKernel> compile(std::vector<const Kernel*> kernels,
+                                             const Environment& environment) {
+  // Constants are folded on the CPU, whose tiles do not take every contraction that a GPU's do.
+  std::deque<Kernel> plain;
+  if (environment.target.is_gpu()) {
+    for (const Kernel*& kernel : kernels) kernel = &plain.emplace_back(spelled_out(*kernel));
+  }
+  return environment.backend.compile(kernels);
+}
 
 class Folder {
  public:
@@ -178,7 +189,7 @@ void fold_constants(Graph& graph, const Effects& effects, Environment& environme
   const std::vector<const Node*> launches = find_foldable(graph, effects);
   if (launches.empty()) return;
   const Kernels kernels(launches);
-  const std::vector<runtime::CompiledKernel> code = environment.backend.compile(kernels.distinct);
+  const std::vector<runtime::CompiledKernel> code = compile(kernels.distinct, environment);
   Folder folder(graph, environment);
   std::unordered_set<const Node*> folded;
   for (std::size_t i = 0; i < launches.size(); ++i) {

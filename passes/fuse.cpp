@@ -86,8 +86,8 @@ Group group_of(const Node& root) {
   return group;
 }
 
-FusionFacts::FusionFacts(const Graph& graph, const Effects& effects)
-    : effects(effects), uses(graph), constants(graph, effects) {
+FusionFacts::FusionFacts(const Graph& graph, const Effects& effects, const Target& target)
+    : effects(effects), target(target), uses(graph), constants(graph, effects) {
   std::vector<const Block*> pending;
   for (const auto& block : graph.blocks) {
     for (const Node& node : block->nodes) {
@@ -132,8 +132,8 @@ void FusionFacts::note_if_generated(const Node& node) {
   if (cost <= kMostCost) generated_.emplace(buffer, Generated{cost, sketch});
 }
 
-void fuse(Graph& graph, const Effects& effects) {
-  const FusionFacts facts(graph, effects);
+void fuse(Graph& graph, const Effects& effects, const Target& target) {
+  const FusionFacts facts(graph, effects, target);
   // Backwards, so that a block still finds the leaves of those before it.
   for (auto block = graph.blocks.rbegin(); block != graph.blocks.rend(); ++block) {
     if (std::ranges::none_of((*block)->nodes, needs_launch)) continue;

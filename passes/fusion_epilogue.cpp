@@ -24,8 +24,9 @@ class EpilogueFinder {
                  const std::unordered_set<const Node*>& taken)
       : block_(block), timeline_(timeline), facts_(facts), taken_(taken) {}
 
-  Epilogue run(const Node& product) {
-    Epilogue epilogue{loops_of(product)};
+  Epilogue run(const Node& product, std::optional<Scores> scores) {
+    if (scores) held_ = scores->nodes;
+    Epilogue epilogue{.loops = loops_of(product), .scores = std::move(scores)};
     add({&product, epilogue.loops.result});
     std::size_t length = 1;
     while (!readers_.empty() && !is_wanted_elsewhere_ && steps_.size() < kMostSteps) {
@@ -52,6 +53,7 @@ class EpilogueFinder {
         is_wanted_elsewhere_ = true;
       }
     }
+    held_.push_back(step.node);
     steps_.push_back(std::move(step));
   }
 
@@ -61,8 +63,8 @@ class EpilogueFinder {
     if (constants.contains(steps_.front().node->output()) && !constants.suffice_for(reader)) {
       return false;
     }
-    return std::ranges::none_of(steps_, [&](const Element& step) {
-      return timeline_.inputs_may_change(*step.node, timeline_.position(reader));
+    return std::ranges::none_of(held_, [&](const Node* node) {
+      return timeline_.inputs_may_change(*node, timeline_.position(reader));
     });
   }
 
@@ -86,6 +88,7 @@ class EpilogueFinder {
   const FusionFacts& facts_;
   const std::unordered_set<const Node*>& taken_;
   std::vector<Element> steps_;
+  std::vector<const Node*> held_;       ///< All that waits for the end of the epilogue.
   std::map<int, const Node*> readers_;  ///< By position.
   bool is_wanted_elsewhere_ = false;
 };
@@ -96,13 +99,20 @@ std::vector<Epilogue> find_epilogues(const Block& block, const Timeline& timelin
                                      const FusionFacts& facts) {
   std::vector<Epilogue> epilogues;
   std::unordered_set<const Node*> taken;
+  std::unordered_map<const Node*, Scores> attention;
+  if (facts.target.is_gpu()) attention = find_scores(block, timeline, facts);
+  for (const auto& [product, scores] : attention) {
+    taken.insert(scores.nodes.begin(), scores.nodes.end());
+  }
   // Where two products meet, the later one takes the sum: then neither has to wait.
   for (auto node = block.nodes.rbegin(); node != block.nodes.rend(); ++node) {
-    if (!is_product(node->op) ||
-        !suits_contraction(*node, facts.constants.contains(node->view(1).buffer))) {
-      continue;
-    }
-    epilogues.push_back(EpilogueFinder(block, timeline, facts, taken).run(*node));
+    if (!is_product(node->op) || taken.contains(&*node)) continue;
+    std::optional<Scores> scores;
+    if (auto entry = attention.extract(&*node)) scores = std::move(entry.mapped());
+    const bool is_right_constant = facts.constants.contains(node->view(1).buffer);
+    if (!scores && !suits_contraction(*node, is_right_constant, facts.target)) continue;
+    epilogues.push_back(
+        EpilogueFinder(block, timeline, facts, taken).run(*node, std::move(scores)));
     for (const Element& step : epilogues.back().steps) taken.insert(step.node);
   }
   return epilogues;

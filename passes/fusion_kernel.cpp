@@ -15,6 +15,7 @@ using namespace ir;
 std::string name_of(const Group& group, const FusionFacts* facts) {
   constexpr std::size_t kMostLabels = 5;
   std::vector<std::string> labels;
+  if (group.epilogue && group.epilogue->scores) return "attention";
   if (group.epilogue) labels.push_back(label_of(*group.epilogue->steps.front().node));
   for (auto member = group.members.rbegin(); member != group.members.rend(); ++member) {
     // Work on the weights will leave with their packing.
@@ -131,12 +132,30 @@ class KernelWriter : public Reader {
     const ProductLoops& loops = epilogue.loops;
     const Node& product = *epilogue.steps.front().node;
     const DType dtype = product.output()->dtype;
-    const View& x = product.view(0);
-    const Expr left = expr::cast(widened(dtype), load(x.buffer, x.offset_of(loops.left), {}));
+    const Expr left = expr::cast(widened(dtype), left_of(epilogue));
     const Expr right = expr::cast(widened(dtype), read(product.view(1), loops.right));
     draft_.kernel.contraction = {loops.batch, loops.rows, loops.column, loops.depth, left, right};
     steps_.emplace(&product, expr::cast(dtype, expr::product(widened(dtype))));
     for (const Element& step : epilogue.steps) steps_.emplace(step.node, compute(step));
+  }
+
+  Expr left_of(const Epilogue& epilogue) {
+    if (epilogue.scores) return attend(*epilogue.scores);
+    const Node& product = *epilogue.steps.front().node;
+    if (facts_->target.is_gpu()) return read_padded(product, epilogue.loops.left, *this);
+    const View& x = product.view(0);
+    return load(x.buffer, x.offset_of(epilogue.loops.left), {});
+  }
+
+  /// Gives the score.
+  Expr attend(const Scores& scores) {
+    const Node& product = *scores.nodes.front();
+    const DType dtype = product.output()->dtype;
+    const Expr query = expr::cast(widened(dtype), read(scores.query.view, scores.query.at));
+    const Expr key = expr::cast(widened(dtype), read(scores.key.view, scores.key.at));
+    draft_.kernel.attention = {{scores.feature}, query, key, scores.zeroes_hidden_rows};
+    steps_.emplace(&product, expr::cast(dtype, expr::product(widened(dtype))));
+    return compute(scores.steps.back());
   }
 
   Group group_;

@@ -34,7 +34,7 @@ struct Scope {
   std::size_t parallel = 0;      ///< How many of them are the kernel's.
   const Scope* outer = nullptr;  ///< For a reduction's body.
   std::size_t inherited = 0;     ///< How many of them are the outer scope's.
-  bool is_right = false;         ///< A contraction's right operand.
+  bool is_factor = false;        ///< An operand of a contraction.
 };
 
 /// A group, with what is needed only while it grows.
@@ -93,6 +93,12 @@ bool is_widening(const Node& node) {
          size_of(node.output()->dtype) > size_of(node.view(0).dtype());
 }
 
+/// A copy of a broadcast, as of the keys that several heads share.
+bool is_repetition(const Node& node) {
+  return is_map(node, ScalarOp::Cast) && node.output()->dtype == node.view(0).dtype() &&
+         overlaps_itself(node.view(0));
+}
+
 /// Whether `access` names each element of `buffer` at exactly one point of the kernel's loops.
 bool covers_once(const Access& access, const Var* buffer) {
   if (access.is_guarded || access.scope != access.plan->scope) return false;
@@ -149,6 +155,9 @@ class Planner {
   std::vector<Group> run() {
     for (Epilogue& epilogue : find_epilogues(block_, timeline_, facts_)) {
       for (const Element& step : epilogue.steps) in_epilogue_.insert(step.node);
+      if (const std::optional<Scores>& scores = epilogue.scores) {
+        in_epilogue_.insert(scores->nodes.begin(), scores->nodes.end());
+      }
       const Node* end = epilogue.steps.back().node;
       epilogues_.emplace(end, std::move(epilogue));
     }
@@ -279,14 +288,38 @@ class Planner {
       plan.group.members.push_back(step->node);
       if (step->node->op == Op::Map) record(*step->node, {&plan, plan.scope, step->at});
     }
-    Scope& right = scopes_.emplace_back(Scope{.is_right = true});
-    for (const Axes& axes : {loops.batch, Axes{loops.column}, loops.depth}) {
-      append_loops(right.loops, axes);
-    }
     const Node& product = *steps.front().node;
-    Recorder recorder(*this, product, {&plan, &right});
-    recorder.load(product.view(0).buffer, 0, {});
+    const Scope* right = add_scope({loops.batch, {loops.column}, loops.depth}, true);
+    Recorder recorder(*this, product, {&plan, right});
     recorder.read(product.view(1), loops.right);
+    if (const std::optional<Scores>& scores = plan.group.epilogue->scores) {
+      record_scores(*scores, loops, plan);
+    } else if (facts_.target.is_gpu()) {
+      const Scope* left = add_scope({loops.batch, loops.rows, loops.depth}, true);
+      Recorder(*this, product, {&plan, left}).read(product.view(0), loops.left);
+    } else {
+      recorder.load(product.view(0).buffer, 0, {});
+    }
+  }
+
+  void record_scores(const Scores& scores, const ProductLoops& loops, Plan& plan) {
+    const Scope* scope = add_scope({loops.batch, loops.rows, loops.depth}, false);
+    for (auto step = scores.steps.rbegin(); step != scores.steps.rend(); ++step) {
+      plan.group.members.push_back(step->node);
+      if (step->node->op == Op::Map) record(*step->node, {&plan, scope, step->at});
+    }
+    const auto record_factor = [&](const Scores::Factor& factor, const Axes& axes) {
+      const Access access{&plan, add_scope({loops.batch, axes, {scores.feature}}, true)};
+      Recorder(*this, *scores.nodes.front(), access).read(factor.view, factor.at);
+    };
+    record_factor(scores.query, loops.rows);
+    record_factor(scores.key, loops.depth);
+  }
+
+  const Scope* add_scope(std::initializer_list<Axes> groups, bool is_factor) {
+    Scope& scope = scopes_.emplace_back(Scope{.is_factor = is_factor});
+    for (const Axes& axes : groups) append_loops(scope.loops, axes);
+    return &scope;
   }
 
   /// Everything that the nodes after `node` want of its result.
@@ -404,6 +437,9 @@ class Planner {
     const bool is_constant = facts_.constants.contains(node.output());
     return std::ranges::all_of(accesses, [&](const Access& access) {
       if (is_tangled(access.at) || (is_constant && !runs_once(access))) return false;
+      // A GPU reads a factor again for each tile, so it takes only what makes that less to read.
+      if (access.scope->is_factor && facts_.target.is_gpu())
+        return !is_constant && is_repetition(node);
       if (is_reduction(node.op)) return suits_reduction(node, access);
       if (node.op == Op::Map && !may_fault(node)) return true;
       return !plan.group.epilogue || (is_constant && guards_operands(node));
@@ -416,8 +452,8 @@ class Planner {
     const Constants& constants = facts_.constants;
     if (!group.epilogue) return constants.suffice_for(*group.root.node);
     const Node& product = *group.epilogue->steps.front().node;
-    return access.scope->is_right ? constants.contains(product.view(1).buffer)
-                                  : constants.suffice_for(product);
+    return access.scope->is_factor ? constants.contains(product.view(1).buffer)
+                                   : constants.suffice_for(product);
   }
 
   /// Books the work that the kernel would repeat, unless that is too much.

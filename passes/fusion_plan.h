@@ -15,6 +15,7 @@
 /// work after it; `plan_groups` walks backwards, and puts each other node into the kernel of its
 /// readers or starts a new one; `launch_of` writes each group's kernel. They are in
 /// fusion_epilogue.cpp, fusion_plan.cpp and fusion_kernel.cpp, and fuse.cpp runs them.
+/// fusion_attention.cpp finds the contractions that are attention.
 namespace braze::passes {
 
 /// Work on fewer elements than this may as well stay on one thread.
@@ -34,11 +35,29 @@ struct Element {
   ir::Syms at;
 };
 
+/// A left operand that is the softmax of scores, which are maps of another matrix product.
+struct Scores {
+  /// All that only this operand needs: the other product first, then maps and reductions.
+  std::vector<const ir::Node*> nodes;
+  /// What one score takes: an element of the other product first, and the score last.
+  std::vector<Element> steps;
+  /// An operand of the other product, at the element that a score reads for one feature.
+  struct Factor {
+    ir::View view;
+    ir::Syms at;
+  };
+  Factor query;
+  Factor key;
+  ir::Axis feature{0, 1};
+  bool zeroes_hidden_rows = false;
+};
+
 /// A contraction, and the maps that are applied to its result before that is stored.
 struct Epilogue {
   ir::ProductLoops loops;
   /// The product first and what is stored last, each at the one element that a point computes.
   std::vector<Element> steps;
+  std::optional<Scores> scores;  ///< For attention.
 };
 
 /// The nodes that make one kernel, which runs in the place of the last of them.
@@ -67,7 +86,7 @@ Group group_of(const ir::Node& root);
 /// What fusion knows of the whole graph.
 class FusionFacts {
  public:
-  FusionFacts(const ir::Graph& graph, const ir::Effects& effects);
+  FusionFacts(const ir::Graph& graph, const ir::Effects& effects, const ir::Target& target);
 
   /// A Full or an Iota that nothing writes: computed wherever it is read, in any block.
   [[nodiscard]] bool is_leaf(const ir::Var* buffer) const;
@@ -79,6 +98,7 @@ class FusionFacts {
   [[nodiscard]] bool is_cold(const ir::Block* block) const { return cold_.contains(block); }
 
   const ir::Effects& effects;
+  const ir::Target target;
   const Uses uses;
   const Constants constants;
 
@@ -93,6 +113,11 @@ class FusionFacts {
   std::unordered_map<const ir::Var*, Generated> generated_;
   std::unordered_set<const ir::Block*> cold_;
 };
+
+/// By the product that they weigh.
+std::unordered_map<const ir::Node*, Scores> find_scores(const ir::Block& block,
+                                                        const Timeline& timeline,
+                                                        const FusionFacts& facts);
 
 std::vector<Epilogue> find_epilogues(const ir::Block& block, const Timeline& timeline,
                                      const FusionFacts& facts);

@@ -129,6 +129,7 @@ void edit_axes(Kernel& kernel, const std::function<void(Axes&)>& change) {
   Axes column{product.column};
   for (Axes* axes : {&product.batch, &product.rows, &column, &product.depth}) change(*axes);
   product.column = column.front();
+  if (kernel.attention) change(kernel.attention->features);
 }
 
 }  // namespace
@@ -156,6 +157,10 @@ void edit(Kernel& kernel, const KernelEdit& changes) {
   if (kernel.contraction) {
     kernel.contraction->left = *root++;
     kernel.contraction->right = *root++;
+  }
+  if (kernel.attention) {
+    kernel.attention->query = *root++;
+    kernel.attention->key = *root++;
   }
   for (Store& store : kernel.stores) {
     if (store.gathered) store.gathered = *root++;

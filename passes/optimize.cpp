@@ -23,17 +23,18 @@ void optimize(ir::Graph& graph, Environment& environment) {
 
   // Shape the primitives into what makes good kernels. Layouts come first, because a reduction is
   // split along its outermost dimension in memory.
-  choose_layouts(graph, effects());
+  choose_layouts(graph, effects(), environment.target);
+  if (environment.target.is_gpu()) split_products(graph);
   split_reductions(graph);
   split_concatenations(graph);
   isolate_writes(graph, effects());
 
-  fuse(graph, effects());
+  fuse(graph, effects(), environment.target);
   remove_dead_code(graph);
 
   // Packing is a launch like any other: shared by the products with the same weights, and folded
-  // if those are constants.
-  pack_weights(graph, effects(), environment.target);
+  // if those are constants. A GPU arranges its operands in shared memory instead.
+  if (!environment.target.is_gpu()) pack_weights(graph, effects(), environment.target);
   share_common_subexpressions(graph, effects());
   fold_constants(graph, effects(), environment);
 

@@ -37,15 +37,19 @@ void split_reductions(ir::Graph& graph);
 void split_concatenations(ir::Graph& graph);
 
 /// Lays out convolutions, and what follows them, with channels innermost wherever no one could
-/// tell. The padding of a convolution that will be a contraction becomes a node of its own.
-void choose_layouts(ir::Graph& graph, const ir::Effects& effects);
+/// tell. For a CPU, the padding of a convolution that will be a contraction becomes its own node.
+void choose_layouts(ir::Graph& graph, const ir::Effects& effects, const ir::Target& target);
+
+/// Cuts the long depth of a matrix product with few results into a batch of products, which keeps
+/// a GPU busy, and sums them.
+void split_products(ir::Graph& graph);
 
 /// Copies what a Store or a Scatter reads from memory that it may also write.
 void isolate_writes(ir::Graph& graph, const ir::Effects& effects);
 
 /// Operator fusion: replaces the primitives and writes with as few launches as pays. A launch is
-/// named for what it holds, as in "matmul_add_relu".
-void fuse(ir::Graph& graph, const ir::Effects& effects);
+/// named for what it holds, as in "matmul_add_relu". For a GPU it finds attention too.
+void fuse(ir::Graph& graph, const ir::Effects& effects, const ir::Target& target);
 
 /// Replaces each primitive and write with a launch of its own.
 void launch_one_by_one(ir::Graph& graph);

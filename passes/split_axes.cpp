@@ -22,6 +22,7 @@ class Survey {
   explicit Survey(const Kernel& kernel) {
     note(kernel.axes);
     if (kernel.contraction) note(kernel.contraction->depth);
+    if (kernel.attention) note(kernel.attention->features);
     for_each_part(roots_of(kernel), [&](const Expr& part) {
       note(part->axes);
       search(part->index);
