@@ -47,3 +47,5 @@ function(braze_oracle_test name script)
 endfunction()
 
 braze_oracle_test(operators_test operators/operators_test.py)
+
+add_subdirectory(cuda)

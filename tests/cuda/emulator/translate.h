@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace emulator {
+
+/// Rewrites what macros cannot, and keeps the numbers of the lines. Shared variables become
+/// references into the block's memory, and each kernel gets an `Entry`: `only` that one, if named.
+std::string translate(std::string_view cuda, std::string_view only);
+
+/// Leaves out one call of `__syncthreads`, counting from 0.
+std::string without_barrier(std::string cuda, int number);
+
+}  // namespace emulator
