@@ -22,6 +22,12 @@ bool is_index(const Sym& variable) {
   return atom != nullptr && atom->kind == Atom::Kind::Index;
 }
 
+bool mentions_an_index(const Sym& value) {
+  bool found = false;
+  value.for_each_variable([&](const Sym& variable) { found |= is_index(variable); });
+  return found;
+}
+
 bool contains(const Syms& variables, const Sym& variable) {
   return std::ranges::find(variables, variable) != variables.end();
 }

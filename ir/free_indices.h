@@ -7,6 +7,7 @@
 namespace braze::ir {
 
 bool is_index(const Sym& variable);
+bool mentions_an_index(const Sym& value);
 bool contains(const Syms& variables, const Sym& variable);
 
 /// Finds, and remembers, the indices that expressions mention without binding them.

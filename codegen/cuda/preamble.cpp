@@ -128,6 +128,106 @@ __device__ inline T floor_remainder(T a, T b) {
   return b <= 0 ? T(0) : a % b + (a % b < 0 ? b : T(0));
 }
 )"},
+    {"Found<", R"(
+template <class T, class Position>
+struct Found {
+  T value;
+  Position position;
+};
+
+// NaN beats every number, and of equals the earlier wins.
+template <bool kLargest, class T, class P>
+__device__ inline Found<T, P> first_extreme(Found<T, P> a, Found<T, P> b) {
+  const bool a_beats = (kLargest ? a.value > b.value : a.value < b.value) || a.value != a.value;
+  const bool b_beats = (kLargest ? b.value > a.value : b.value < a.value) || b.value != b.value;
+  return (a_beats == b_beats ? a.position < b.position : a_beats) ? a : b;
+}
+
+template <class T, class P>
+__device__ inline Found<T, P> exchanged(Found<T, P> own, int distance) {
+  return {T(__shfl_xor_sync(~0u, +own.value, distance)),
+          __shfl_xor_sync(~0u, own.position, distance)};
+}
+)"},
+    {"team_total<", R"(
+template <class T>
+__device__ inline T exchanged(T own, int distance) {
+  return T(__shfl_xor_sync(~0u, +own, distance));
+}
+
+template <int kEntries>
+__device__ inline void* shared_entries() {
+  __shared__ u64 entries[2 * kEntries];
+  return entries;
+}
+
+// Joins the values of kTeam threads that are kDistance apart. Each gets the result.
+template <int kTeam, int kDistance, int kThreads, class T, class Join>
+__device__ inline T team_total(T value, Join join) {
+  constexpr int kWarps = kTeam * kDistance / 32;
+#pragma unroll
+  for (int step = kDistance; step < kTeam * kDistance && step < 32; step *= 2) {
+    value = join(value, exchanged(value, step));
+  }
+  if constexpr (kWarps > 1 && kDistance == 1) {
+    T* of_warps = (T*)shared_entries<kThreads / 32>();
+    const int warp = threadIdx.x / 32;
+    if (threadIdx.x % 32 == 0) of_warps[warp] = value;
+    __syncthreads();
+    value = of_warps[warp / kWarps * kWarps + threadIdx.x % kWarps];
+    __syncthreads();
+    value = team_total<kWarps, 1, kThreads>(value, join);
+  } else if constexpr (kWarps > 1) {
+    constexpr int kApart = kDistance < 32 ? 32 : kDistance;
+    T* of_threads = (T*)shared_entries<kThreads>();
+    of_threads[threadIdx.x] = value;
+    __syncthreads();
+    value = of_threads[threadIdx.x % kApart];
+#pragma unroll
+    for (int other = kApart; other < kThreads; other += kApart) {
+      value = join(value, of_threads[other + threadIdx.x % kApart]);
+    }
+    __syncthreads();
+  }
+  return value;
+}
+)"},
+    {"is_first_for<", R"(
+// Of the waiting threads that name one element, true for the first at most; and true for someone.
+// The caller's next barrier must come before another call.
+template <int kThreads>
+__device__ inline bool is_first_for(i64 element, bool is_waiting) {
+  __shared__ int firsts[2 * kThreads];
+  int* first = &firsts[(u64(element) * 0x9E3779B97F4A7C15ull >> 40) % (2 * kThreads)];
+  if (is_waiting) atomicExch(first, kThreads);
+  __syncthreads();
+  if (is_waiting) atomicMin(first, int(threadIdx.x));
+  __syncthreads();
+  return is_waiting && *first == int(threadIdx.x);
+}
+)"},
+    {"is_last_for<", R"(
+// Of the waiting threads that name one element, true for the last.
+template <int kThreads>
+__device__ inline bool is_last_for(i64 element, bool is_waiting) {
+  __shared__ int lasts[2 * kThreads];
+  __shared__ i64 elements[kThreads];
+  int* last = &lasts[(u64(element) * 0x9E3779B97F4A7C15ull >> 40) % (2 * kThreads)];
+  elements[threadIdx.x] = element;
+  bool is_last = false;
+  while (__syncthreads_or(is_waiting)) {
+    if (is_waiting) atomicExch(last, 0);
+    __syncthreads();
+    if (is_waiting) atomicMax(last, int(threadIdx.x));
+    __syncthreads();
+    if (is_waiting && elements[*last] == element) {
+      is_last = *last == int(threadIdx.x);
+      is_waiting = false;
+    }
+  }
+  return is_last;
+}
+)"},
     {"report_fault(", R"(
 __device__ inline void report_fault(i64* fault, i64 check, i64 value, i64 limit) {
   if (atomicCAS((u64*)fault, ~0ull, u64(check)) != ~0ull) return;

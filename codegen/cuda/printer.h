@@ -50,6 +50,9 @@ class Printer {
   /// from it, that must lie within its extent. What was computed from an earlier value is
   /// forgotten.
   void bind(const ir::Sym& index, std::string_view text);
+  [[nodiscard]] bool is_bound(const ir::Sym& index) const {
+    return scopes_.back().atoms.contains(index);
+  }
   /// An index that the kernel does not have.
   ir::Sym new_index(const ir::Sym& extent);
   /// Likewise, already bound to `text`.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "codegen/cuda/printer.h"
 #include "codegen/cuda/scalars.h"
@@ -43,6 +44,26 @@ std::string signed_product(std::int64_t coefficient, std::vector<std::string> fa
   return fmt::format(" {} {}", coefficient < 0 ? '-' : '+', fmt::join(factors, " * "));
 }
 
+std::optional<Sym> as_bounded_index(const Expr& value) {
+  const bool is_constant = value->kind == ExprNode::Kind::Constant && value->dtype == DType::Int64;
+  if (!is_constant && value->kind != ExprNode::Kind::Index) return std::nullopt;
+  const Sym index = is_constant ? Sym(value->integer) : value->index;
+  return magnitude_of(index) < 0x1p60 ? std::optional(index) : std::nullopt;
+}
+
+/// Turns `4 * i + 1 < 64` into `i < 16`, so that the lanes of a vector share their guards.
+Expr in_lowest_terms(const Expr& part) {
+  if (part->kind != ExprNode::Kind::Apply || part->op != ScalarOp::Lt) return part;
+  const std::optional<Sym> left = as_bounded_index(part->operands[0]);
+  const std::optional<Sym> right = as_bounded_index(part->operands[1]);
+  if (!left || !right) return part;
+  const Sym excess = *left - *right;
+  std::int64_t factor = 0;
+  for (const Term& term : excess.terms()) factor = std::gcd(factor, term.coefficient);
+  if (factor <= 1) return part;
+  return expr::apply(ScalarOp::Lt, {expr::index(floor_div(excess, factor)), expr::index(0)});
+}
+
 }  // namespace
 
 std::string_view index_type(const Sym& value) { return is_narrow(value) ? "int" : "i64"; }
@@ -58,7 +79,7 @@ std::vector<Expr> substitute(std::span<const Expr> values, const Sym& index,
     node.index = node.index.substitute(index, replacement);
     for (Expr& operand : node.operands) operand = self(self, operand);
     const bool is_same = node.index == part->index && node.operands == part->operands;
-    return done[part] = is_same ? part : expr::rebuild(std::move(node));
+    return done[part] = is_same ? part : in_lowest_terms(expr::rebuild(std::move(node)));
   };
   std::vector<Expr> results;
   for (const Expr& value : values) results.push_back(replace(replace, value));

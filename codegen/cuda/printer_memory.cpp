@@ -8,17 +8,8 @@
 #include "codegen/cuda/scalars.h"
 
 namespace braze::codegen::cuda {
-namespace {
 
 using namespace ir;
-
-bool mentions_an_index(const Sym& value) {
-  bool found = false;
-  value.for_each_variable([&](const Sym& variable) { found |= is_index(variable); });
-  return found;
-}
-
-}  // namespace
 
 bool Printer::is_multiple(const Sym& value, int factor) {
   if (value.constant() % factor != 0) return false;

@@ -1,0 +1,17 @@
+#include "codegen/cuda/generate.h"
+
+#include "codegen/cuda/skeletons.h"
+#include "runtime/fail.h"
+
+namespace braze::codegen::cuda {
+
+KernelSource generate(const ir::Kernel& kernel, const std::string& name,
+                      const ir::Target& /*target*/) {
+  BRAZE_ASSERT(!kernel.contraction);
+  if (kernel.ordered) return generate_ordered(kernel, name);
+  if (std::optional<KernelSource> tiled = generate_transpose(kernel, name))
+    return *std::move(tiled);
+  return generate_rows(kernel, name);
+}
+
+}  // namespace braze::codegen::cuda
