@@ -29,8 +29,10 @@ void pass_offsets(Draft& draft) {
     // Negative, so as to be none of the graph's symbols.
     const Sym symbol = Sym::symbol(-1 - slot, {0, kMaxSize});
     draft.kernel.parameters.push_back({KernelParameter::Kind::Size, DType::Int64, symbol});
-    draft.operands.emplace_back(Sym(start));
-    shifts[slot] = symbol - start;
+    // Tiles load whole vectors only where their alignment is known.
+    const std::int64_t unit = draft.kernel.contraction && start % 8 == 0 ? 8 : 1;
+    draft.operands.emplace_back(Sym(start / unit));
+    shifts[slot] = symbol * unit - start;
   }
   edit(draft.kernel, {.element = [&](const int& slot, Sym& offset) {
          if (shifts.contains(slot)) offset += shifts[slot];

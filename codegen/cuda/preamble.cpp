@@ -235,6 +235,26 @@ __device__ inline void report_fault(i64* fault, i64 check, i64 value, i64 limit)
   fault[2] = limit;
 }
 )"},
+    {
+        "Tile<",
+#include "device/tiles.cuh.inc"
+    },
+    {
+        "FmaProduct<",
+#include "device/fma_product.cuh.inc"
+    },
+    {
+        "MmaProduct<",
+#include "device/mma_product.cuh.inc"
+    },
+    {
+        "tiled_product<",
+#include "device/product.cuh.inc"
+    },
+    {
+        "tiled_attention<",
+#include "device/attention.cuh.inc"
+    },
 };
 
 }  // namespace

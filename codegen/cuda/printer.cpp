@@ -57,9 +57,9 @@ void Printer::otherwise() {
   open("} else");
 }
 
-void Printer::close() {
+void Printer::close(std::string_view ending) {
   scopes_.pop_back();
-  line("}");
+  line(std::string("}").append(ending));
 }
 
 std::string Printer::fresh(std::string_view stem) {

@@ -40,7 +40,7 @@ class Printer {
   /// Starts a block, such as `if (x)` or `for (...)`. The heading may be empty.
   void open(std::string_view heading);
   void otherwise();  ///< `} else {`
-  void close();
+  void close(std::string_view ending = "");
   /// A name that no other variable has.
   std::string fresh(std::string_view stem);
   /// Declares a constant, and gives its name.

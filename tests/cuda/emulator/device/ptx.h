@@ -4,6 +4,7 @@
 
 #include "arithmetic.h"
 #include "collectives.h"
+#include "tensor_cores.h"
 
 inline float half_to_float(unsigned short bits) { return __builtin_bit_cast(_Float16, bits); }
 inline unsigned short float_to_half(float value) {
