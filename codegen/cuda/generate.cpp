@@ -1,13 +1,12 @@
 #include "codegen/cuda/generate.h"
 
+#include "codegen/cuda/product.h"
 #include "codegen/cuda/skeletons.h"
-#include "runtime/fail.h"
 
 namespace braze::codegen::cuda {
 
-KernelSource generate(const ir::Kernel& kernel, const std::string& name,
-                      const ir::Target& /*target*/) {
-  BRAZE_ASSERT(!kernel.contraction);
+KernelSource generate(const ir::Kernel& kernel, const std::string& name, const ir::Target& target) {
+  if (kernel.contraction) return generate_product(kernel, name, target);
   if (kernel.ordered) return generate_ordered(kernel, name);
   if (std::optional<KernelSource> tiled = generate_transpose(kernel, name))
     return *std::move(tiled);
