@@ -55,7 +55,7 @@ def _length(given: int | None, default: int) -> int:
 
 
 def _laid_out(x: Tensor, input: Tensor, inner: list[int]) -> Tensor:
-    """As PyTorch's result: the other dimensions in the input's order, and then those transformed."""
+    """As PyTorch's result: the other dimensions in the input's order, then those transformed."""
     strides, order = strides_of(input), []
     for dim in range(len(strides)):
         if dim not in inner:

@@ -7,6 +7,7 @@ from _braze import (
     copy,
     dtype_of,
     full,
+    import_module,
     int_max,
     is_instance,
     pointwise,
@@ -22,6 +23,7 @@ from torch._support.common import (
     Dims,
     Tensor,
     boolean,
+    canonical_dims,
     cast,
     float32,
     float64,
@@ -151,7 +153,8 @@ def norm(
     if not is_instance(p, str):
         return _vector_norm(input, 2 if p is None else p, dim, keepdim, dtype=dtype)
     if p == "nuc":
-        unsupported("the nuclear norm")
+        dims = canonical_dims(dim, rank_of(input))
+        return import_module("torch.linalg").matrix_norm(input, p, dims, keepdim, dtype=dtype)
     if p != "fro":
         raise RuntimeError(f"norm: expected a number, 'fro' or 'nuc', but got '{p}'")
     return _vector_norm(input, 2, dim, keepdim, dtype=dtype)
