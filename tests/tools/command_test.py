@@ -309,7 +309,7 @@ class InspectAndCheck(CommandTest):
     def test_check_tells_faults_from_what_is_unsupported(self):
         program = self.program("def f(a, b): return a @ b")
         self.braze("check", program, "f32[2,3]", "f32[4,5]", status=1)
-        program = self.program("import torch\ndef f(x): return torch.fft.fft(x)")
+        program = self.program("import torch\ndef f(x): return torch.autograd.grad(x, x)")
         self.assertIn("program.py:2:", self.braze("check", program, "f32[4]", status=3).stderr)
 
 
