@@ -36,6 +36,7 @@ endfunction()
 
 braze_library(braze_runtime runtime fmt::fmt Threads::Threads)
 add_subdirectory(runtime/linalg)
+braze_library(braze_cuda_runtime runtime/cuda braze_runtime ${CMAKE_DL_LIBS})
 braze_library(braze_ir ir braze_runtime)
 braze_library(braze_schedule passes/schedule braze_ir)
 braze_library(braze_emit passes/emit braze_ir)

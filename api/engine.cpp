@@ -39,6 +39,14 @@ Engine::Engine(std::string name, std::string text, std::filesystem::path root, O
       top_level_(frontend_.lower_file(std::move(name), std::move(text))),
       session_(frontend_, context_, [this](ir::Graph graph) { return run_once(std::move(graph)); }),
       kernels_(pool_.threads()) {
+  if (options.device == Device::Cuda) {
+    gpu_kernels_ = std::make_unique<GpuKernels>(options.target, pool_.threads());
+    for (const auto& [key, weight] : options.weights.value_or(NamedTensors())) {
+      weights_.push_back(weight.storage());
+    }
+  } else if (!options.target.empty()) {
+    unsupported("the target '{}' for the CPU", options.target);
+  }
   if (options.survey) session_.start_survey();
   const auto entry =
       options.entry.empty() ? nullptr : frontend_.lower_expression("<entry>", options.entry);
@@ -50,12 +58,22 @@ Engine::Engine(std::string name, std::string text, std::filesystem::path root, O
   }
 }
 
+Value Engine::call(std::int64_t site, std::span<const Value> arguments) {
+  if (!gpu_kernels_) return dispatch(site, arguments);
+  if (!gpu_) {
+    gpu_kernels_->require_gpu();
+    gpu_ = std::make_unique<runtime::cuda::Instance>(
+        [this](const std::string& source) { return gpu_kernels_->image_of(source); }, weights_);
+  }
+  return gpu_->run(arguments, [&] { return dispatch(site, arguments); });
+}
+
 Value Engine::dispatch(std::int64_t site, std::span<const Value> arguments) {
   if (depth_ >= kMaxDepth) fail("RecursionError", "maximum recursion depth exceeded");
   const std::optional<int> known = session_.find(site, arguments);
   Compiled& code =
       known && compiled_.contains(*known) ? compiled_.at(*known) : compile(site, arguments);
-  if (code.running == code.frames.size()) code.frames.emplace_back(code.program);
+  if (code.running == code.frames.size()) code.frames.emplace_back(code.program, gpu_.get());
   runtime::Frame& frame = code.frames[code.running];
   if (depth_ == 0) context_.launched = 0;
   const Counted running(code.running);
@@ -81,11 +99,14 @@ specialise::Session::Specialisation Engine::specialise(std::int64_t site,
 }
 
 void Engine::optimize(ir::Graph& graph) {
+  optimize(graph, gpu_kernels_ ? gpu_kernels_->target() : kernels_.jit().target());
+}
+
+void Engine::optimize(ir::Graph& graph, const ir::Target& target) {
   if (is_reference_) {
     passes::lower_plainly(graph);
   } else {
-    passes::Environment environment{kernels_.jit().target(), one_off_, context_,
-                                    session_.unfrozen()};
+    passes::Environment environment{target, one_off_, context_, session_.unfrozen()};
     passes::optimize(graph, environment);
     folded_.merge(environment.folded);
   }
@@ -93,8 +114,13 @@ void Engine::optimize(ir::Graph& graph) {
 }
 
 runtime::Program Engine::emit(const ir::Graph& graph) {
+  if (gpu_kernels_) return passes::emit_program(graph, *gpu_kernels_);
   return passes::emit_program(graph,
                               is_reference_ ? static_cast<ir::Backend&>(evaluator_) : kernels_);
+}
+
+std::int64_t Engine::compiled_kernels() const {
+  return kernels_.size() + (gpu_kernels_ ? gpu_kernels_->size() : 0);
 }
 
 void Engine::note_writes(const ir::Graph& graph) {
@@ -114,7 +140,7 @@ void Engine::note_writes(const ir::Graph& graph) {
 
 Value Engine::run_once(ir::Graph graph) {
   const std::set<const Storage*> folded = folded_;
-  optimize(graph);
+  optimize(graph, kernels_.jit().target());
   folded_ = folded;
   const runtime::Program program =
       passes::emit_program(graph, is_reference_ ? static_cast<ir::Backend&>(evaluator_) : one_off_);

@@ -5,11 +5,13 @@
 #include <memory>
 #include <set>
 
+#include "api/gpu_kernels.h"
 #include "api/kernel_cache.h"
 #include "braze/model.h"
 #include "frontend/frontend.h"
 #include "ir/evaluator.h"
 #include "passes/specialise/session.h"
+#include "runtime/cuda/instance.h"
 #include "runtime/program.h"
 #include "runtime/thread_pool.h"
 
@@ -21,6 +23,8 @@ class Engine {
   /// Parses the source and constructs the entry. Imports are looked for under `root`.
   Engine(std::string name, std::string text, std::filesystem::path root, Options options);
 
+  /// A dispatch from outside, on the model's device.
+  Value call(std::int64_t site, std::span<const Value> arguments);
   /// Runs the code of a dispatch site that fits the arguments, and first compiles it if need be.
   Value dispatch(std::int64_t site, std::span<const Value> arguments);
 
@@ -33,6 +37,9 @@ class Engine {
   [[nodiscard]] const ir::source::Function& top_level() const { return *top_level_; }
   [[nodiscard]] specialise::Session& session() { return session_; }
   [[nodiscard]] const KernelCache& kernels() const { return kernels_; }
+  /// Null if the device is the CPU.
+  [[nodiscard]] GpuKernels* gpu_kernels() { return gpu_kernels_.get(); }
+  [[nodiscard]] std::int64_t compiled_kernels() const;
   [[nodiscard]] runtime::Context& context() { return context_; }
 
  private:
@@ -44,6 +51,7 @@ class Engine {
   };
 
   Compiled& compile(std::int64_t site, std::span<const Value> arguments);
+  void optimize(ir::Graph& graph, const ir::Target& target);
   void note_writes(const ir::Graph& graph);
   Value run_once(ir::Graph graph);
 
@@ -56,6 +64,10 @@ class Engine {
   ir::Evaluator evaluator_;
   KernelCache kernels_;
   OneOffBackend one_off_{evaluator_, kernels_};
+  // Constructors and the folding of constants run on the CPU, so only a call needs the GPU.
+  std::unique_ptr<GpuKernels> gpu_kernels_;
+  std::vector<std::weak_ptr<Storage>> weights_;
+  std::unique_ptr<runtime::cuda::Instance> gpu_;
   std::map<int, Compiled> compiled_;
   std::set<const Storage*> folded_;  ///< The constants whose values compiled code relies on.
   int depth_ = 0;                    ///< Dispatches under way.

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <unordered_set>
 
 #include "ir/graph_text.h"
 #include "passes/passes.h"
 #include "passes/schedule/schedule.h"
+#include "runtime/fail.h"
 
 namespace braze::api {
 namespace {
@@ -21,23 +23,55 @@ std::string parameter_text(const ir::source::Parameter& parameter) {
                      parameter.annotation, parameter.default_index >= 0 ? " = ..." : "");
 }
 
-/// Each distinct kernel of the graph at one of the back end's stages.
-std::string kernels_text(const ir::Graph& graph, Stage stage, const codegen::Jit& jit) {
-  std::string text;
+/// The first launch of each distinct kernel.
+std::vector<const ir::Launch*> distinct_launches(const ir::Graph& graph) {
+  std::vector<const ir::Launch*> launches;
   std::unordered_set<std::string> seen;
   for (const auto& block : graph.blocks) {
     for (const ir::Node& node : block->nodes) {
       if (node.op != ir::Op::Launch || !seen.insert(to_text(*node.launch.kernel)).second) continue;
-      const ir::LoopNest nest = passes::schedule(*node.launch.kernel, jit.target());
-      const std::string code = stage == Stage::Kernels ? to_text(*node.launch.kernel)
-                               : stage == Stage::Loops ? to_text(nest)
-                               : stage == Stage::Llvm  ? jit.llvm_text(nest)
-                                                       : jit.assembly(nest);
-      text += fmt::format("{}{} {}\n{}", text.empty() ? "" : "\n", stage == Stage::Llvm ? ";" : "#",
-                          node.launch.name, code);
+      launches.push_back(&node.launch);
     }
   }
+  return launches;
+}
+
+std::string kernel_text(const ir::Kernel& kernel, Stage stage, const codegen::Jit& jit) {
+  if (stage == Stage::Kernels) return to_text(kernel);
+  const ir::LoopNest nest = passes::schedule(kernel, jit.target());
+  return stage == Stage::Loops  ? to_text(nest)
+         : stage == Stage::Llvm ? jit.llvm_text(nest)
+                                : jit.assembly(nest);
+}
+
+/// Each distinct kernel of the graph at one of the back end's stages.
+std::string kernels_text(const ir::Graph& graph, Stage stage, const codegen::Jit& jit) {
+  std::string text;
+  for (const ir::Launch* launch : distinct_launches(graph)) {
+    text += fmt::format("{}{} {}\n{}", text.empty() ? "" : "\n", stage == Stage::Llvm ? ";" : "#",
+                        launch->name, kernel_text(*launch->kernel, stage, jit));
+  }
   return text;
+}
+
+/// One program that NVRTC or nvcc can compile as it is.
+std::string cuda_text(const ir::Graph& graph, const ir::Target& target) {
+  std::vector<codegen::cuda::KernelSource> sources;
+  for (const ir::Launch* launch : distinct_launches(graph)) {
+    std::string name = fmt::format("k{}_{}", sources.size(), launch->name);
+    std::ranges::replace_if(name, [](unsigned char c) { return c > 127 || !std::isalnum(c); }, '_');
+    sources.push_back(codegen::cuda::generate(*launch->kernel, name, target));
+  }
+  return program_of(sources);
+}
+
+void require_stage_of(Device device, Stage stage) {
+  if (device == Device::Cpu && (stage == Stage::Cuda || stage == Stage::Ptx)) {
+    fail("", "that stage belongs to the device 'cuda', but the model is for the CPU");
+  }
+  if (device == Device::Cuda && stage >= Stage::Loops && stage <= Stage::Asm) {
+    fail("", "that stage belongs to the CPU; the device 'cuda' has the stages 'cuda' and 'ptx'");
+  }
 }
 
 Error error_of(const ir::Node& raise) {
@@ -67,6 +101,8 @@ std::string describe(Engine& engine) {
 
 std::string inspect(Engine& engine, Stage stage, std::int64_t site,
                     std::span<const Value> arguments) {
+  GpuKernels* gpu = engine.gpu_kernels();
+  require_stage_of(gpu != nullptr ? Device::Cuda : Device::Cpu, stage);
   if (stage == Stage::Ast) return frontend::syntax_tree_text(*engine.top_level().range.file);
   if (stage == Stage::Source) return to_text(engine.top_level());
   ir::Graph graph = engine.specialise(site, arguments).graph;
@@ -78,6 +114,8 @@ std::string inspect(Engine& engine, Stage stage, std::int64_t site,
   engine.optimize(graph);
   if (stage == Stage::Optimized) return to_text(graph);
   if (stage == Stage::Bytecode) return to_text(engine.emit(graph));
+  if (stage == Stage::Cuda) return cuda_text(graph, gpu->target());
+  if (stage == Stage::Ptx) return gpu->ptx_of(cuda_text(graph, gpu->target()));
   return kernels_text(graph, stage, engine.kernels().jit());
 }
 

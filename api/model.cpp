@@ -108,7 +108,7 @@ std::string Model::describe() const { return api::describe(impl_->engine); }
 Value Model::call(const Arguments& arguments) {
   return impl_->at_entry([&] {
     const std::int64_t site = impl_->bind(arguments);
-    return impl_->engine.dispatch(site, impl_->values);
+    return impl_->engine.call(site, impl_->values);
   });
 }
 
@@ -129,7 +129,7 @@ std::vector<Error> Model::check(const Arguments& arguments) {
 }
 
 Statistics Model::statistics() const {
-  return {impl_->engine.context().launched, impl_->engine.kernels().size()};
+  return {impl_->engine.context().launched, impl_->engine.compiled_kernels()};
 }
 
 }  // namespace braze

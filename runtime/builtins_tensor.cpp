@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/accelerator.h"
 #include "runtime/bind.h"
 #include "runtime/compare.h"
 #include "runtime/elements.h"
@@ -138,13 +139,32 @@ Tensor scan(Context& context, const Tensor& x, std::string_view operation) {
   return result;
 }
 
+/// Copies each part to its place in `result`, which has one more dimension if they are stacked.
+void interleave_on(Accelerator& device, const List& parts, const Tensor& result, int dim) {
+  std::int64_t offset = 0;
+  for (const Value& item : parts) {
+    const Tensor& part = item.as_tensor();
+    if (part.numel() == 0) continue;
+    const bool is_stacked = part.rank() < result.rank();
+    Shape strides = result.strides();
+    if (is_stacked) strides.erase(strides.begin() + dim);
+    device.copy(part, {result.storage(), result.dtype(), part.sizes(), std::move(strides), offset});
+    offset += (is_stacked ? 1 : part.sizes()[dim]) * result.strides()[dim];
+  }
+}
+
 /// A tensor of `sizes` that has, at each position before `dim`, the elements of each part in turn.
-Tensor interleave(const List& parts, Shape sizes, int dim) {
+Tensor interleave(Accelerator* device, const List& parts, Shape sizes, int dim) {
   const DType dtype = parts.front().as_tensor().dtype();
   for (const Value& part : parts) {
     if (part.as_tensor().dtype() != dtype) {
       unsupported("joining a list of tensors of several dtypes");
     }
+  }
+  if (device != nullptr) {
+    Tensor result = device->empty(dtype, std::move(sizes));
+    interleave_on(*device, parts, result, dim);
+    return result;
   }
   Tensor result = Tensor::empty(dtype, std::move(sizes));
   if (result.numel() == 0) return result;
@@ -197,7 +217,7 @@ Tensor cat(Context& context, const Value& sequence, std::int64_t given_dim) {
   }
   ++context.launched;
   const auto model = std::find_if_not(parts.begin(), parts.end(), is_neutral);
-  if (model == parts.end()) return interleave(parts, {0}, 0);
+  if (model == parts.end()) return interleave(context.accelerator, parts, {0}, 0);
   const Tensor& first = model->as_tensor();
   const int dim = dimension(given_dim, first.rank());
   Shape sizes = first.sizes();
@@ -207,7 +227,7 @@ Tensor cat(Context& context, const Value& sequence, std::int64_t given_dim) {
     require_joinable(first, parts[i].as_tensor(), i, dim);
     sizes[dim] += parts[i].as_tensor().sizes()[dim];
   }
-  return interleave(parts, std::move(sizes), dim);
+  return interleave(context.accelerator, parts, std::move(sizes), dim);
 }
 
 Tensor stack(Context& context, const Value& sequence, std::int64_t given_dim) {
@@ -224,7 +244,7 @@ Tensor stack(Context& context, const Value& sequence, std::int64_t given_dim) {
   }
   ++context.launched;
   sizes.insert(sizes.begin() + dim, std::ssize(parts));
-  return interleave(parts, std::move(sizes), dim);
+  return interleave(context.accelerator, parts, std::move(sizes), dim);
 }
 
 constexpr Builtin kTable[] = {

@@ -78,7 +78,8 @@ void random_seed(Context& context, std::int64_t seed) {
 std::int64_t address_of(const Value& value) {
   if (value.is(Value::Tag::Tensor)) {
     const Tensor& tensor = value.as_tensor();
-    auto mixed = reinterpret_cast<std::uintptr_t>(tensor.data());
+    auto mixed =
+        reinterpret_cast<std::uintptr_t>(tensor.storage().get()) * 1'000'003 + tensor.offset();
     for (int dim = 0; dim < tensor.rank(); ++dim) {
       mixed = (mixed * 31 + tensor.sizes()[dim]) * 31 + tensor.strides()[dim];
     }

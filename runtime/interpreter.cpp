@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <new>
 
+#include "runtime/accelerator.h"
 #include "runtime/arithmetic.h"
 #include "runtime/elements.h"
 #include "runtime/fail.h"
@@ -47,20 +48,30 @@ std::int64_t multiply_sizes(std::int64_t a, std::int64_t b) {
   return product;
 }
 
-void* allocate(Value& result, std::int64_t bytes) {
+std::shared_ptr<Storage> new_storage(Accelerator* device, std::size_t bytes) {
+  return device ? device->allocate(bytes) : Storage::allocate(bytes);
+}
+
+void* address_of(Accelerator* device, const std::shared_ptr<Storage>& storage, Access access) {
+  if (device) return device->address_of(storage, access);
+  if (access == Access::Write && storage->on_device()) {
+    fail("RuntimeError", "the model runs on the CPU, so it cannot write to a tensor on the GPU");
+  }
+  return storage->data();
+}
+
+template <class Number>
+Number load(Accelerator* device, const void* buffer, DType dtype, std::int64_t offset) {
+  if (device) return load_as<Number>(device->read_element(buffer, dtype, offset), dtype, 0);
+  return load_as<Number>(buffer, dtype, offset);
+}
+
+void* allocate(Accelerator* device, Value& result, std::int64_t bytes) {
   // In a loop, the storage from the trip before mostly has no other holder by now.
   const bool is_spare = result.is(Value::Tag::Storage) && result.as_storage().use_count() == 1 &&
                         result.as_storage()->bytes() == static_cast<std::size_t>(bytes);
-  if (!is_spare) result = Storage::allocate(bytes);
-  return result.as_storage()->data();
-}
-
-[[noreturn]] void raise_fault(const Program& program, const Program::Kernel& kernel,
-                              const Fault& fault) {
-  const Program::Check& check = kernel.checks.at(fault.check);
-  throw Error(Error::Kind::Program, check.type,
-              fmt::format(fmt::runtime(check.message), fault.value, fault.limit),
-              program.traces[check.trace]);
+  if (!is_spare) result = new_storage(device, bytes);
+  return address_of(device, result.as_storage(), Access::Write);
 }
 
 void launch(const Program& program, const Program::Kernel& kernel, const Slot* arguments,
@@ -74,13 +85,18 @@ void launch(const Program& program, const Program::Kernel& kernel, const Slot* a
   } else {
     code.entry(arguments, &fault, 0, 1, code.closure);
   }
-  if (fault.check.load(std::memory_order_relaxed) >= 0) raise_fault(program, kernel, fault);
+  if (fault.check.load(std::memory_order_relaxed) >= 0) {
+    throw error_of(program, kernel.checks.at(fault.check), fault.value, fault.limit);
+  }
+}
+
+const std::vector<Place>& places_of(const Program& program, const Instruction& instruction) {
+  return program.traces[program.trace_of[&instruction - program.code.data()]];
 }
 
 /// Rethrows the current exception, which `instruction` ended in, with its place.
 [[noreturn]] void rethrow_from(const Program& program, const Instruction& instruction) {
-  const std::vector<Place>& places =
-      program.traces[program.trace_of[&instruction - program.code.data()]];
+  const std::vector<Place>& places = places_of(program, instruction);
   try {
     throw;
   } catch (Error& error) {
@@ -95,18 +111,40 @@ void launch(const Program& program, const Program::Kernel& kernel, const Slot* a
 
 }  // namespace
 
-Frame::Frame(const Program& program)
-    : program_(program), arena_(Storage::allocate(program.arena_bytes)), slots_(program.slots) {
+Frame::Frame(const Program& program, Accelerator* accelerator)
+    : program_(program),
+      accelerator_(accelerator),
+      arena_(new_storage(accelerator, program.arena_bytes)),
+      slots_(program.slots) {
+  auto* arena = static_cast<std::byte*>(address_of(accelerator, arena_, Access::Write));
   for (const Program::ArenaBinding& pointer : program.arena_pointers) {
-    slots_[pointer.index].buffer = arena_->data() + pointer.offset;
+    slots_[pointer.index].buffer = arena + pointer.offset;
+  }
+  for (const Program::ConstantBinding& pointer : program.constant_pointers) {
+    const std::shared_ptr<Storage>& constant = program.values[pointer.value].as_storage();
+    slots_[pointer.slot].buffer =
+        accelerator ? accelerator->lasting_address_of(constant) : constant->data();
   }
   reset_values();
+  announce_writes();
 }
 
 void Frame::reset_values() {
   values_ = program_.values;
   for (const Program::ArenaBinding& storage : program_.arena_storages) {
-    values_[storage.index] = Storage::wrap(arena_->data() + storage.offset, storage.bytes, arena_);
+    values_[storage.index] =
+        accelerator_ ? accelerator_->part_of(*arena_, storage.offset, storage.bytes)
+                     : Storage::wrap(arena_->data() + storage.offset, storage.bytes, arena_);
+  }
+}
+
+/// The pointers to these are in the slots from the start, so no instruction asks for them.
+void Frame::announce_writes() {
+  for (const Index constant : program_.written_constants) {
+    address_of(accelerator_, values_[constant].as_storage(), Access::Write);
+  }
+  for (const Program::ArenaBinding& storage : program_.arena_storages) {
+    address_of(accelerator_, values_[storage.index].as_storage(), Access::Write);
   }
 }
 
@@ -114,6 +152,7 @@ Value Frame::run(Context& context, std::span<const Value> arguments) {
   BRAZE_ASSERT(arguments.size() == program_.parameter_count);
   std::copy(arguments.begin(), arguments.end(), values_.begin());
   try {
+    if (accelerator_) announce_writes();
     Value result = execute(context);
     for (const Index temporary : program_.temporaries) values_[temporary] = {};
     return result;
@@ -127,6 +166,7 @@ Value Frame::execute(Context& context) {
   const Instruction* const code = program_.code.data();
   Slot* const slots = slots_.data();
   Value* const values = values_.data();
+  Accelerator* const device = accelerator_;
   const auto integer = [slots](Index i) -> std::int64_t& { return slots[i].integer; };
   const auto real = [slots](Index i) -> double& { return slots[i].real; };
 
@@ -165,13 +205,13 @@ Value Frame::execute(Context& context) {
         case Opcode::LessEqualFloat: integer(a) = real(b) <= real(c); break;
 
         case Opcode::LoadBool:
-          integer(a) = load_as<bool>(slots[b].buffer, DType(d), integer(c));
+          integer(a) = load<bool>(device, slots[b].buffer, DType(d), integer(c));
           break;
         case Opcode::LoadInt:
-          integer(a) = load_as<std::int64_t>(slots[b].buffer, DType(d), integer(c));
+          integer(a) = load<std::int64_t>(device, slots[b].buffer, DType(d), integer(c));
           break;
         case Opcode::LoadFloat:
-          real(a) = load_as<double>(slots[b].buffer, DType(d), integer(c));
+          real(a) = load<double>(device, slots[b].buffer, DType(d), integer(c));
           break;
 
         case Opcode::Copy: values[a] = values[b]; break;
@@ -185,10 +225,15 @@ Value Frame::execute(Context& context) {
         case Opcode::UnboxBool: integer(a) = values[b].as_bool(); break;
         case Opcode::UnboxInt: integer(a) = values[b].as_int(); break;
         case Opcode::UnboxFloat: real(a) = values[b].as_float(); break;
-        case Opcode::UnboxBuffer: slots[a].buffer = values[b].as_storage()->data(); break;
+        case Opcode::UnboxBuffer:
+          slots[a].buffer = address_of(device, values[b].as_storage(), Access::Read);
+          break;
+        case Opcode::UnboxTarget:
+          slots[a].buffer = address_of(device, values[b].as_storage(), Access::Write);
+          break;
 
         case Opcode::MulSize: integer(a) = multiply_sizes(integer(b), integer(c)); break;
-        case Opcode::Allocate: slots[b].buffer = allocate(values[a], integer(c)); break;
+        case Opcode::Allocate: slots[b].buffer = allocate(device, values[a], integer(c)); break;
         case Opcode::Launch:
           ++context.launched;
           launch(program_, program_.kernels[a], slots + b, nullptr);
@@ -198,8 +243,19 @@ Value Frame::execute(Context& context) {
           launch(program_, program_.kernels[a], slots + b,
                  integer(c) >= kParallelWork ? context.pool : nullptr);
           break;
-        case Opcode::Call: values[a] = program_.imports[b]->call(context, {values + c, d}); break;
-        case Opcode::Dispatch: values[a] = context.dispatch(b, {values + c, d}); break;
+        case Opcode::LaunchGrid:
+          ++context.launched;
+          device->launch(program_, program_.kernels[a], slots + b, integer(c));
+          break;
+        case Opcode::Call:
+          values[a] = device ? device->call(*program_.imports[b], context, {values + c, d})
+                             : program_.imports[b]->call(context, {values + c, d});
+          break;
+        case Opcode::Dispatch:
+          if (device) device->callers.push_back(&places_of(program_, next[-1]));
+          values[a] = context.dispatch(b, {values + c, d});
+          if (device) device->callers.pop_back();
+          break;
 
         case Opcode::Jump: next = code + a; break;
         case Opcode::JumpIf:

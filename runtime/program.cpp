@@ -33,6 +33,9 @@ class Disassembler {
     for (const Program::ArenaBinding& storage : program.arena_storages) {
       values_[storage.index] = fmt::format("arena+{}", storage.offset);
     }
+    for (const Program::ConstantBinding& pointer : program.constant_pointers) {
+      slots_[pointer.slot] = register_text('c', pointer.slot);
+    }
     for (Index i = 0; i < program.parameter_count; ++i) values_[i] = register_text('v', i);
     for (const auto& [opcode, a, b, c, d] : program.code) {
       const char file = kOpcodes[static_cast<int>(opcode)].operands.front();
@@ -45,7 +48,7 @@ class Disassembler {
   [[nodiscard]] std::string text_of(const Instruction& instruction) const {
     const auto [opcode, a, b, c, d] = instruction;
     const auto [name, kinds] = kOpcodes[static_cast<int>(opcode)];
-    if (opcode == Opcode::Launch || opcode == Opcode::LaunchParts) {
+    if (opcode == Opcode::Launch || opcode == Opcode::LaunchParts || opcode == Opcode::LaunchGrid) {
       const Program::Kernel& kernel = program_.kernels[a];
       return fmt::format("{} {}({}){}", name, kernel.name,
                          range_text(slots_, b, kernel.argument_count),
@@ -65,7 +68,7 @@ class Disassembler {
  private:
   void name_constants() {
     for (const Slot slot : program_.slots) {
-      // Slots have no types. The bits of a pointer, or of any usual float, make a large int.
+      // Slots have no types. The bits of any usual float make a large int.
       const bool is_short = magnitude_of(slot.integer) >> 32 == 0;
       slots_.push_back(is_short ? std::to_string(slot.integer) : register_text('c', slots_.size()));
     }
@@ -110,6 +113,12 @@ class Disassembler {
 };
 
 }  // namespace
+
+Error error_of(const Program& program, const Program::Check& check, std::int64_t value,
+               std::int64_t limit) {
+  return {Error::Kind::Program, check.type, fmt::format(fmt::runtime(check.message), value, limit),
+          program.traces[check.trace]};
+}
 
 std::string to_text(const Program& program) {
   std::string text =

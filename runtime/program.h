@@ -58,10 +58,12 @@ namespace braze::runtime {
   X(UnboxInt, "unbox_int", "sv")                                                                   \
   X(UnboxFloat, "unbox_float", "sv")                                                               \
   X(UnboxBuffer, "unbox_buffer", "sv")                                                             \
+  X(UnboxTarget, "unbox_target", "sv") /* a buffer that a launch may write */                      \
   X(MulSize, "mul_size", "sss")  /* raises if a factor is negative or the product overflows */     \
   X(Allocate, "allocate", "vss") /* a storage, and a pointer to it, of so many bytes */            \
   X(Launch, "launch", "ks")      /* with the arguments that start at a slot */                     \
   X(LaunchParts, "launch_parts", "kss") /* on all threads, if the last slot says it is worth it */ \
+  X(LaunchGrid, "launch_grid", "kss")   /* on a GPU, in so many blocks */                          \
   X(Call, "call", "vivn")               /* with so many arguments, starting at a value */          \
   X(Dispatch, "dispatch", "vnvn")       /* likewise, a site */                                     \
   X(Jump, "jump", "l")                                                                             \
@@ -121,6 +123,12 @@ struct Program {
     std::size_t bytes = 0;
   };
 
+  /// A slot that starts as a pointer to the storage in a constant value.
+  struct ConstantBinding {
+    Index slot = 0;
+    Index value = 0;
+  };
+
   std::vector<Instruction> code;
   std::vector<Index> trace_of;             ///< For each instruction, an entry of `traces`.
   std::vector<std::vector<Place>> traces;  ///< The first is empty.
@@ -129,6 +137,9 @@ struct Program {
   std::vector<Value> values;  ///< As they start. The first ones receive the arguments.
   Index parameter_count = 0;
   std::vector<Index> temporaries;  ///< The values that may still hold something at a return.
+
+  std::vector<ConstantBinding> constant_pointers;
+  std::vector<Index> written_constants;  ///< The values of those that a launch may write.
 
   std::size_t arena_bytes = 0;
   std::vector<ArenaBinding> arena_pointers;  ///< Slots.
@@ -141,11 +152,16 @@ struct Program {
 
 std::string to_text(const Program& program);
 
+/// What to throw for a check of the program that has failed with these numbers.
+Error error_of(const Program& program, const Program::Check& check, std::int64_t value,
+               std::int64_t limit);
+
 /// The registers and the arena for one call at a time of a program, which outlives it. Reusing a
 /// frame saves allocating them. Between calls it holds nothing of the caller's.
 class Frame {
  public:
-  explicit Frame(const Program& program);
+  /// `accelerator` is where the program's kernels run, and null for the CPU.
+  explicit Frame(const Program& program, Accelerator* accelerator = nullptr);
   Frame(Frame&&) = default;
 
   Value run(Context& context, std::span<const Value> arguments);
@@ -153,8 +169,10 @@ class Frame {
  private:
   Value execute(Context& context);
   void reset_values();
+  void announce_writes();
 
   const Program& program_;
+  Accelerator* accelerator_;
   std::shared_ptr<Storage> arena_;
   std::vector<Slot> slots_;
   std::vector<Value> values_;

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "braze/tensor.h"
+#include "runtime/accelerator.h"
 #include "runtime/fail.h"
 
 namespace braze {
@@ -105,10 +106,18 @@ std::shared_ptr<Storage> Storage::wrap(void* data, std::size_t bytes, std::share
 Storage::Storage(void* data, std::size_t bytes, std::optional<std::shared_ptr<void>> owner)
     : data_(static_cast<std::byte*>(data)), bytes_(bytes), owner_(std::move(owner)) {}
 
-std::byte* Storage::fetch() const { return data_; }
+Storage::Storage(std::shared_ptr<runtime::DeviceMemory> memory, std::size_t bytes)
+    : bytes_(bytes), on_device_(std::move(memory)) {}
+
+std::byte* Storage::fetch() const {
+  const std::lock_guard lock(on_device_->fetching);
+  if (data_ == nullptr && !owner_) data_ = static_cast<std::byte*>(pool().take(bytes_));
+  on_device_->fetch({data_, bytes_});
+  return data_;
+}
 
 Storage::~Storage() {
-  if (!owner_) pool().give_back(data_, SizeClass(bytes_));
+  if (data_ != nullptr && !owner_) pool().give_back(data_, SizeClass(bytes_));
 }
 
 }  // namespace braze

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <iterator>
 
+#include "runtime/accelerator.h"
 #include "runtime/elements.h"
 #include "runtime/fail.h"
 
@@ -56,7 +57,10 @@ Tensor::Tensor(std::shared_ptr<Storage> storage, DType dtype, Shape sizes, Shape
     : view_(std::make_shared<const View>(
           View{std::move(storage), dtype, std::move(sizes), std::move(strides), offset, signs})) {}
 
-Tensor Tensor::empty(DType dtype, Shape sizes) {
+namespace {
+
+template <class Allocate>
+Tensor contiguous_tensor(DType dtype, Shape sizes, const Allocate& allocate) {
   Shape strides(sizes.size());
   std::int64_t stride = 1;
   bool is_empty = false;
@@ -69,8 +73,19 @@ Tensor Tensor::empty(DType dtype, Shape sizes) {
       fail("RuntimeError", "the size of a tensor's storage overflows");
     }
   }
-  return {Storage::allocate(is_empty ? 0 : stride * size_of(dtype)), dtype, std::move(sizes),
+  return {allocate(is_empty ? 0 : stride * size_of(dtype)), dtype, std::move(sizes),
           std::move(strides)};
+}
+
+}  // namespace
+
+Tensor Tensor::empty(DType dtype, Shape sizes) {
+  return contiguous_tensor(dtype, std::move(sizes), Storage::allocate);
+}
+
+Tensor runtime::Accelerator::empty(DType dtype, Shape sizes) {
+  return contiguous_tensor(dtype, std::move(sizes),
+                           [this](std::size_t bytes) { return allocate(bytes); });
 }
 
 Tensor Tensor::of(DType dtype, Shape sizes, const std::vector<double>& values) {

@@ -42,8 +42,11 @@ struct Figures {
 class Sampler {
  public:
   /// `used` is a deep copy of `original` that the first call has had.
-  Sampler(Model& model, Arguments original, Arguments used)
-      : model_(model), original_(std::move(original)), arguments_(std::move(used)) {}
+  Sampler(Model& model, Device device, Arguments original, Arguments used)
+      : model_(model),
+        device_(device),
+        original_(std::move(original)),
+        arguments_(std::move(used)) {}
 
   /// Also finds how many calls make a sample.
   void warm_up(double milliseconds) {
@@ -73,13 +76,14 @@ class Sampler {
  private:
   /// The mean time of one call in a batch.
   double sample() {
-    if (must_restore_) arguments_ = deep_copy(original_);
+    if (must_restore_) arguments_ = deep_copy(original_, device_);
     const Stopwatch watch;
     for (std::int64_t i = 0; i < batch_; ++i) model_.call(arguments_);
     return watch.milliseconds() / static_cast<double>(batch_);
   }
 
   Model& model_;
+  Device device_;
   Arguments original_;
   Arguments arguments_;
   bool must_restore_ = false;
@@ -112,7 +116,7 @@ std::string as_json(const Figures& figures, const Statistics& statistics) {
 
 Status bench(const Command& command) {
   const Arguments original = read_arguments(command);
-  const Arguments copy = deep_copy(original);
+  const Arguments copy = deep_copy(original, command.device);
 
   const Stopwatch watch;
   Program program(command);
@@ -122,7 +126,7 @@ Status bench(const Command& command) {
   const double first_call_ms = watch.milliseconds();
 
   program.mute();
-  Sampler sampler(model, bind_arguments(original, model.parameters()), arguments);
+  Sampler sampler(model, command.device, bind_arguments(original, model.parameters()), arguments);
   sampler.warm_up(command.seconds * 1000 * kWarmUpShare);
   Figures figures = sampler.measure(command.seconds * 1000);
   figures.first_call_ms = first_call_ms;

@@ -28,17 +28,15 @@ Examples:
 Exit status: 0 done, 1 the program or its data is at fault, 2 the command line is wrong,
 3 Braze does not support the program yet.)";
 
-/// Those that `Stage` has come first, in its order.
+/// In the order of `Stage`.
 std::vector<std::string> stage_names() {
-  return {"ast",  "source", "ir",       "optimized", "kernels", "loops",
-          "llvm", "asm",    "bytecode", "cuda",      "ptx"};
+  return {"ast",  "source", "ir",   "optimized", "kernels", "loops",
+          "llvm", "asm",    "cuda", "ptx",       "bytecode"};
 }
 
 Stage stage_named(const std::string& name) {
   const std::vector<std::string> names = stage_names();
-  const auto index = std::find(names.begin(), names.end(), name) - names.begin();
-  if (index > static_cast<int>(Stage::Bytecode)) refuse("the stage '" + name + "'");
-  return static_cast<Stage>(index);
+  return static_cast<Stage>(std::ranges::find(names, name) - names.begin());
 }
 
 /// `-3` and `-.5` are not.
@@ -92,12 +90,26 @@ class Flags {
     for (const std::string& word : command_.arguments) {
       if (is_flag(word)) throw UsageError("unknown option " + word);
     }
-    if (device_ != "cpu") refuse("the device '" + device_ + "'");
     if (!stage_.empty()) command_.stage = stage_named(stage_);
+    choose_device();
     return command_;
   }
 
  private:
+  /// A stage or a target of the GPU's is enough to choose it.
+  void choose_device() {
+    const bool asks_for_gpu =
+        stage_ == "cuda" || stage_ == "ptx" || command_.target.starts_with("sm_");
+    if (asks_for_gpu && device_ == "cpu") {
+      throw UsageError("the stages cuda and ptx, and a target sm_NN, are for --device cuda");
+    }
+    if (!asks_for_gpu && device_ != "cuda") return;
+    command_.device = Device::Cuda;
+    if (stage_ == "loops" || stage_ == "llvm" || stage_ == "asm") {
+      throw UsageError("the stage " + stage_ + " is for the CPU; a GPU has cuda and ptx");
+    }
+  }
+
   CLI::App& add_verb(const char* name, Command::Verb verb, const char* summary) {
     CLI::App& app = *app_.add_subcommand(name, summary);
     app.allow_extras()->callback([this, verb] { command_.verb = verb; });
@@ -111,6 +123,8 @@ class Flags {
         ->type_name("FILE");
     app.add_option("--device", device_, "Where tensors live")
         ->check(CLI::IsMember({"cpu", "cuda"}));
+    app.add_option("--target", command_.target, "The GPU to compile for; by default this machine's")
+        ->type_name("sm_NN");
     app.add_option("--threads", command_.threads, "By default, one for each CPU")
         ->check(CLI::Range(1, 1024));
     app.add_flag("--reference", command_.reference,
@@ -121,7 +135,7 @@ class Flags {
   CLI::App app_{"Braze compiles PyTorch programs to native code, and runs them without Python.",
                 "braze"};
   Command command_;
-  std::string device_ = "cpu";
+  std::string device_;
   std::string stage_;
 };
 

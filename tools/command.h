@@ -23,6 +23,8 @@ struct Command {
   std::optional<std::string> weights;
   std::optional<std::string> output;
   std::optional<Stage> stage;
+  Device device = Device::Cpu;
+  std::string target;
   int threads = 0;
   double seconds = 1;
   bool json = false;

@@ -25,6 +25,8 @@ Model load(const Command& command, std::function<void(std::string_view)> print) 
   if (command.program.ends_with(".so")) refuse("loading the compiled library " + command.program);
   if (is_zip_file(command.program)) refuse("loading the TorchScript archive " + command.program);
   Options options{.entry = command.entry,
+                  .device = command.device,
+                  .target = command.target,
                   .threads = command.threads,
                   .print = std::move(print),
                   .reference = command.reference,

@@ -7,27 +7,29 @@
 namespace braze::tools {
 namespace {
 
-Value copy_of(const Value& value);
+Value copy_of(const Value& value, Device device);
 
-List copy_of(const List& items) {
+List copy_of(const List& items, Device device) {
   List copy;
-  for (const Value& item : items) copy.push_back(copy_of(item));
+  for (const Value& item : items) copy.push_back(copy_of(item, device));
   return copy;
 }
 
-Tensor copy_of(const Tensor& tensor) {
-  auto storage = Storage::allocate(tensor.storage()->bytes());
-  std::memcpy(storage->data(), tensor.storage()->data(), storage->bytes());
-  return {std::move(storage), tensor.dtype(), tensor.sizes(), tensor.strides(), tensor.offset()};
+Tensor copy_of(const Tensor& tensor, Device device) {
+  const Storage& storage = *tensor.storage();
+  const Tensor bytes = Tensor::empty(DType::UInt8, {static_cast<std::int64_t>(storage.bytes())});
+  std::memcpy(bytes.data(), storage.data(), storage.bytes());
+  return {bytes.to(device).storage(), tensor.dtype(), tensor.sizes(), tensor.strides(),
+          tensor.offset()};
 }
 
-Value copy_of(const Value& value) {
-  if (value.is(Value::Tag::Tensor)) return copy_of(value.as_tensor());
-  if (value.is(Value::Tag::Tuple)) return Tuple{copy_of(value.as_tuple().items)};
-  if (value.is(Value::Tag::List)) return copy_of(value.as_list());
+Value copy_of(const Value& value, Device device) {
+  if (value.is(Value::Tag::Tensor)) return copy_of(value.as_tensor(), device);
+  if (value.is(Value::Tag::Tuple)) return Tuple{copy_of(value.as_tuple().items, device)};
+  if (value.is(Value::Tag::List)) return copy_of(value.as_list(), device);
   if (!value.is(Value::Tag::Dict)) return value;
   Dict copy;
-  for (const auto& [key, item] : value.as_dict().items()) copy.set(key, copy_of(item));
+  for (const auto& [key, item] : value.as_dict().items()) copy.set(key, copy_of(item, device));
   return copy;
 }
 
@@ -65,9 +67,10 @@ bool same(const Value& a, const Value& b) {
 
 }  // namespace
 
-Arguments deep_copy(const Arguments& arguments) {
-  Arguments copy{.positional = copy_of(arguments.positional)};
-  for (const auto& [name, value] : arguments.named) copy.named.emplace_back(name, copy_of(value));
+Arguments deep_copy(const Arguments& arguments, Device device) {
+  Arguments copy{.positional = copy_of(arguments.positional, device)};
+  for (const auto& [name, value] : arguments.named)
+    copy.named.emplace_back(name, copy_of(value, device));
   return copy;
 }
 

@@ -1,4 +1,4 @@
-braze_library(braze_cuda codegen/cuda braze_ir)
+braze_library(braze_cuda codegen/cuda braze_ir ${CMAKE_DL_LIBS})
 
 # The skeletons in device/ are CUDA C++. preamble.cpp includes each as a string.
 file(GLOB skeletons CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} device/*.cuh)

@@ -18,6 +18,7 @@ bool may_raise(Opcode opcode) {
     case Opcode::UnboxInt:
     case Opcode::UnboxFloat:
     case Opcode::UnboxBuffer:
+    case Opcode::UnboxTarget:
     case Opcode::MulSize:
     case Opcode::Allocate:
     case Opcode::Call:
@@ -55,7 +56,13 @@ Index Assembler::constant_slot(runtime::Slot content) {
 
 Index Assembler::integer(std::int64_t value) { return constant_slot({.integer = value}); }
 Index Assembler::real(double value) { return constant_slot({.real = value}); }
-Index Assembler::pointer(void* address) { return constant_slot({.buffer = address}); }
+
+Index Assembler::constant_pointer(std::shared_ptr<Storage> storage, bool is_written) {
+  const Index slot = new_slot();
+  const Index value = pointed_constants_[slot] = constant(std::move(storage));
+  if (is_written) program_.written_constants.push_back(value);
+  return slot;
+}
 
 Index Assembler::arena_pointer(std::size_t offset) {
   const Index slot = new_slot();
@@ -71,6 +78,8 @@ Index Assembler::gather(std::span<const Index> sources) {
       program_.slots[slot] = program_.slots[source];
     } else if (arena_offsets_.contains(source)) {
       arena_offsets_[slot] = arena_offsets_[source];
+    } else if (pointed_constants_.contains(source)) {
+      pointed_constants_[slot] = pointed_constants_[source];
     } else {
       emit(Opcode::Move, slot, source);
     }
@@ -133,6 +142,9 @@ runtime::Program Assembler::finish(std::size_t arena_bytes) && {
   }
   for (const auto& [slot, offset] : arena_offsets_) {
     program_.arena_pointers.push_back({slot, offset});
+  }
+  for (const auto& [slot, value] : pointed_constants_) {
+    program_.constant_pointers.push_back({slot, value});
   }
   program_.arena_bytes = arena_bytes;
   return std::move(program_);

@@ -21,7 +21,8 @@ class Assembler {
   Index new_slot();
   Index integer(std::int64_t value);
   Index real(double value);
-  Index pointer(void* address);
+  /// The program keeps the storage alive, as it outlives the graph.
+  Index constant_pointer(std::shared_ptr<Storage> storage, bool is_written);
   Index arena_pointer(std::size_t offset);
   /// Consecutive slots that hold what `sources` do. Only those that vary cost an instruction.
   Index gather(std::span<const Index> sources);
@@ -61,6 +62,7 @@ class Assembler {
   std::vector<bool> is_constant_;
   std::map<std::int64_t, Index> constant_slots_;
   std::map<Index, std::size_t> arena_offsets_;
+  std::map<Index, Index> pointed_constants_;  ///< From a slot to a value.
   std::map<std::array<Index, 4>, Index> computed_;
   std::map<ir::Origin, Index> traces_;
   std::vector<Index> label_positions_;

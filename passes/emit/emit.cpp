@@ -56,11 +56,10 @@ Type type_of(const ir::KernelParameter& parameter) {
   return is_floating(parameter.dtype) ? Type::Float : Type::Int;
 }
 
-/// The work that is there to share among threads, in the graph's symbols.
-Sym parallel_work_of(const Node& node) {
+/// A number in terms of the size parameters of a launch's kernel, in the graph's symbols.
+Sym at_launch(const Sym& number, const Node& node) {
   const ir::Kernel& kernel = *node.launch.kernel;
-  if (kernel.ordered) return 0;
-  return ir::work_of(kernel).substitute([&](const Sym& variable) -> std::optional<Sym> {
+  return number.substitute([&](const Sym& variable) -> std::optional<Sym> {
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       if (kernel.parameters[node.outputs.size() + i].symbol == variable) {
         return std::get<Sym>(node.inputs[i]);
@@ -70,10 +69,16 @@ Sym parallel_work_of(const Node& node) {
   });
 }
 
+/// The work that is there to share among threads.
+Sym parallel_work_of(const Node& node) {
+  return node.launch.kernel->ordered ? 0 : at_launch(ir::work_of(*node.launch.kernel), node);
+}
+
 class Emitter {
  public:
   Emitter(const ir::Graph& graph, ir::Backend& backend)
       : graph_(graph),
+        backend_(backend),
         code_(compile_kernels(graph, backend)),
         plan_(plan_memory(graph)),
         assembler_(graph.entry().parameters.size()),
@@ -124,8 +129,8 @@ class Emitter {
       arguments.push_back(
           registers_.unboxed(input, type_of(launch.kernel->parameters[arguments.size()])));
     }
-    runtime::Program::Kernel entry{code_.at(launch.kernel.get()), launch.name,
-                                   static_cast<Index>(arguments.size())};
+    const runtime::CompiledKernel& code = code_.at(launch.kernel.get());
+    runtime::Program::Kernel entry{code, launch.name, static_cast<Index>(arguments.size())};
     for (const ir::FaultReport& fault : launch.faults) {
       entry.checks.push_back({fault.type, fault.message,
                               assembler_.add_trace(fault.origin ? fault.origin : node.origin)});
@@ -133,6 +138,10 @@ class Emitter {
     const Index kernel = assembler_.add_kernel(std::move(entry));
     const Index first = assembler_.gather(arguments);
 
+    if (code.on_device != nullptr) {
+      const Index blocks = registers_.evaluate(at_launch(backend_.blocks_of(code), node));
+      return assembler_.emit(Opcode::LaunchGrid, kernel, first, blocks);
+    }
     const Sym work = parallel_work_of(node);
     if (work.range().high < runtime::kParallelWork) {
       return assembler_.emit(Opcode::Launch, kernel, first);
@@ -230,6 +239,7 @@ class Emitter {
   }
 
   const ir::Graph& graph_;
+  const ir::Backend& backend_;
   const KernelCode code_;
   const MemoryPlan plan_;
   Assembler assembler_;

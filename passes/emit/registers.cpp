@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "passes/emit/written_buffers.h"
 #include "runtime/fail.h"
 
 namespace braze::passes {
@@ -44,6 +45,7 @@ Registers::Registers(const ir::Graph& graph, const MemoryPlan& plan, Assembler& 
     : graph_(graph),
       plan_(plan),
       assembler_(assembler),
+      is_written_(written_buffers(graph, plan)),
       slots_(graph.var_count()),
       values_(graph.var_count()) {
   for (Index i = 0; const Var* parameter : graph.entry().parameters) {
@@ -57,9 +59,8 @@ Index Registers::slot_of(const Var* var) {
   std::optional<Index>& slot = slots_[entry.owner->id];
   if (slot) return *slot;
   if (entry.owner->constant) {
-    // The program must keep the memory alive, as it outlives the graph.
-    assembler_.constant(entry.owner->constant);
-    return *(slot = assembler_.pointer(entry.owner->constant->data()));
+    slot = assembler_.constant_pointer(entry.owner->constant, is_written_[entry.owner->id]);
+    return *slot;
   }
   if (entry.arena_offset) return *(slot = assembler_.arena_pointer(*entry.arena_offset));
   return *(slot = assembler_.new_slot());
@@ -131,11 +132,11 @@ Index Registers::convert(Scalar scalar, Type type) {
   return assembler_.compute(Opcode::ToFloat, scalar.slot);
 }
 
-Index Registers::unbox(Index value, Type type) {
-  constexpr Opcode kByType[] = {Opcode::UnboxBool, Opcode::UnboxInt, Opcode::UnboxFloat,
-                                Opcode::UnboxBuffer};
+Index Registers::unbox(Index value, Type type, bool is_written) {
+  const Opcode by_type[] = {Opcode::UnboxBool, Opcode::UnboxInt, Opcode::UnboxFloat,
+                            is_written ? Opcode::UnboxTarget : Opcode::UnboxBuffer};
   const Index slot = assembler_.new_slot();
-  assembler_.emit(kByType[static_cast<int>(type)], slot, value);
+  assembler_.emit(by_type[static_cast<int>(type)], slot, value);
   return slot;
 }
 
@@ -221,7 +222,8 @@ void Registers::define(const Var* output, const Operand& content) {
 void Registers::define_by(const Var* output, Opcode opcode, Index b, Index c, Index d) {
   const Index value = is_scalar(output->type) ? assembler_.new_values() : value_of(output);
   assembler_.emit(opcode, value, b, c, d);
-  if (output->type != Type::Boxed) slots_[output->id] = unbox(value, output->type);
+  if (output->type != Type::Boxed)
+    slots_[output->id] = unbox(value, output->type, is_written_[output->id]);
 }
 
 void Registers::enter(const ir::Block& block) {

@@ -58,7 +58,8 @@ class Registers {
 
   Index evaluate(const ir::Atom& atom);
   Index convert(Scalar scalar, ir::Type type);
-  Index unbox(Index value, ir::Type type);
+  /// A buffer counts as written, unless that is known not to be so.
+  Index unbox(Index value, ir::Type type, bool is_written = true);
   Index new_temporary();
   void box(Index target, Scalar scalar);
   /// Fills a new value, and says whether that will need releasing.
@@ -69,6 +70,7 @@ class Registers {
   const ir::Graph& graph_;
   const MemoryPlan& plan_;
   Assembler& assembler_;
+  const std::vector<bool> is_written_;
   std::vector<std::optional<Index>> slots_;
   std::vector<std::optional<Index>> values_;
   std::multimap<const ir::Node*, Index> released_after_;

@@ -11,8 +11,6 @@ namespace braze::runtime::cuda {
 constexpr int kOldestVersion = 12010;
 constexpr int kOldestArchitecture = 75;
 constexpr std::size_t kMostParameterBytes = 32764;
-/// A kernel has to ask for more shared memory than this.
-constexpr int kDefaultSharedBytes = 48 * 1024;
 
 using Status = unsigned;             ///< CUresult
 using Address = unsigned long long;  ///< CUdeviceptr
@@ -125,5 +123,7 @@ const Driver& driver();
 
 /// "12.4" for 12040.
 std::string version_text(int version);
+/// Its name and its meaning.
+std::string status_text(Status status);
 
 }  // namespace braze::runtime::cuda

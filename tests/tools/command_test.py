@@ -87,9 +87,7 @@ class Usage(CommandTest):
             archive.writestr("model/version", "3")
         for words in [
             ["compile", program, "f32[batch,4]", "-o", "libf.so"],
-            ["run", program, "1", "--device", "cuda"],
             ["run", program, "c64[2]"],
-            ["inspect", program, "1", "--stage", "ptx"],
             ["run", "libf.so"],
             ["run", "model.pt"],
         ]:

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+
+#include "codegen/cuda/generate.h"
+#include "codegen/cuda/nvrtc.h"
+#include "ir/kernel.h"
+#include "runtime/cuda/module.h"
+
+namespace braze::api {
+
+/// Generates and compiles kernels for a GPU, each distinct one once. It needs no GPU itself.
+class GpuKernels : public ir::Backend {
+ public:
+  /// `target` is such as "sm_80". If empty: this machine's GPU, or sm_80 if it has none.
+  GpuKernels(const std::string& target, int threads);
+
+  std::vector<runtime::CompiledKernel> compile(std::span<const ir::Kernel* const> kernels) override;
+  [[nodiscard]] ir::Sym blocks_of(const runtime::CompiledKernel& code) const override;
+
+  /// Throws an `Error` unless this machine has a GPU that can run the kernels.
+  void require_gpu() const;
+  /// What the driver loads.
+  std::string image_of(const std::string& source);
+  std::string ptx_of(const std::string& source);
+
+  [[nodiscard]] const ir::Target& target() const { return target_; }
+  [[nodiscard]] std::int64_t size() const { return std::ssize(by_text_); }
+
+ private:
+  struct Compiler {
+    codegen::cuda::Nvrtc nvrtc;
+    int architecture = 0;  ///< The target's, unless NVRTC is too old to know it.
+  };
+
+  const Compiler& compiler();
+  /// One for each source; those of one program share it.
+  std::vector<std::shared_ptr<runtime::cuda::Module>> modules_of(
+      std::span<const codegen::cuda::KernelSource> sources);
+
+  const runtime::cuda::GpuInfo* gpu_;  ///< Null if this machine has none.
+  ir::Target target_;
+  int threads_;
+  std::optional<Compiler> compiler_;
+  std::unordered_map<std::string, runtime::DeviceKernel> by_text_;
+  std::unordered_map<const runtime::DeviceKernel*, ir::Sym> blocks_;
+};
+
+}  // namespace braze::api

@@ -1,0 +1,110 @@
+// Copies between tensors of any strides, of which the runtime makes clones and joins lists.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "runtime/cuda/instance.h"
+
+namespace braze::runtime::cuda {
+namespace {
+
+constexpr int kThreads = 256;
+constexpr std::int64_t kWidestWord = 16;
+/// Each thread strides on from there.
+constexpr std::int64_t kMostBlocks = 1 << 16;
+
+/// Its strides count bytes.
+struct Dimension {
+  std::int64_t size;
+  std::int64_t from;
+  std::int64_t to;
+};
+
+/// Innermost first, with neighbours merged where both tensors allow it. The first dimension is a
+/// stretch of bytes.
+std::vector<Dimension> dimensions_of(const Tensor& source, const Tensor& target) {
+  const auto bytes = static_cast<std::int64_t>(size_of(source.dtype()));
+  std::vector<Dimension> merged{{bytes, 1, 1}};
+  for (int d = source.rank() - 1; d >= 0; --d) {
+    const Dimension next{source.sizes()[d], source.strides()[d] * bytes,
+                         target.strides()[d] * bytes};
+    Dimension& last = merged.back();
+    if (next.size == 1 || (next.from == last.size * last.from && next.to == last.size * last.to)) {
+      last.size *= next.size;
+    } else {
+      merged.push_back(next);
+    }
+  }
+  return merged;
+}
+
+/// The most bytes that one aligned access can move.
+std::int64_t word_bytes(std::span<const Dimension> dimensions, Slot from, Slot to) {
+  std::int64_t bits = kWidestWord | dimensions.front().size | std::bit_cast<std::int64_t>(from) |
+                      std::bit_cast<std::int64_t>(to);
+  for (const Dimension& dimension : dimensions.subspan(1)) bits |= dimension.from | dimension.to;
+  return bits & -bits;
+}
+
+std::string source_of(std::int64_t word, std::size_t rank, bool is_long) {
+  std::string parameters;
+  std::string steps;
+  for (std::size_t d = 0; d < rank; ++d) {
+    parameters += fmt::format(", long long size{0}, long long from{0}, long long to{0}", d);
+    steps += fmt::format(
+        R"(    const Index at{0} = {1};
+    source += at{0} * from{0};
+    target += at{0} * to{0};
+    rest /= (Index)size{0};
+)",
+        d, d + 1 < rank ? fmt::format("rest % (Index)size{}", d) : "rest");
+  }
+  return fmt::format(R"(typedef {index} Index;
+struct alignas({word}) Word {{ {part} parts[{parts}]; }};
+extern "C" __global__ void copy(const char* from, char* to, long long count{parameters}) {{
+  for (long long i = blockIdx.x * {threads}LL + threadIdx.x; i < count; i += gridDim.x * {threads}LL) {{
+    const char* source = from;
+    char* target = to;
+    Index rest = (Index)i;
+{steps}    *(Word*)target = *(const Word*)source;
+  }}
+}}
+)",
+                     fmt::arg("index", is_long ? "long long" : "unsigned"), fmt::arg("word", word),
+                     fmt::arg("part", word >= 4   ? "int"
+                                      : word == 2 ? "short"
+                                                  : "char"),
+                     fmt::arg("parts", std::max<std::int64_t>(word / 4, 1)),
+                     fmt::arg("parameters", parameters), fmt::arg("threads", kThreads),
+                     fmt::arg("steps", steps));
+}
+
+}  // namespace
+
+void Instance::copy(const Tensor& source, const Tensor& target) {
+  if (source.numel() == 0) return;
+  if (source.signs() != Signs{}) return copy(source.copy_as(source.dtype()), target);
+  const Slot from = first_of(source);
+  const Slot to = first_of(target, Access::Write);
+  std::vector<Dimension> dimensions = dimensions_of(source, target);
+  const std::int64_t word = word_bytes(dimensions, from, to);
+  dimensions.front() = {dimensions.front().size / word, word, word};
+  if (dimensions.size() > 1 && dimensions.front().size == 1) dimensions.erase(dimensions.begin());
+
+  const std::int64_t count = source.numel() * std::int64_t(size_of(source.dtype())) / word;
+  std::vector<Slot> arguments{from, to, {.integer = count}};
+  for (const Dimension& dimension : dimensions) {
+    arguments.insert(
+        arguments.end(),
+        {{.integer = dimension.size}, {.integer = dimension.from}, {.integer = dimension.to}});
+  }
+  const bool is_long = count >> 31 != 0;
+  const DeviceKernel& code =
+      kernel(fmt::format("copy {} {} {}", word, dimensions.size(), is_long), "copy", kThreads,
+             [&] { return source_of(word, dimensions.size(), is_long); });
+  stream_.launch(code, std::min((count + kThreads - 1) / kThreads, kMostBlocks), arguments);
+}
+
+}  // namespace braze::runtime::cuda

@@ -1,0 +1,58 @@
+#include "runtime/cuda/routines.h"
+
+#include <array>
+#include <unordered_map>
+
+#include "runtime/bind.h"
+#include "runtime/fail.h"
+
+namespace braze::runtime::cuda {
+namespace {
+
+Tensor copy(Context& context, const Tensor& x) {
+  Tensor result = instance_of(context).empty(x.dtype(), x.sizes());
+  instance_of(context).copy(x, result);
+  return result;
+}
+
+/// Reading a tensor fetches all of its storage, so a small part is set apart first.
+Value to_list(Context& context, const Tensor& x) {
+  constexpr std::size_t kSpareBytes = 64 << 10;
+  const bool is_small_part = x.device() == Device::Cuda &&
+                             x.storage()->bytes() > x.numel() * size_of(x.dtype()) + kSpareBytes;
+  return on_host("tensor.to_list", context,
+                 std::array{Value(is_small_part ? copy(context, x) : x)});
+}
+
+/// A program that has failed prints no more.
+Value print(Context& context, Rest arguments) {
+  instance_of(context).stream().surface_faults();
+  return on_host("print", context, arguments);
+}
+
+constexpr Builtin kTable[] = {
+    builtin<copy>("tensor.copy", Effect::Reads),
+    builtin<to_list>("tensor.to_list", Effect::Reads),
+    builtin<print>("print", Effect::Writes),
+};
+
+}  // namespace
+
+const Builtin& routine_for(const Builtin& builtin) {
+  static const auto routines = [] {
+    std::unordered_map<const Builtin*, const Builtin*> all;
+    for (const std::span<const Builtin> table : {std::span<const Builtin>(kTable)}) {
+      for (const Builtin& routine : table) all.emplace(find_builtin(routine.name), &routine);
+    }
+    BRAZE_ASSERT(!all.contains(nullptr));
+    return all;
+  }();
+  const auto found = routines.find(&builtin);
+  return found == routines.end() ? builtin : *found->second;
+}
+
+Value on_host(std::string_view name, Context& context, std::span<const Value> arguments) {
+  return find_builtin(name)->call(context, arguments);
+}
+
+}  // namespace braze::runtime::cuda
