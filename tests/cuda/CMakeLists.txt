@@ -11,3 +11,32 @@ add_executable(emulator_test emulator_test.cpp)
 target_compile_options(emulator_test PRIVATE -O0)
 target_link_libraries(emulator_test PRIVATE emulated_driver emulated_nvrtc GTest::gmock_main)
 braze_emulated_test(emulator_test $<TARGET_FILE:emulator_test> --gtest_brief=1)
+# Some of its kernels are wrong on purpose.
+set_property(TEST emulator_test APPEND PROPERTY ENVIRONMENT BRAZE_EMULATOR_NVRTC=)
+
+set(python ${Python3_EXECUTABLE} -B)
+set(tests ${PROJECT_SOURCE_DIR}/tests)
+
+file(GLOB case_files CONFIGURE_DEPENDS cases/*.py)
+foreach(file ${case_files})
+  get_filename_component(name ${file} NAME_WE)
+  braze_emulated_test(cuda_${name}_cases ${python} ${tests}/cuda/compare.py ${file})
+endforeach()
+
+# Programs with assertions of their own.
+file(GLOB programs CONFIGURE_DEPENDS programs/*_test.py)
+foreach(program ${programs})
+  get_filename_component(name ${program} NAME_WE)
+  braze_emulated_test(cuda_${name} $<TARGET_FILE:braze_command> run ${program} --device cuda)
+endforeach()
+
+foreach(program language/tensors_test prelude/nn_functional_test prelude/nn_module_test)
+  get_filename_component(name ${program} NAME)
+  braze_emulated_test(cuda_${name} $<TARGET_FILE:braze_command> run ${tests}/${program}.py --device cuda)
+endforeach()
+
+braze_emulated_test(cuda_demo ${python} ${tests}/cuda/examples.py demo)
+braze_emulated_test(cuda_models_test env BRAZE_DEVICE=cuda ${python} ${tests}/models/models_test.py)
+braze_emulated_test(cuda_barriers_test ${python} ${tests}/cuda/barriers_test.py)
+braze_emulated_test(cuda_nvrtc_test ${python} ${tests}/cuda/nvrtc_test.py)
+set_tests_properties(cuda_nvrtc_test PROPERTIES SKIP_RETURN_CODE 77)

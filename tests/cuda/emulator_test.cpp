@@ -154,6 +154,15 @@ TEST_F(Emulator, LetsAWarpOrderItsOwnAccesses) {
               Each(1));
 }
 
+TEST_F(Emulator, CatchesARaceInGlobalMemoryWithinABlock) {
+  EXPECT_THAT(fault_of("const float first = x[0]; if (t == 0) x[0] = first;"), HasSubstr("race"));
+}
+
+TEST_F(Emulator, CatchesARaceBetweenBlocksThatABarrierDoesNotMend) {
+  EXPECT_THAT(fault_of("const float old = x[t]; __syncthreads(); x[t] = old + 1;", 2),
+              HasSubstr("race"));
+}
+
 TEST_F(Emulator, CatchesDivergentBarriers) {
   EXPECT_THAT(fault_of("if (t < 32) __syncthreads();\nelse __syncthreads();"),
               HasSubstr("different barriers"));
@@ -170,7 +179,7 @@ TEST_F(Emulator, CatchesAShuffleFromALaneThatHasExited) {
 }
 
 TEST_F(Emulator, CatchesAReadPastAnAllocation) {
-  EXPECT_THAT(fault_of("x[t] = x[t + 1];"), HasSubstr("out of any allocation"));
+  EXPECT_THAT(fault_of("x[t] = x[t + 64];"), HasSubstr("out of any allocation"));
 }
 
 TEST_F(Emulator, CatchesAWritePastSharedMemory) {

@@ -1,6 +1,7 @@
 """Runs model files written for PyTorch, and compares the results with what PyTorch recorded.
 
-$BRAZE names the executable. A model here is never changed to suit Braze.
+$BRAZE names the executable, and $BRAZE_DEVICE the device.
+A model here is never changed to suit Braze.
 """
 
 import json
@@ -37,6 +38,7 @@ class Models(unittest.TestCase):
         output = Path(self.enterContext(tempfile.TemporaryDirectory())) / "result.safetensors"
         command = [BRAZE, "run", case.source, "--entry", case.entry, "--output", output]
         command += ["--weights", case.weights, "--inputs", case.inputs]
+        command += ["--device", os.environ.get("BRAZE_DEVICE", "cpu")]
         command += [f"{name}={value!r}" for name, value in case.literals.items()]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300)
         self.assertEqual(done.returncode, 0, done.stderr)

@@ -15,7 +15,7 @@ target_link_libraries(emulated_nvrtc PRIVATE emulator_builds)
 set_target_properties(emulated_nvrtc PROPERTIES OUTPUT_NAME nvrtc SOVERSION 13)
 
 add_library(emulated_driver SHARED accesses.cpp block.cpp context.cpp copies.cpp execution.cpp
-                                   launch.cpp memory.cpp shared_memory.cpp)
+                                   global_races.cpp launch.cpp memory.cpp shared_memory.cpp)
 target_link_libraries(emulated_driver PRIVATE emulator_builds Boost::context)
 target_compile_options(emulated_driver PRIVATE -O2)
 set_target_properties(emulated_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "tests/cuda/emulator/block.h"
+#include "tests/cuda/emulator/global_races.h"
 #include "tests/cuda/emulator/shared_memory.h"
 
 namespace emulator {
@@ -21,7 +22,7 @@ void check(const void* address, std::size_t bytes, std::size_t alignment, Use us
     fault(kMisalignedAddress, fmt::format("a misaligned access of {} bytes at {}", bytes, address));
   }
   if (is_shared(access.start)) return check_shared(access, use);
-  if (device_heap().find(access) || pinned_heap().find(access)) return;
+  if (device_heap().find(access) || pinned_heap().find(access)) return check_order(access, use);
   const bool is_near = device_heap().spans(access.start) || pinned_heap().spans(access.start);
   fault(kIllegalAddress,
         fmt::format("a {} of {} bytes at {}, which is {}", use == Use::Read ? "read" : "write",
@@ -42,7 +43,10 @@ void on_signal(int number, siginfo_t* info, void*) {
 
 }  // namespace
 
-void start_checking(const Range& image) { constants = image; }
+void start_checking(const Range& image) {
+  constants = image;
+  fence();
+}
 
 std::uint64_t checked_accesses() { return count; }
 

@@ -7,8 +7,10 @@
 #include <bit>
 #include <boost/context/detail/fcontext.hpp>
 #include <cstring>
+#include <set>
 #include <utility>
-#include <vector>
+
+#include "tests/cuda/emulator/settings.h"
 
 namespace emulator {
 
@@ -48,7 +50,7 @@ struct Block {
   std::array<Thread, kMostThreads> threads;
   std::array<Warp, kMostThreads / kWarpSize> warps;
   int running = 0;
-  std::uint64_t time = 0, met_at = 0;
+  std::uint64_t time = 0, started_at = 0, met_at = 0;
   int votes = 0, counted_votes = 0;
   int stacks_in_use = 0;
   /// Where the last fiber whose thread has exited waits for another.
@@ -166,7 +168,7 @@ int start_threads() {
   }
   block.stacks_in_use = block.votes = 0;
   block.idle = nullptr;
-  block.met_at = ++block.time;
+  block.started_at = block.met_at = ++block.time;
   return warps;
 }
 
@@ -191,6 +193,13 @@ int meet_block(int line, bool vote) {
   running_warp().at_barrier |= running_lane();
   yield();
   return block.counted_votes;
+}
+
+void barrier(int line) {
+  static const std::int64_t dropped = setting("DROP_BARRIER", 0);
+  static std::set<int>& logged = *new std::set<int>;
+  if (block.running == 0 && logged.insert(line).second) log("  a barrier in line {}", line);
+  if (line != dropped) meet_block(line, false);
 }
 
 unsigned meet_warp(unsigned mask, const void* value, int bytes) {
@@ -219,6 +228,10 @@ const Range& stacks() {
 }
 
 Moment now() { return {block.time, static_cast<std::uint64_t>(block.running)}; }
+
+std::uint64_t tick() { return ++block.time; }
+
+bool is_before_block(Moment earlier) { return earlier.time < block.started_at; }
 
 bool is_before_barrier(Moment earlier) { return earlier.time < block.met_at; }
 

@@ -31,10 +31,15 @@ struct Moment {
   std::uint64_t thread : 16 = 0;
 };
 
+enum class Use { Read, Write, Atomic };
+
 Moment now();
+/// A time that is later than all moments so far, and no later than those to come.
+std::uint64_t tick();
+bool is_before_block(Moment earlier);
 /// Whether the whole block has met since then.
 bool is_before_barrier(Moment earlier);
-/// Whether CUDA promises that the running thread comes after that.
+/// Whether CUDA promises that the running thread comes after that moment of its own block.
 bool is_ordered(Moment earlier);
 
 }  // namespace emulator

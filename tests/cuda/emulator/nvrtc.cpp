@@ -10,7 +10,6 @@
 
 #include "tests/cuda/emulator/host_build.h"
 #include "tests/cuda/emulator/settings.h"
-#include "tests/cuda/emulator/translate.h"
 
 namespace emulator {
 namespace {
@@ -39,8 +38,10 @@ std::string compile_for_real(const std::string& path, const std::string& source,
   static void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_DEEPBIND);
   if (!library) throw BuildError("the emulator cannot load " + path);
   // NVRTC looks for this one by name.
-  const auto builtins = std::filesystem::path(path).replace_filename("libnvrtc-builtins.so.13.0");
-  dlopen(builtins.c_str(), RTLD_LAZY);
+  int major = 0, minor = 0;
+  call(library, "nvrtcVersion", &major, &minor);
+  const std::string builtins = fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
+  dlopen(std::filesystem::path(path).replace_filename(builtins).c_str(), RTLD_LAZY);
 
   // NVRTC's own cache would ask the stand-in driver for what it lacks.
   std::vector<const char*> words{"--no-cache", "--ptxas-options=-v"};
@@ -83,9 +84,6 @@ Status compile(Program& program, const std::vector<std::string>& options) {
   }
   if (const auto folder = setting("SOURCES")) {
     write_file(*folder / cache_path(program.source, ".cu").filename(), program.source);
-  }
-  if (const auto barrier = setting("DROP_BARRIER")) {
-    program.source = without_barrier(program.source, std::stoi(*barrier));
   }
   build_checked(program.source);
   program.cubin = fmt::format("{}{}\n{}", kCubinMark, target, program.source);

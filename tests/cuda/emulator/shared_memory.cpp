@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "tests/cuda/emulator/block.h"
-
 namespace emulator {
 namespace {
 

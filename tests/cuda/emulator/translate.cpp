@@ -127,11 +127,4 @@ std::string translate(string_view cuda, string_view only) {
                      with_shared_references(text), entries(text, only));
 }
 
-std::string without_barrier(std::string cuda, int number) {
-  constexpr string_view kBarrier = "__syncthreads()";
-  std::size_t at = cuda.find(kBarrier);
-  for (; number > 0 && at != kNowhere; --number) at = cuda.find(kBarrier, at + 1);
-  return at == kNowhere ? cuda : cuda.replace(at, kBarrier.size(), "void()");
-}
-
 }  // namespace emulator

@@ -9,7 +9,4 @@ namespace emulator {
 /// references into the block's memory, and each kernel gets an `Entry`: `only` that one, if named.
 std::string translate(std::string_view cuda, std::string_view only);
 
-/// Leaves out one call of `__syncthreads`, counting from 0.
-std::string without_barrier(std::string cuda, int number);
-
 }  // namespace emulator

@@ -57,7 +57,7 @@ struct Same {
 
 }  // namespace emulator
 
-inline void __syncthreads(int line = __builtin_LINE()) { emulator::meet_block(line, false); }
+inline void __syncthreads(int line = __builtin_LINE()) { emulator::barrier(line); }
 inline int __syncthreads_count(int vote, int line = __builtin_LINE()) {
   return emulator::meet_block(line, vote);
 }
@@ -68,9 +68,7 @@ inline int __syncthreads_and(int vote, int line = __builtin_LINE()) {
   return emulator::meet_block(line, !vote) == 0;
 }
 inline void __syncwarp(unsigned mask = ~0u) { emulator::meet_warp(mask, nullptr, 0); }
-inline void __threadfence() {}
-inline void __threadfence_block() {}
-inline void __threadfence_system() {}
+inline void __threadfence() { emulator::fence(); }
 
 inline unsigned __ballot_sync(unsigned mask, int vote) {
   const unsigned present = emulator::meet_warp(mask, &vote, sizeof vote);

@@ -36,6 +36,8 @@ struct Entry {
 
 /// Waits for the block's other threads at the same line, and counts the true votes.
 int meet_block(int line, bool vote);
+/// The same without a vote, unless a test has taken this barrier out.
+void barrier(int line);
 /// Waits for the lanes of `mask`, gives them `value`, and returns those that have not exited.
 unsigned meet_warp(unsigned mask, const void* value, int bytes);
 
@@ -43,6 +45,8 @@ unsigned meet_warp(unsigned mask, const void* value, int bytes);
 void* static_shared(const void* place, unsigned long bytes, unsigned long alignment);
 void* dynamic_shared(unsigned long alignment);
 
+/// From here on, the launch is trusted to order its blocks' earlier accesses itself.
+void fence();
 void check_atomic(const void* address, int bytes);
 [[noreturn]] void trap(const char* reason);
 
