@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "runtime/bind.h"
+#include "runtime/cuda/routine_kernels.h"
 #include "runtime/fail.h"
 
 namespace braze::runtime::cuda {
@@ -41,7 +42,8 @@ constexpr Builtin kTable[] = {
 const Builtin& routine_for(const Builtin& builtin) {
   static const auto routines = [] {
     std::unordered_map<const Builtin*, const Builtin*> all;
-    for (const std::span<const Builtin> table : {std::span<const Builtin>(kTable)}) {
+    for (const std::span<const Builtin> table :
+         {std::span<const Builtin>(kTable), sorting_routines(), scan_routines()}) {
       for (const Builtin& routine : table) all.emplace(find_builtin(routine.name), &routine);
     }
     BRAZE_ASSERT(!all.contains(nullptr));
