@@ -157,7 +157,7 @@ __device__ inline T exchanged(T own, int distance) {
 
 template <int kEntries>
 __device__ inline void* shared_entries() {
-  __shared__ u64 entries[2 * kEntries];
+  __shared__ __align__(16) u64 entries[2 * kEntries];
   return entries;
 }
 

@@ -99,7 +99,7 @@ void Printer::bind(const Sym& index, std::string_view text) {
     std::erase_if(scope.values, [&](const auto& entry) { return free_.uses(entry.first, index); });
     std::erase_if(scope.atoms, [&](const auto& entry) { return entry.first.uses(index); });
   }
-  scope.atoms[index] = let(index_type(index), text, "i");
+  scope.atoms[index] = let(index_type(index), text, "x");
 }
 
 Sym Printer::new_index(const Sym& extent) { return Sym::index(next_index_++, extent); }
@@ -129,7 +129,7 @@ std::string Printer::index(const Sym& value) {
 
 std::string Printer::operand(const Sym& value) {
   const bool is_plain = value.is_constant() || value.as_atom() != nullptr;
-  return is_plain ? index(value) : let(index_type(value), index(value), "i");
+  return is_plain ? index(value) : let(index_type(value), index(value), "x");
 }
 
 std::string Printer::atom(const AtomPtr& atom) {
@@ -147,7 +147,7 @@ std::string Printer::atom(const AtomPtr& atom) {
   } else {
     BRAZE_BUG("{} has been given no value", to_text(key));
   }
-  return scopes_.back().atoms[key] = let(index_type(key), text, "i");
+  return scopes_.back().atoms[key] = let(index_type(key), text, "x");
 }
 
 std::string Printer::division(const Atom& atom) {

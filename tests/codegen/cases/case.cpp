@@ -147,11 +147,12 @@ Outcome evaluate(const Case& test) {
   return launch(test, evaluator.compile({&kernel, 1}), 1);
 }
 
-void expect_close(const Case& test, const Outcome& actual, const Outcome& expected, double tolerance) {
-    EXPECT_EQ(actual.fault, expected.fault);
-    for (int slot = 0; slot < std::ssize(test.arguments); ++slot) {
-      expect_close({slot, test.kernel.parameters[slot].dtype}, actual, expected, tolerance);
-    }
+void expect_close(const Case& test, const Outcome& actual, const Outcome& expected,
+                  double tolerance) {
+  EXPECT_EQ(actual.fault, expected.fault);
+  for (int slot = 0; slot < std::ssize(test.arguments); ++slot) {
+    expect_close({slot, test.kernel.parameters[slot].dtype}, actual, expected, tolerance);
+  }
 }
 
 }  // namespace braze::test

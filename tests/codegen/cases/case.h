@@ -88,7 +88,8 @@ struct Outcome {
 Outcome launch(const Case& test, const std::vector<runtime::CompiledKernel>& kernels, int parts);
 Outcome evaluate(const Case& test);
 /// Floats may differ by `tolerance` times one more than their size.
-void expect_close(const Case& test, const Outcome& actual, const Outcome& expected, double tolerance);
+void expect_close(const Case& test, const Outcome& actual, const Outcome& expected,
+                  double tolerance);
 
 /// Every scalar operation and every cast, in every dtype, on awkward values.
 std::vector<Case> cases_of_operations();

@@ -36,8 +36,9 @@ Case case_of(DType dtype, const std::vector<ScalarOp>& ops) {
 std::vector<Case> cases_of_operations() {
   std::vector<Case> cases;
   for (const DType dtype : {Bool, UInt8, Int8, Int16, Int32, Int64}) {
-    cases.push_back(case_of(dtype, {Add, Sub, Mul, Min, Max, Neg, Abs, Relu, Pow, MulAdd, Div,
-                             Rem, Eq, Ne, Lt, Le, And, Or, Xor, Not, ShiftLeft, ShiftRight}));
+    cases.push_back(
+        case_of(dtype, {Add, Sub, Mul, Min, Max, Neg, Abs, Relu, Pow, MulAdd,    Div,
+                        Rem, Eq,  Ne,  Lt,  Le,  And, Or,  Xor,  Not, ShiftLeft, ShiftRight}));
   }
   cases.push_back(case_of(Int64, {RandomBits}));
   std::vector<ScalarOp> of_floats;

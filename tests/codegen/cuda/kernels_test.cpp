@@ -23,7 +23,7 @@ using Build = std::function<void(Case&, const Axis& row, const Axis& column)>;
 /// Scalars; vectors, with a short block and across rows; either side of the test for alignment.
 const Shapes kMaps{{1, 1}, {37, 3}, {65, 128}, {172, 49}, {9, 132, true}, {13, 83, true}};
 /// For a thread, part of a warp, a warp, several warps, a loop, and lengths known only later.
-const Shapes kRows{{70, 1}, {70, 3},    {37, 24},       {5, 197},     {3, 768},
+const Shapes kRows{{70, 1},   {70, 3},    {37, 24},       {5, 197},     {3, 768},
                    {2, 4100}, {1, 20001}, {35, 72, true}, {3, 83, true}};
 
 void expect_for(const Shapes& shapes, const Build& build, double tolerance = 1e-5) {
@@ -85,7 +85,8 @@ TEST(CudaMap, ReadsAtAnyStrideAndFromAnyStart) {
     const Expr strided = test.random(3 * count - 2)(3 * at);
     const Expr shifted = test.random(count + 2)(at + test.size(2));
     const Expr rolled = test.random(j.extent)(mod(j.index - 5, j.extent));
-    test.output({i, j}, reversed * strided + shifted * rolled + expr::cast(Float32, expr::index(at)));
+    test.output({i, j},
+                reversed * strided + shifted * rolled + expr::cast(Float32, expr::index(at)));
   });
 }
 
@@ -198,10 +199,13 @@ TEST(CudaReduction, ExtremesKeepNanAndFindTheFirstPosition) {
 }
 
 TEST(CudaReduction, LongSumsStayAccurate) {
-  expect_for({{1, 2000001}, {33, 100001, true}}, [](Case& test, const Axis& i, const Axis& j) {
-    test.kernel.axes = {i};
-    test.output({i}, sum({j}, test.buffer(Float32, {0.1})(0)));
-  }, 2e-6);
+  expect_for(
+      {{1, 2000001}, {33, 100001, true}},
+      [](Case& test, const Axis& i, const Axis& j) {
+        test.kernel.axes = {i};
+        test.output({i}, sum({j}, test.buffer(Float32, {0.1})(0)));
+      },
+      2e-6);
 }
 
 TEST(CudaReduction, NestsWithinReductionsAndSweeps) {

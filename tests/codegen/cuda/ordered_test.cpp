@@ -92,7 +92,8 @@ TEST(CudaScatter, OverlappingStoresAndChainsOfPointsKeepTheirOrder) {
 
 TEST(CudaScatter, RunsInParallelAsFarAsItsResultAllows) {
   EXPECT_THAT(cuda_text(case_of({Way::Accumulate, 1, 999, 1})), HasSubstr("atomicAdd"));
-  EXPECT_THAT(cuda_text(case_of({Way::Accumulate, 1, 999, 1, 50, Int8})), HasSubstr("is_first_for"));
+  EXPECT_THAT(cuda_text(case_of({Way::Accumulate, 1, 999, 1, 50, Int8})),
+              HasSubstr("is_first_for"));
   EXPECT_THAT(cuda_text(case_of({Way::Overwrite, 1, 999, 1})), HasSubstr("is_last_for<1024>"));
   // Neither needs a word between threads: equal values may race, and rows cannot meet.
   for (const Scatter& shape : {Scatter{Way::Fill, 1, 999, 1}, {Way::Accumulate, 9, 2, 99}}) {

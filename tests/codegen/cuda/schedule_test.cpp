@@ -130,7 +130,8 @@ TEST(CudaProgram, CarriesOnlyTheFunctionsThatItCalls) {
     return program_of(std::array{codegen::cuda::generate(test.kernel, "kernel", {})});
   };
   EXPECT_THAT(program(copy({5})), Not(HasSubstr("__device__")));
-  EXPECT_THAT(program(softmax(5, 500)), AllOf(HasSubstr("T team_total("), Not(HasSubstr("philox"))));
+  EXPECT_THAT(program(softmax(5, 500)),
+              AllOf(HasSubstr("T team_total("), Not(HasSubstr("philox"))));
 }
 
 }  // namespace
