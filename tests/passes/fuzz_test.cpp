@@ -327,6 +327,8 @@ void fuzz(Engine engine, unsigned usual_count) {
 
 TEST(Fuzz, OptimisedGraphsAgreeWithPlainOnes) { fuzz(Engine::Evaluator, 600); }
 
+TEST(Fuzz, SoDoThoseForAGpu) { fuzz(Engine::EvaluatorAsGpu, 200); }
+
 TEST(Fuzz, SoDoesTheirMachineCode) { fuzz(Engine::MachineCode, 60); }
 
 }  // namespace

@@ -152,7 +152,9 @@ void Scenario::finish(const std::vector<View>& results,
   MachineCode machine;
   const bool is_native = engine_ == Engine::MachineCode;
   Backend& backend = is_native ? static_cast<Backend&>(machine) : evaluator;
-  passes::Environment environment{is_native ? machine.jit.target() : Target(), backend, context};
+  Target target = is_native ? machine.jit.target() : Target();
+  if (engine_ == Engine::EvaluatorAsGpu) target.gpu_architecture = 80;
+  passes::Environment environment{target, backend, context};
   passes::optimize(optimised, environment);
   for (const Node* launch : launches()) verify(*launch->launch.kernel);
   const Outcome actual = run(optimised, backend);

@@ -17,7 +17,11 @@ using ir::Syms;
 using ir::View;
 
 /// What runs the optimised graph. The plain one always runs on the evaluator.
-enum class Engine : std::uint8_t { Evaluator, MachineCode };
+enum class Engine : std::uint8_t {
+  Evaluator,
+  MachineCode,
+  EvaluatorAsGpu,  ///< The evaluator, on what the passes make for a GPU.
+};
 
 /// A graph made by hand, with arguments for it.
 class Scenario {
