@@ -126,9 +126,11 @@ Extents<int> tile_product(const Multiplier& multiplier, double batch,
   const int step = step_of(multiplier);
   const unsigned fitting = kStepBytes / ((best.rows + best.columns) * size(multiplier.element));
   best.depth = covering(extents.depth, step, static_cast<int>(std::bit_floor(fitting)));
+  // A small tile's step waits for memory, and its arithmetic on padding costs nothing.
   const auto is_wasteful = [&] {
-    return tiles_over(extents.depth, best.depth) * best.depth >
-           1.25 * static_cast<double>(extents.depth);
+    return best.rows * best.columns >= 64 * 64 &&
+           tiles_over(extents.depth, best.depth) * best.depth >
+               1.25 * static_cast<double>(extents.depth);
   };
   while (best.depth > 2 * step && is_wasteful()) best.depth /= 2;
   return best;

@@ -53,7 +53,7 @@ def case_few_results_of_a_long_depth():
 
 
 def case_doubles():
-    x, y = noise(33, 30, dtype=torch.float64), noise(30, 18, dtype=torch.float64)
+    x, y = torch.rand(33, 30, dtype=torch.float64), torch.rand(30, 18, dtype=torch.float64)
     return x @ y, y.T @ x.T + 1
 
 
