@@ -113,7 +113,7 @@ __device__ __forceinline__ void tiled_attention(Step steps, const LoadQuery& loa
       softmax.for_rows([&](int, int row) {
         softmax.for_keys([&](int, int key) { matters |= is_visible(step, row, key); });
       });
-      values.for_each([&](const auto& chunk, int, int) {
+      values.for_each([&](const typename Results::Right::Chunk& chunk, int, int) {
 #pragma unroll
         for (const auto part : chunk.at) matters |= !Results::is_finite(part);
       });
@@ -152,10 +152,11 @@ __device__ __forceinline__ void tiled_attention(Step steps, const LoadQuery& loa
 
   // A row with any score at all has a total of 1 or more. Without keys, it is a sum of nothing.
   softmax.write_totals(shared.of_rows, kZeroesHiddenRows || steps == 0 ? 1 : 0);
-  finish_results<kThreads, kWidth>(results, shared.sums, [&](int row, int chunk, auto sums) {
+  const auto normalise = [&](int row, int chunk, Pack<Sum, kWidth> sums) {
     const Sum inverse = 1 / shared.of_rows[row];
 #pragma unroll
     for (Sum& sum : sums.at) sum *= inverse;
     finish(row, chunk, sums);
-  });
+  };
+  finish_results<kThreads, kWidth>(results, shared.sums, normalise);
 }

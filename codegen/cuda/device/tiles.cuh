@@ -1,4 +1,5 @@
-// Tiles in shared memory, and the ways into and out of them.
+// Tiles in shared memory, and the ways into and out of them. No lambda in this folder has an `auto`
+// parameter, as NVRTC takes those for host code.
 
 /// What a thread moves at once. Halves travel in pairs, so that no register is taken apart.
 template <class T, int kWidth, bool kPaired = (sizeof(T) == 2 && kWidth > 1)>
@@ -32,6 +33,7 @@ struct alignas(16) Tile {
 /// A thread's share of a tile, in registers: fetched before a step's arithmetic, staged after it.
 template <class Tile, int kThreads>
 struct Prefetch {
+  using Chunk = typename Tile::Chunk;
   static constexpr int kAcross = Tile::kLength / Tile::kWidth;
   static constexpr int kChunks = Tile::kLines * kAcross;
   static constexpr int kCount = (kChunks + kThreads - 1) / kThreads;
@@ -39,14 +41,14 @@ struct Prefetch {
   /// `load(step, outer, depth)` counts in chunks along a line, and gives zeros past the end.
   template <class Load, class Step>
   __device__ __forceinline__ void fetch(const Load& load, Step step) {
-    for_each([&](auto& chunk, int line, int place) {
+    for_each([&](Chunk& chunk, int line, int place) {
       chunk = Tile::kAlongDepth ? load(step, line, place) : load(step, place, line);
     });
   }
 
   __device__ __forceinline__ void stage(Tile& tile) {
-    for_each([&](auto& chunk, int line, int place) {
-      *(typename Tile::Chunk*)&tile.lines[line][place * Tile::kWidth] = chunk;
+    for_each([&](Chunk& chunk, int line, int place) {
+      *(Chunk*)&tile.lines[line][place * Tile::kWidth] = chunk;
     });
   }
 
@@ -64,7 +66,7 @@ struct Prefetch {
     }
   }
 
-  typename Tile::Chunk chunks[kCount];
+  Chunk chunks[kCount];
 };
 
 /// Some rows of a product's results. Each slice of the depth has its own, until they are read.
