@@ -40,3 +40,5 @@ braze_emulated_test(cuda_models_test env BRAZE_DEVICE=cuda ${python} ${tests}/mo
 braze_emulated_test(cuda_barriers_test ${python} ${tests}/cuda/barriers_test.py)
 braze_emulated_test(cuda_nvrtc_test ${python} ${tests}/cuda/nvrtc_test.py)
 set_tests_properties(cuda_nvrtc_test PROPERTIES SKIP_RETURN_CODE 77)
+
+add_subdirectory(runtime)
