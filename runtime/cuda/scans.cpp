@@ -18,6 +18,7 @@ constexpr std::int64_t kItems = 4;
 /// A longer row is cut into such pieces, unless there are enough rows to fill a GPU with warps.
 constexpr std::int64_t kScanPiece = 2048;
 constexpr std::int64_t kEnoughRows = 4096;
+/// A lane has a bit for each of its elements in one word.
 constexpr std::int64_t kNonzeroPiece = 512;
 
 constexpr std::string_view kScan = R"(
@@ -95,9 +96,16 @@ find_nonzero(const Bits* source, i64* counts, i64* rows, i64 count, u64 signific
   const int lane = threadIdx.x % 32;
   if (start >= count) return;
   i64 found = rows && piece > 0 ? counts[piece - 1] : 0;
-#pragma unroll 4
-  for (i64 first = start; first < min(start + kPiece, count); first += 32) {
-    const bool is_hit = first + lane < count && (source[first + lane] & significant) != 0;
+  // All loads go first, so that they overlap.
+  unsigned own_hits = 0;
+#pragma unroll
+  for (int step = 0; step < kPiece / 32; ++step) {
+    const i64 i = start + step * 32 + lane;
+    own_hits |= unsigned(i < count && (source[i] & significant) != 0) << step;
+  }
+#pragma unroll 1
+  for (i64 first = start; first < min(start + kPiece, count); first += 32, own_hits >>= 1) {
+    const bool is_hit = own_hits & 1;
     const unsigned hits = __ballot_sync(~0u, is_hit);
     if (rows && is_hit) {
       i64* row = rows + (found + __popc(hits & ((1u << lane) - 1))) * kRank;

@@ -44,7 +44,7 @@ std::string compile_for_real(const std::string& path, const std::string& source,
   dlopen(std::filesystem::path(path).replace_filename(builtins).c_str(), RTLD_LAZY);
 
   // NVRTC's own cache would ask the stand-in driver for what it lacks.
-  std::vector<const char*> words{"--no-cache", "--ptxas-options=-v"};
+  std::vector<const char*> words{"--no-cache", "--ptxas-options=-v", "--diag-suppress=177"};
   for (const std::string& option : options) words.push_back(option.c_str());
   void* program = nullptr;
   call(library, "nvrtcCreateProgram", &program, source.c_str(), "program.cu", 0, nullptr, nullptr);
@@ -54,6 +54,7 @@ std::string compile_for_real(const std::string& path, const std::string& source,
   call(library, "nvrtcGetProgramLogSize", program, &size);
   std::string report(size - 1, '\0');
   call(library, "nvrtcGetProgramLog", program, report.data());
+  std::erase(report, '\0');
   call(library, "nvrtcDestroyProgram", &program);
   if (status != kSuccess) throw BuildError(options.back() + ": " + report);
   write_file(kept, report);
