@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "braze/io.h"
+#include "runtime/complex.h"
 #include "runtime/elements.h"
 #include "runtime/fail.h"
 
@@ -33,6 +34,11 @@ class JsonWriter {
       case Value::Tag::Bool: write_number(value.as_bool()); break;
       case Value::Tag::Int: write_number(value.as_int()); break;
       case Value::Tag::Float: write_float(value.as_float()); break;
+      case Value::Tag::Complex:
+        text_ += R"({"complex": )";
+        write_array(std::array{value.as_complex().real, value.as_complex().imag}, item);
+        text_ += '}';
+        break;
       case Value::Tag::Str: write_string(value.as_str()); break;
       case Value::Tag::Tensor: write_tensor(value.as_tensor().contiguous()); break;
       case Value::Tag::Tuple: write_array(value.as_tuple().items, item); break;
@@ -98,9 +104,13 @@ class JsonWriter {
     text_ += fmt::format(R"({{"dtype": "{}", "shape": )", name_of(tensor.dtype()));
     write_array(tensor.sizes(), [&](std::int64_t size) { write_number(size); });
     text_ += R"(, "data": )";
-    runtime::with_element_type(tensor.dtype(), [&]<class T>(T) {
-      write_array(std::span(tensor.data<T>(), tensor.numel()),
-                  [&](T element) { write_number(runtime::widen(element)); });
+    runtime::with_element_type(runtime::part_dtype(tensor.dtype()), [&]<class T>(T) {
+      const auto write_real = [&](T element) { write_number(runtime::widen(element)); };
+      if (!is_complex(tensor.dtype())) {
+        return write_array(std::span(tensor.data<T>(), tensor.numel()), write_real);
+      }
+      write_array(std::span(tensor.data<std::array<T, 2>>(), tensor.numel()),
+                  [&](const std::array<T, 2>& pair) { write_array(pair, write_real); });
     });
     text_ += '}';
   }

@@ -5,6 +5,7 @@
 
 #include "api/tensor_file.h"
 #include "braze/io.h"
+#include "runtime/complex.h"
 #include "runtime/fail.h"
 
 namespace braze {
@@ -14,9 +15,10 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr std::size_t kLengthPosition = kMagic.size() + 2;  // After the version's two bytes.
 
 constexpr std::pair<std::string_view, DType> kTypeCodes[] = {
-    {"b1", DType::Bool},    {"u1", DType::UInt8},   {"i1", DType::Int8},
-    {"i2", DType::Int16},   {"i4", DType::Int32},   {"i8", DType::Int64},
-    {"f2", DType::Float16}, {"f4", DType::Float32}, {"f8", DType::Float64},
+    {"b1", DType::Bool},      {"u1", DType::UInt8},       {"i1", DType::Int8},
+    {"i2", DType::Int16},     {"i4", DType::Int32},       {"i8", DType::Int64},
+    {"f2", DType::Float16},   {"f4", DType::Float32},     {"f8", DType::Float64},
+    {"c8", DType::Complex64}, {"c16", DType::Complex128},
 };
 
 struct Header {
@@ -58,8 +60,7 @@ DType dtype_of(const Value& type, const std::filesystem::path& path) {
   for (const auto& [known, dtype] : kTypeCodes) {
     if (known == code) return dtype;
   }
-  unsupported("the {}dtype '{}' in {}", code.starts_with('c') ? "complex " : "", type.as_str(),
-              path.string());
+  unsupported("the dtype '{}' in {}", type.as_str(), path.string());
 }
 
 void swap_bytes(const Tensor& tensor) {
@@ -91,7 +92,7 @@ Tensor read_npy(const std::filesystem::path& path) {
   const DType dtype = dtype_of(header.type, path);
   Tensor stored = file.tensor_at(
       header.end, dtype, header.is_fortran ? reversed(header.sizes) : header.sizes, "the array");
-  if (header.type.as_str().starts_with('>')) swap_bytes(stored);
+  if (header.type.as_str().starts_with('>')) swap_bytes(runtime::stored_reals(stored));
   if (!header.is_fortran) return stored;
   return {stored.storage(), dtype, header.sizes, reversed(stored.strides())};
 }

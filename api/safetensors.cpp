@@ -19,11 +19,11 @@ using nlohmann::json;
 constexpr std::size_t kLengthBytes = 8;
 constexpr std::string_view kMetadata = "__metadata__";
 
-/// In the order of `DType`.
-constexpr std::string_view kDTypeNames[] = {"BOOL", "U8",  "I8",   "I16", "I32",
-                                            "I64",  "F16", "BF16", "F32", "F64"};
+/// In the order of `DType`. The format has no complex128.
+constexpr std::string_view kDTypeNames[] = {"BOOL", "U8",   "I8",  "I16", "I32", "I64",
+                                            "F16",  "BF16", "F32", "F64", "C64"};
 /// How the names of the format's other dtypes begin.
-constexpr std::string_view kOtherDTypes[] = {"C64", "F4", "F6_", "F8_", "U16", "U32", "U64"};
+constexpr std::string_view kOtherDTypes[] = {"F4", "F6_", "F8_", "U16", "U32", "U64"};
 
 /// A tensor's line in the header.
 struct Entry {
@@ -75,8 +75,7 @@ DType dtype_of(const Entry& entry, const api::TensorFile& file, const std::files
   if (found != std::end(kDTypeNames)) return static_cast<DType>(found - kDTypeNames);
   for (const std::string_view other : kOtherDTypes) {
     if (!entry.dtype.starts_with(other)) continue;
-    unsupported("the {}dtype {} of '{}' in {}", other == "C64" ? "complex " : "", entry.dtype,
-                entry.name, path.string());
+    unsupported("the dtype {} of '{}' in {}", entry.dtype, entry.name, path.string());
   }
   file.reject(fmt::format("tensor '{}' has the unknown dtype '{}'", entry.name, entry.dtype));
 }
@@ -122,6 +121,10 @@ NamedTensors read_safetensors(const std::filesystem::path& path) {
 void write_safetensors(const std::filesystem::path& path, const NamedTensors& tensors) {
   if (tensors.contains(std::string(kMetadata))) {
     fail("", "cannot write {}: the name '{}' is reserved", path.string(), kMetadata);
+  }
+  for (const auto& [name, tensor] : tensors) {
+    if (tensor.dtype() != DType::Complex128) continue;
+    fail("", "cannot write {}: .safetensors has no complex128; .npy does", path.string());
   }
   json table = json::object();
   std::vector<Tensor> in_order;

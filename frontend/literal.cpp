@@ -24,7 +24,11 @@ int base_of(std::string_view digits) {
 }
 
 std::optional<Value> number_of(std::string_view written, bool is_negative) {
-  if (written.ends_with('j') || written.ends_with('J')) return std::nullopt;
+  if (written.ends_with('j') || written.ends_with('J')) {
+    std::string digits(written.substr(0, written.size() - 1));
+    if (digits.find_first_of(".eE") == std::string::npos) digits += '.';
+    return Complex{is_negative ? -0.0 : 0.0, number_of(digits, is_negative).value().as_float()};
+  }
   const int base = base_of(written);
   std::string digits(written.substr(base == 10 ? 0 : 2));
   std::erase(digits, '_');
@@ -43,8 +47,22 @@ std::optional<Value> number_of(std::string_view written, bool is_negative) {
 [[noreturn]] void reject(const ast::Node& node) {
   const bool is_number =
       (node.is(Kind::Unary) && node.text != "~" ? node[0] : node).is(Kind::Number);
-  syntax_error(node.range,
-               is_number ? "a number must be a float or a 64-bit integer" : "expected a literal");
+  syntax_error(node.range, is_number ? "an integer must fit into 64 bits" : "expected a literal");
+}
+
+/// Such as `1+2j`.
+std::optional<Value> complex_sum_of(const ast::Node& node) {
+  if (!node.is(Kind::Binary) || node.children.size() != 2) return std::nullopt;
+  const std::string_view sign = node[1].text;
+  if (sign != "+" && sign != "-") return std::nullopt;
+  const Value real = constant_of(node[0]).value_or(Value());
+  const Value imaginary = constant_of(node[1][0]).value_or(Value());
+  if (!(real.is(Value::Tag::Int) || real.is(Value::Tag::Float)) ||
+      !imaginary.is(Value::Tag::Complex)) {
+    return std::nullopt;
+  }
+  const double part = imaginary.as_complex().imag;
+  return Complex{real.as_float(), sign == "+" ? part : 0 - part};
 }
 
 List items_of(const ast::Node& node) {
@@ -71,6 +89,7 @@ std::optional<Value> constant_of(const ast::Node& node) {
 
 Value literal_of(const ast::Node& node) {
   if (std::optional<Value> constant = constant_of(node)) return *std::move(constant);
+  if (std::optional<Value> sum = complex_sum_of(node)) return *std::move(sum);
   if (node.is(Kind::List)) return items_of(node);
   if (node.is(Kind::Tuple)) return Tuple{items_of(node)};
   if (!node.is(Kind::Dict)) reject(node);

@@ -97,9 +97,7 @@ Temp Lowering::dispatch(const Syntax& expression) {
 Temp Lowering::literal(const Syntax& expression) {
   if (std::optional<Value> known = constant_of(expression)) return constant(*std::move(known));
   if (expression.is(Kind::Singleton)) return helper("_ellipsis", {});
-  const std::string_view digits = (expression.is(Kind::Unary) ? expression[0] : expression).text;
-  const bool is_complex = digits.ends_with('j') || digits.ends_with('J');
-  return unsupported(is_complex ? "a complex number" : "an integer beyond 64 bits");
+  return unsupported("an integer beyond 64 bits");
 }
 
 Operation Lowering::operation_of(std::string_view symbol) {

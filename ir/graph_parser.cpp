@@ -176,6 +176,10 @@ Value read_literal(Line& line) {
     for (const auto& [key, value] : line.list("}", entry)) dict.set(key, value);
     return dict;
   }
+  if (line.accept("complex(")) {
+    const List parts = line.list(")", item);
+    return Complex{parts.at(0).as_float(), parts.at(1).as_float()};
+  }
   if (std::optional<Value> opaque = read_opaque(line)) return *opaque;
   if (dtype_named(line.next_word())) return read_dtype(line);
   if (line.at_float()) return line.number<double>();

@@ -50,6 +50,9 @@ std::string literal_text(const Value& value, int depth = 0) {
     case Value::Tag::Bool: return value.as_bool() ? "True" : "False";
     case Value::Tag::Int: return std::to_string(value.as_int());
     case Value::Tag::Float: return float_text(value.as_float());
+    case Value::Tag::Complex:
+      return fmt::format("complex({}, {})", float_text(value.as_complex().real),
+                         float_text(value.as_complex().imag));
     case Value::Tag::Str: return string_text(value.as_str());
     case Value::Tag::DType: return std::string(short_name_of(value.as_dtype()));
     case Value::Tag::Tensor: {

@@ -23,6 +23,7 @@ using OptionalStr = std::optional<std::string_view>;
 
 // The tables, by topic.
 std::span<const Builtin> number_builtins();
+std::span<const Builtin> complex_builtins();
 std::span<const Builtin> math_builtins();
 std::span<const Builtin> value_builtins();
 std::span<const Builtin> string_builtins();

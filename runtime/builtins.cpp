@@ -10,9 +10,10 @@ namespace braze::runtime {
 const Builtin* find_builtin(std::string_view name) {
   static const auto by_name = [] {
     std::unordered_map<std::string_view, const Builtin*> all;
-    for (const auto table : {number_builtins(), math_builtins(), value_builtins(),
-                             string_builtins(), container_builtins(), tensor_builtins(),
-                             sorting_builtins(), fourier_builtins(), linalg_builtins()}) {
+    for (const auto table :
+         {number_builtins(), complex_builtins(), math_builtins(), value_builtins(),
+          string_builtins(), container_builtins(), tensor_builtins(), sorting_builtins(),
+          fourier_builtins(), linalg_builtins()}) {
       for (const Builtin& entry : table) all.emplace(entry.name, &entry);
     }
     return all;

@@ -2,6 +2,7 @@
 // contiguous tensor.
 
 #include <algorithm>
+#include <complex>
 #include <cstring>
 
 #include "runtime/accelerator.h"
@@ -40,12 +41,7 @@ bool is_nested(const Value& value) { return value.is(Tag::List) || value.is(Tag:
 std::int64_t fill_from(const Value& data, const Tensor& result, int dim, std::int64_t next) {
   if (dim == result.rank()) {
     const bool is_element = data.is(Tag::Tensor) && data.as_tensor().numel() == 1;
-    const Value number = is_element ? element_of(data.as_tensor(), 0) : data;
-    if (number.is(Tag::Int)) {
-      store_as(result.data(), result.dtype(), next, number.as_int());
-    } else {
-      store_as(result.data(), result.dtype(), next, number.as_float());
-    }
+    set_element(result, next, is_element ? element_of(data.as_tensor(), 0) : data);
     return next + 1;
   }
   if (!is_nested(data)) fail("TypeError", "not a sequence");
@@ -123,6 +119,15 @@ void scan_row(const T* source, T* target, std::int64_t length, bool is_sum) {
   }
 }
 
+template <class Part>
+void scan_row(const std::complex<Part>* source, std::complex<Part>* target, std::int64_t length,
+              bool is_sum) {
+  std::complex<double> total = is_sum ? 0 : 1;
+  for (std::int64_t i = 0; i < length; ++i) {
+    target[i] = is_sum ? total += source[i] : total *= source[i];
+  }
+}
+
 Tensor scan(Context& context, const Tensor& x, std::string_view operation) {
   if (operation != "sum" && operation != "prod") {
     fail("ValueError", "no scan is named '{}'", operation);
@@ -131,11 +136,18 @@ Tensor scan(Context& context, const Tensor& x, std::string_view operation) {
   const Tensor source = x.contiguous();
   Tensor result = Tensor::empty(x.dtype(), x.sizes());
   const std::int64_t length = x.rank() == 0 ? 1 : x.sizes().back();
-  with_element_type(x.dtype(), [&]<class T>(T) {
+  const auto scan_rows = [&]<class T>(T) {
     for (std::int64_t row = 0, end = x.numel(); row < end; row += length) {
       scan_row(source.data<T>() + row, result.data<T>() + row, length, operation == "sum");
     }
-  });
+  };
+  if (x.dtype() == DType::Complex64) {
+    scan_rows(std::complex<float>());
+  } else if (x.dtype() == DType::Complex128) {
+    scan_rows(std::complex<double>());
+  } else {
+    with_element_type(x.dtype(), scan_rows);
+  }
   return result;
 }
 

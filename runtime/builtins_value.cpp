@@ -80,6 +80,7 @@ std::int64_t address_of(const Value& value) {
     const Tensor& tensor = value.as_tensor();
     auto mixed =
         reinterpret_cast<std::uintptr_t>(tensor.storage().get()) * 1'000'003 + tensor.offset();
+    mixed = mixed * 31 + type_key(value);
     for (int dim = 0; dim < tensor.rank(); ++dim) {
       mixed = (mixed * 31 + tensor.sizes()[dim]) * 31 + tensor.strides()[dim];
     }

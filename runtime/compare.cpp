@@ -45,6 +45,12 @@ bool equal_dicts(int depth, const Dict& a, const Dict& b) {
 
 bool equal_at(int depth, const Value& a, const Value& b) {
   if (is_number(a) && is_number(b)) return compare_numbers(a, b) == 0;
+  if (a.is(Tag::Complex) && b.is(Tag::Complex)) {
+    return a.as_complex().real == b.as_complex().real && a.as_complex().imag == b.as_complex().imag;
+  }
+  if (b.is(Tag::Complex)) return equal_at(depth, b, a);
+  if (a.is(Tag::Complex))
+    return equal_at(depth, a.as_complex().real, b) && a.as_complex().imag == 0;
   const auto is_numeric = [](const Value& x) { return is_number(x) || x.is(Tag::Tensor); };
   if (is_numeric(a) && is_numeric(b)) unsupported("comparing tensors inside containers");
   if (a.tag() != b.tag()) return false;
@@ -113,6 +119,11 @@ std::int64_t hash_at(int depth, const Value& value) {
     case Tag::Bool:
     case Tag::Int: return never_minus_one(hash_number(value.as_int(), 0));
     case Tag::Float: return never_minus_one(hash_float(value.as_float()));
+    case Tag::Complex: {
+      const std::uint64_t imag = hash_at(depth, value.as_complex().imag);
+      return never_minus_one(
+          static_cast<std::int64_t>(hash_at(depth, value.as_complex().real) + 1000003 * imag));
+    }
     case Tag::Str: return static_cast<std::int64_t>(std::hash<std::string>()(value.as_str()));
     case Tag::Tuple: return hash_tuple(depth, value.as_tuple().items);
     case Tag::Object: return reinterpret_cast<std::intptr_t>(&value.as_object()) >> 4;
@@ -136,6 +147,9 @@ bool identical(const Value& a, const Value& b) {
     case Tag::Int: return a.as_int() == b.as_int();
     case Tag::Float:
       return std::bit_cast<std::int64_t>(a.as_float()) == std::bit_cast<std::int64_t>(b.as_float());
+    case Tag::Complex:
+      return identical(a.as_complex().real, b.as_complex().real) &&
+             identical(a.as_complex().imag, b.as_complex().imag);
     case Tag::Str: return a.as_str() == b.as_str();
     case Tag::DType: return a.as_dtype() == b.as_dtype();
     case Tag::Tuple: return &a.as_tuple() == &b.as_tuple();
@@ -148,7 +162,7 @@ bool identical(const Value& a, const Value& b) {
   const Tensor& x = a.as_tensor();
   const Tensor& y = b.as_tensor();
   return x.storage() == y.storage() && x.dtype() == y.dtype() && x.offset() == y.offset() &&
-         x.sizes() == y.sizes() && x.strides() == y.strides();
+         x.sizes() == y.sizes() && x.strides() == y.strides() && x.signs() == y.signs();
 }
 
 bool equal(const Value& a, const Value& b) { return equal_at(0, a, b); }

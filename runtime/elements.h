@@ -81,8 +81,10 @@ void store_as(void* data, DType dtype, std::int64_t offset, Number number) {
   with_element_type(dtype, [&]<class T>(T) { static_cast<T*>(data)[offset] = narrow<T>(number); });
 }
 
-/// The element at `offset` from the tensor's first, as a bool, an int or a float.
+/// The element at `offset` from the tensor's first, as one of Python's numbers.
 Value element_of(const Tensor& tensor, std::int64_t offset);
+/// The converse, for a tensor without signs.
+void set_element(const Tensor& tensor, std::int64_t offset, const Value& number);
 
 /// Writes the elements of `source` to `target`, in row-major order.
 void copy_elements(const Tensor& source, std::byte* target);

@@ -236,6 +236,8 @@ std::string format_value(const Value& value, std::string_view text) {
     return format_value(element_of(value.as_tensor(), 0), text);
   }
   if (text.empty()) return str(value);
+  if (value.is(Tag::Complex))
+    return FormatSpec::parse(text, "complex").format_complex(value.as_complex());
   if (!is_number(value) && !value.is(Tag::Str)) {
     fail("TypeError", "unsupported format string passed to {}.__format__", type_name(value));
   }

@@ -4,7 +4,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "braze/value.h"
 #include "runtime/arithmetic.h"
 #include "runtime/fail.h"
 #include "runtime/text.h"
@@ -186,6 +185,29 @@ std::string FormatSpec::format_float(double number) const {
   if (is_one_of(type, "EFG")) text = in_capitals(text);
   if (type == '%') text += '%';
   return assemble(*this, sign_of(*this, negative), text.substr(0, point), text.substr(point), 3);
+}
+
+std::string FormatSpec::format_complex(Complex number) const {
+  if (type && !is_one_of(type, "eEfFgGn")) fail_code(type, "complex");
+  if (fill == "0" || align == '=') {
+    fail("ValueError", "{} is not allowed in complex format specifier",
+         fill == "0" ? "Zero padding" : "'=' alignment flag");
+  }
+  const auto part_text = [&](double part, char shown_sign) {
+    FormatSpec spec = *this;
+    spec.width = 0;
+    spec.sign = shown_sign;
+    if (!type && precision) spec.type = 'g';
+    std::string text = spec.format_float(part);
+    if (!spec.type && text.ends_with(".0")) text.resize(text.size() - (alternate ? 1 : 2));
+    return text;
+  };
+  // Without a type, it is laid out as by `repr`.
+  if (!type && number.real == 0 && !std::signbit(number.real)) {
+    return pad(*this, '>', "", part_text(number.imag, sign) + 'j');
+  }
+  const std::string text = part_text(number.real, sign) + part_text(number.imag, '+') + 'j';
+  return pad(*this, '>', "", type ? text : '(' + text + ')');
 }
 
 }  // namespace braze::runtime

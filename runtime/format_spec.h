@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "braze/value.h"
+
 namespace braze::runtime {
 
 /// Python's format specification: `[[fill]align][sign][z][#][0][width][,][.precision][type]`.
@@ -17,6 +19,7 @@ struct FormatSpec {
   /// For an int, `precision` is the least number of digits, as in %-formatting.
   [[nodiscard]] std::string format_int(std::int64_t number) const;
   [[nodiscard]] std::string format_float(double number) const;
+  [[nodiscard]] std::string format_complex(Complex number) const;
 
   std::string fill = " ";
   char align = 0;

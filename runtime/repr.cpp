@@ -20,6 +20,16 @@ std::string float_text(double number) {
   return text.find_first_of(".en") == text.npos ? text + ".0" : text;
 }
 
+std::string complex_text(Complex number) {
+  const auto part_text = [](double part) {
+    return std::isnan(part) ? "nan" : fmt::format("{}", part);
+  };
+  const std::string real = part_text(number.real);
+  const std::string imag = part_text(number.imag);
+  if (real == "0") return imag + 'j';
+  return fmt::format("({}{}{}j)", real, imag.starts_with('-') ? "" : "+", imag);
+}
+
 std::string quoted(const std::string& text) {
   const char quote = text.find('\'') != text.npos && text.find('"') == text.npos ? '"' : '\'';
   std::string result(1, quote);
@@ -43,6 +53,7 @@ class Printer {
       case Tag::Bool: return value.as_bool() ? "True" : "False";
       case Tag::Int: return std::to_string(value.as_int());
       case Tag::Float: return float_text(value.as_float());
+      case Tag::Complex: return complex_text(value.as_complex());
       case Tag::Str: return quoted(value.as_str());
       case Tag::DType: return fmt::format("torch.{}", name_of(value.as_dtype()));
       case Tag::Tensor: return runtime::tensor_text(value.as_tensor());

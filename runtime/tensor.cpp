@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "runtime/accelerator.h"
+#include "runtime/complex.h"
 #include "runtime/elements.h"
 #include "runtime/fail.h"
 
@@ -37,6 +38,24 @@ T* copy_strided(const Tensor& tensor, int dim, const T* source, T* target) {
     target = copy_strided(tensor, dim + 1, source + i * stride, target);
   }
   return target;
+}
+
+/// Applies the signs of `source` to `target`, a contiguous copy of its memory.
+void apply_signs(const Tensor& source, std::byte* target) {
+  const auto [conjugate, negative] = source.signs();
+  const int parts = is_complex(source.dtype()) ? 2 : 1;
+  runtime::with_element_type(runtime::part_dtype(source.dtype()), [&]<class T>(T) {
+    T* numbers = reinterpret_cast<T*>(target);
+    for (std::int64_t i = 0, count = source.numel() * parts; i < count; ++i) {
+      const bool is_imaginary = i % parts == 1;
+      if (negative == (conjugate && is_imaginary)) continue;
+      numbers[i] = runtime::narrow<T>(-runtime::widen(numbers[i]));
+    }
+  });
+}
+
+bool is_plain(const Tensor& tensor) {
+  return !is_complex(tensor.dtype()) && tensor.signs() == Signs{};
 }
 
 }  // namespace
@@ -94,8 +113,7 @@ Tensor Tensor::of(DType dtype, Shape sizes, const std::vector<double>& values) {
     fail("ValueError", "the tensor has {} elements, but {} values were given", result.numel(),
          values.size());
   }
-  std::byte* data = result.data();
-  for (std::size_t i = 0; i < values.size(); ++i) runtime::store_as(data, dtype, i, values[i]);
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) runtime::set_element(result, i, values[i]);
   return result;
 }
 
@@ -114,7 +132,9 @@ bool Tensor::is_contiguous() const {
   return true;
 }
 
-Tensor Tensor::contiguous() const { return is_contiguous() ? *this : copy_as(dtype()); }
+Tensor Tensor::contiguous() const {
+  return is_contiguous() && signs() == Signs{} ? *this : copy_as(dtype());
+}
 
 Tensor Tensor::copy_as(DType target) const {
   Tensor result = empty(target, sizes());
@@ -124,6 +144,12 @@ Tensor Tensor::copy_as(DType target) const {
     return result;
   }
   const Tensor source = contiguous();
+  if (is_complex(dtype()) || is_complex(target)) {
+    for (std::int64_t i = 0, count = numel(); i < count; ++i) {
+      runtime::set_element(result, i, runtime::element_of(source, i));
+    }
+    return result;
+  }
   const std::byte* from = source.data();
   const auto convert_through = [&]<class Number>(Number) {
     for (std::int64_t i = 0, count = numel(); i < count; ++i) {
@@ -143,13 +169,38 @@ void runtime::fail_on_complex() { fail("TypeError", "expected a real tensor, not
 
 Value runtime::element_of(const Tensor& tensor, std::int64_t offset) {
   const DType dtype = tensor.dtype();
+  if (tensor.signs() != Signs{}) {
+    const Tensor one(tensor.storage(), dtype, {}, {}, tensor.offset() + offset, tensor.signs());
+    return element_of(one.contiguous(), 0);
+  }
+  if (is_complex(dtype)) {
+    return Complex{load_as<double>(tensor.data(), part_dtype(dtype), 2 * offset),
+                   load_as<double>(tensor.data(), part_dtype(dtype), 2 * offset + 1)};
+  }
   if (dtype == DType::Bool) return tensor.data<std::uint8_t>()[offset] != 0;
   if (is_floating(dtype)) return load_as<double>(tensor.data(), dtype, offset);
   return load_as<std::int64_t>(tensor.data(), dtype, offset);
 }
 
+void runtime::set_element(const Tensor& tensor, std::int64_t offset, const Value& number) {
+  const DType dtype = tensor.dtype();
+  if (is_complex(dtype)) {
+    store_as(tensor.data(), part_dtype(dtype), 2 * offset, number.as_complex().real);
+    store_as(tensor.data(), part_dtype(dtype), 2 * offset + 1, number.as_complex().imag);
+  } else if (number.is(Value::Tag::Int)) {
+    store_as(tensor.data(), dtype, offset, number.as_int());
+  } else {
+    store_as(tensor.data(), dtype, offset, number.as_float());
+  }
+}
+
 void runtime::copy_elements(const Tensor& source, std::byte* target) {
   if (source.numel() == 0) return;
+  if (!is_plain(source)) {
+    copy_elements(stored_reals(source), target);
+    if (source.signs() != Signs{}) apply_signs(source, target);
+    return;
+  }
   if (source.is_contiguous()) {
     std::memcpy(target, source.data(), source.numel() * size_of(source.dtype()));
     return;

@@ -1,6 +1,7 @@
 #include "braze/value.h"
 
 #include "runtime/builtins.h"
+#include "runtime/complex.h"
 #include "runtime/fail.h"
 
 namespace braze {
@@ -81,7 +82,8 @@ std::int64_t runtime::type_key(const Value& value) {
   switch (tag) {
     case Value::Tag::DType: return type_key(tag, static_cast<int>(value.as_dtype()));
     case Value::Tag::Tensor:
-      return type_key(tag, static_cast<int>(value.as_tensor().dtype()), value.as_tensor().rank());
+      return tensor_key(value.as_tensor().dtype(), value.as_tensor().rank(),
+                        value.as_tensor().signs());
     case Value::Tag::Tuple:
       return type_key(tag, std::ssize(value.as_tuple().items), id_of(value.as_tuple().type));
     case Value::Tag::Object: return type_key(tag, id_of(value.as_object().type));

@@ -58,6 +58,12 @@ std::int64_t read_size(std::string_view text, const std::string& type) {
 
 /// Normal floats; ints below 10, which can serve as indices; fair bools.
 Tensor random_tensor(DType dtype, Shape sizes, unsigned seed) {
+  if (is_complex(dtype)) {
+    const Tensor shaped = Tensor::empty(dtype, std::move(sizes));
+    const DType part = dtype == DType::Complex64 ? DType::Float32 : DType::Float64;
+    return {random_tensor(part, {shaped.numel(), 2}, seed).storage(), dtype, shaped.sizes(),
+            shaped.strides()};
+  }
   const Tensor floats = Tensor::empty(DType::Float32, std::move(sizes));
   std::mt19937 bits(seed);
   std::normal_distribution<float> normal;
@@ -72,11 +78,10 @@ Tensor random_tensor(DType dtype, Shape sizes, unsigned seed) {
 Tensor tensor_of_type(const std::string& type, unsigned seed) {
   std::string_view rest(type.data(), type.size() - 1);
   const std::string_view name = take_until(rest, '[');
-  if (name == "c64" || name == "c128") refuse("a complex tensor");
   const std::optional<DType> dtype = dtype_named(name);
   if (!dtype) {
     throw UsageError(
-        fmt::format("{}: the dtypes are f16 bf16 f32 f64 i8 i16 i32 i64 u8 bool", type));
+        fmt::format("{}: the dtypes are f16 bf16 f32 f64 i8 i16 i32 i64 u8 bool c64 c128", type));
   }
   Shape sizes;
   while (!trimmed(rest).empty()) sizes.push_back(read_size(trimmed(take_until(rest, ',')), type));

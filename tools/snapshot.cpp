@@ -19,8 +19,8 @@ Tensor copy_of(const Tensor& tensor, Device device) {
   const Storage& storage = *tensor.storage();
   const Tensor bytes = Tensor::empty(DType::UInt8, {static_cast<std::int64_t>(storage.bytes())});
   std::memcpy(bytes.data(), storage.data(), storage.bytes());
-  return {bytes.to(device).storage(), tensor.dtype(), tensor.sizes(), tensor.strides(),
-          tensor.offset()};
+  return {bytes.to(device).storage(), tensor.dtype(),  tensor.sizes(),
+          tensor.strides(),           tensor.offset(), tensor.signs()};
 }
 
 Value copy_of(const Value& value, Device device) {

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from torch import Tensor, dtype
 
-type Number = bool | int | float
+type Number = bool | int | float | complex
 type Sizes = Sequence[int]
 
 # A class may also tell the specialiser about its instances by these attributes:
@@ -64,10 +64,14 @@ def strides_of(x: Tensor) -> tuple[int, ...]: ...
 def offset_of(x: Tensor) -> int: ...
 def dtype_of(x: Tensor) -> dtype: ...
 def strided(x: Tensor, sizes: Sizes, strides: Sizes, offset: int) -> Tensor:
-    """Another view of x's storage. The caller keeps it inside."""
+    """Another view of x's storage, with x's dtype and signs. The caller keeps it inside."""
 
+def signs_of(x: Tensor) -> tuple[bool, bool]:
+    """Whether it is a conjugate view, and whether a negative one. Primitives heed both."""
+
+def with_signs(x: Tensor, is_conjugate: bool, is_negative: bool) -> Tensor: ...
 def reinterpret(x: Tensor, kind: dtype, sizes: Sizes, strides: Sizes, offset: int) -> Tensor:
-    """As `strided`, with the storage's bytes taken as another dtype."""
+    """As `strided`, with the storage's bytes taken as another dtype, and no signs."""
 
 def known_contiguous(x: Tensor) -> bool: ...
 def broadcast(*tensors: Tensor) -> tuple[Tensor, ...]:
@@ -80,6 +84,7 @@ def same_storage(a: Tensor, b: Tensor) -> bool:
     """Whether they are known to view one storage."""
 
 # Primitives. ir/builder.h describes them. The caller checks sizes; equal ones may be spelled apart.
+# On complex numbers they mean what torch/_support/complex_primitives.py says, or else raise.
 
 def dtype_named(name: str) -> dtype: ...
 def result_type(*operands: Tensor | Number) -> dtype:
@@ -92,13 +97,19 @@ def pointwise(op: str, *operands: Tensor | Number) -> Tensor:
     halves as float32. "div" and "rem" stay integer operations on integers.
     """
 
+def from_parts(real: Tensor, imag: Tensor) -> Tensor:
+    """A fresh complex tensor. The parts are both float32 or both float64, and are broadcast."""
+
 def full(kind: dtype, sizes: Sizes, value: Number) -> Tensor: ...
 def iota(size: int) -> Tensor: ...
 def constant(kind: dtype, sizes: Sizes, values: Sequence[Number]) -> Tensor:
     """A fresh tensor of these numbers, in row-major order. They need not be static."""
 
 def copy(x: Tensor, kind: dtype, order: Sizes | None = None) -> Tensor:
-    """Dense: with `order` listing the dimensions from the outermost, else in x's own order."""
+    """Dense: with `order` listing the dimensions from the outermost, else in x's own order.
+
+    It refuses to drop an imaginary part.
+    """
 
 def reduce(op: str, x: Tensor, count: int) -> Tensor:
     """Over the last `count` dimensions, by "sum", "prod", "max", "min", "argmax" or "argmin".

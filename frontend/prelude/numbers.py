@@ -4,11 +4,11 @@ from abc import ABC
 
 
 class Number(ABC):
-    _registered = (int, float)
+    _registered = (int, float, complex)
 
 
 class Complex(Number):
-    _registered = (int, float)
+    _registered = (int, float, complex)
 
 
 class Real(Complex):

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
+#include "runtime/compare.h"
+#include "runtime/complex.h"
 #include "runtime/fail.h"
 
 namespace braze::specialise {
@@ -15,6 +16,10 @@ std::vector<Condition> Flag::facts_if(bool value) const {
   if (implied && implied->when == value) facts = implied->conditions;
   facts.push_back(value ? condition : !condition);
   return facts;
+}
+
+DType TensorObject::dtype() const {
+  return is_complex ? runtime::complex_dtype(storage->dtype) : storage->dtype;
 }
 
 Abstract::Abstract(const Value& known) {
@@ -73,18 +78,6 @@ Abstract tuple_of(Abstracts items, Object* type) {
 
 namespace {
 
-bool same_scalar(const Value& a, const Value& b) {
-  if (a.tag() != b.tag()) return false;
-  switch (a.tag()) {
-    case Tag::Bool: return a.as_bool() == b.as_bool();
-    case Tag::Float:
-      return std::bit_cast<std::int64_t>(a.as_float()) == std::bit_cast<std::int64_t>(b.as_float());
-    case Tag::Str: return a.as_str() == b.as_str();
-    case Tag::DType: return a.as_dtype() == b.as_dtype();
-    default: return true;
-  }
-}
-
 bool same_box(const Boxed& a, const Boxed& b) {
   const auto* left = std::get_if<ir::Var*>(&a.operand);
   const auto* right = std::get_if<ir::Var*>(&b.operand);
@@ -105,7 +98,7 @@ std::string marked(char kind, const std::string& text) { return std::string{'\0'
 bool identical(const Abstract& a, const Abstract& b) {
   const auto same_var = [](const auto& x, const auto& y) { return x.var == y.var; };
   return both<Object*>(a, b, std::equal_to()) || both<Sym>(a, b, std::equal_to()) ||
-         both<TensorRef>(a, b, std::equal_to()) || both<Value>(a, b, same_scalar) ||
+         both<TensorRef>(a, b, std::equal_to()) || both<Value>(a, b, runtime::identical) ||
          both<Flag>(a, b, same_var) || both<Real>(a, b, same_var) ||
          both<BoxedRef>(a, b,
                         [](const BoxedRef& x, const BoxedRef& y) { return same_box(*x, *y); }) ||
@@ -121,6 +114,12 @@ std::optional<std::string> key_of(const Abstract& value) {
   if (const std::optional<Value> known = value.known()) {
     if (known->is(Tag::Str)) {
       return known->as_str().starts_with('\0') ? marked('s', known->as_str()) : known->as_str();
+    }
+    if (known->is(Tag::Complex) && known->as_complex().imag == 0) {
+      return key_of(Value(known->as_complex().real));
+    }
+    if (known->is(Tag::Complex)) {
+      return marked('c', repr(Complex{known->as_complex().real + 0.0, known->as_complex().imag}));
     }
     if (known->is(Tag::Float)) {
       const double real = known->as_float();

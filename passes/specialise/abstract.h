@@ -57,7 +57,7 @@ struct Real {
 
 /// What tensors that alias have in common.
 struct TensorStorage {
-  DType dtype = DType::Float32;
+  DType dtype = DType::Float32;       ///< Never complex.
   ir::Var* buffer = nullptr;          ///< Unless it is constant.
   std::shared_ptr<Storage> constant;  ///< What construction left.
   bool shared = false;                ///< Whether run-time values refer to the buffer.
@@ -68,8 +68,12 @@ struct TensorStorage {
 };
 
 struct TensorObject {
+  [[nodiscard]] DType dtype() const;
+
   std::shared_ptr<TensorStorage> storage;
   ir::Layout layout;
+  bool is_complex = false;  ///< Whether each element is a pair of the storage's.
+  Signs signs;
   Object* type = nullptr;  ///< A subclass of Tensor, if any.
   Object* attributes = nullptr;
   int generation = 0;  ///< As an Object's.
@@ -84,7 +88,7 @@ struct TupleObject {
 };
 using TupleRef = std::shared_ptr<const TupleObject>;
 
-/// A run-time value: a str, a list, a dict, an instance, or one that may have several types.
+/// A run-time value: a str, a complex, a list, a dict, an instance, or one of several types.
 struct Boxed {
   ir::Operand operand;
   Forms forms;
@@ -95,7 +99,7 @@ using BoxedRef = std::shared_ptr<const Boxed>;
 class Abstract {
  public:
   Abstract() = default;
-  /// None, a bool, an int, a float, a str or a dtype.
+  /// None, a number, a str or a dtype.
   Abstract(const Value& known);
   Abstract(Sym integer) : data_(std::move(integer)) {}
   Abstract(Flag flag) : data_(std::move(flag)) {}
@@ -122,6 +126,7 @@ class Abstract {
   /// Its tag at run time. Nothing if it is unbound or may have several types.
   [[nodiscard]] std::optional<Tag> tag() const;
   [[nodiscard]] bool is(Tag expected) const { return tag() == expected; }
+  /// Whether it is a real one.
   [[nodiscard]] bool is_number() const { return is(Tag::Int) || is(Tag::Float) || is(Tag::Bool); }
   /// Whether it has to be split or dispatched on before anything can be done with it.
   [[nodiscard]] bool is_uncertain() const { return boxed() != nullptr && form() == nullptr; }

@@ -10,6 +10,7 @@
 #include "passes/specialise/scalars.h"
 #include "passes/specialise/tensors.h"
 #include "runtime/builtins.h"
+#include "runtime/complex.h"
 
 namespace braze::specialise {
 namespace {
@@ -84,11 +85,11 @@ Packed stand_in_for(Specialiser& s, Object* object) {
 }
 
 Forms tensor_form(const TensorObject& tensor) {
-  Form form{
-      .tag = Tag::Tensor,
-      .key = type_key(Tag::Tensor, static_cast<int>(tensor.storage->dtype), tensor.layout.rank()),
-      .dtype = tensor.storage->dtype,
-      .contiguous = tensor.layout.is_contiguous()};
+  Form form{.tag = Tag::Tensor,
+            .key = runtime::tensor_key(tensor.dtype(), tensor.layout.rank(), tensor.signs),
+            .dtype = tensor.dtype(),
+            .signs = tensor.signs,
+            .contiguous = tensor.layout.is_contiguous()};
   for (const Sym& size : tensor.layout.sizes) {
     const ir::Interval range = size.range();
     form.sizes.push_back(
@@ -132,7 +133,7 @@ class Packer {
     }
     tensor.storage->shared = true;
     if (mode_ == Mode::Keep && tensor.generation != 0) tensor.born = kMayHaveTwin;
-    return {view_of(s_, tensor), tensor_form(tensor)};
+    return {boxed_view(s_, tensor), tensor_form(tensor)};
   }
 
   Packed pack_tuple(const TupleObject& tuple) {

@@ -18,7 +18,7 @@ using Kind = Object::Kind;
 Object* class_of_tag(Specialiser& s, Tag tag) {
   static constexpr std::string_view kNames[] = {"NoneType", "bool",   "int",   "float", "str",
                                                 "dtype",    "Tensor", "tuple", "list",  "dict"};
-  return builtin_class(s, kNames[static_cast<int>(tag)]);
+  return builtin_class(s, tag == Tag::Complex ? "complex" : kNames[static_cast<int>(tag)]);
 }
 
 Object* class_of_form(Specialiser& s, const Form& form) {

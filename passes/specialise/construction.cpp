@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "passes/specialise/tensors.h"
+#include "runtime/complex.h"
 
 namespace braze::specialise {
 namespace {
@@ -139,7 +140,11 @@ std::vector<Tensor> evaluate(Specialiser& s, const std::vector<const TensorObjec
   std::vector<ir::View> views;
   views.reserve(tensors.size());
   for (const TensorObject* tensor : tensors) views.push_back(view_of(s, *tensor));
-  return compute_views(s, views);
+  std::vector<Tensor> results = compute_views(s, views);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    results[i] = runtime::viewed_as(results[i], tensors[i]->is_complex, tensors[i]->signs);
+  }
+  return results;
 }
 
 bool holds_tensors(const Abstract& value) {

@@ -18,8 +18,8 @@ std::optional<std::string> fixed_key(const Specialiser& s, DispatchSite::Kind ki
   }
   const std::optional<Value> known = value.known();
   // A recursion would make a new site for each number that it counts through.
-  if (!known ||
-      (kind != DispatchSite::Kind::Operator && (value.is_number() || value.is(Tag::Str)))) {
+  if (!known || (kind != DispatchSite::Kind::Operator &&
+                 (value.is_number() || value.is(Tag::Complex) || value.is(Tag::Str)))) {
     return std::nullopt;
   }
   return repr(*known);

@@ -55,9 +55,7 @@ void load_weights(Specialiser& s, const Abstract& module,
   }
   const Abstract table = make_dict(s);
   for (const auto& [name, tensor] : weights) {
-    auto storage = std::make_shared<TensorStorage>(
-        TensorStorage{.dtype = tensor.dtype(), .constant = tensor.storage()});
-    set_item(s, table, Value(name), make_view(s, std::move(storage), layout_of(tensor)));
+    set_item(s, table, Value(name), view_of_constant(s, tensor));
   }
   call(s, module_attribute(s, import_module(s, "torch.nn._checkpoint"), "load_weights"),
        {{module, table}});

@@ -32,6 +32,7 @@ struct Form {
   std::int64_t key = 0;  ///< The runtime's `type_key` of every value of this form.
   ir::Interval range;    ///< Of an int.
   DType dtype = DType::Float32;
+  Signs signs;
   std::vector<ir::Interval> sizes;
   bool contiguous = false;
   std::vector<Forms> items;  ///< Of a tuple.

@@ -108,7 +108,8 @@ class Joiner {
     }
     if (are([](const Abstract& value) { return value.tensor() != nullptr; }) &&
         all_agree(values, [](const Abstract& value) {
-          return std::pair(value.tensor()->storage->dtype, value.tensor()->layout.rank());
+          const TensorObject& tensor = *value.tensor();
+          return std::tuple(tensor.dtype(), tensor.layout.rank(), tensor.signs);
         })) {
       return merge_tensors(each(values, [](const Abstract& value) { return value.tensor(); }));
     }
@@ -238,6 +239,8 @@ class Joiner {
     return std::make_shared<TensorObject>(
         TensorObject{.storage = storage,
                      .layout = std::move(layout),
+                     .is_complex = tensors[0]->is_complex,
+                     .signs = tensors[0]->signs,
                      .type = has_one_class ? tensors[0]->type : nullptr,
                      .generation = s_.generation,
                      .born = kMayHaveTwin});

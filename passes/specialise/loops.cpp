@@ -143,7 +143,8 @@ class Loop {
       const TensorObject* tensor = entry.locals[slot].tensor();
       const bool applies = widened.tensor() != nullptr
                                ? tensor != nullptr && tensor->layout == widened.tensor()->layout &&
-                                     tensor->storage->dtype == widened.tensor()->storage->dtype
+                                     tensor->dtype() == widened.tensor()->dtype() &&
+                                     tensor->signs == widened.tensor()->signs
                                : widened.is_number() && widened.tag() == entry.locals[slot].tag();
       if (applies) guess.locals[slot] = widened;
       differs |= applies;

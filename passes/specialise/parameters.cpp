@@ -97,7 +97,8 @@ void check_schema(Specialiser& s, const Object& function, Abstracts& values) {
       type.remove_suffix(std::string_view(" | None").size());
     }
     const bool wants_number = type == "int" || type == "float";
-    if (wants_number && value.tensor() != nullptr && value.tensor()->layout.numel() == 1) {
+    if (wants_number && value.tensor() != nullptr && value.tensor()->layout.numel() == 1 &&
+        !value.tensor()->is_complex) {
       value = item_of(s, *value.tensor());
     }
     const bool fits = wants_number ? value.is_number() && (type == "float" || !value.is(Tag::Float))

@@ -4,6 +4,7 @@
 #include "passes/specialise/exceptions.h"
 #include "passes/specialise/scalars.h"
 #include "passes/specialise/tensors.h"
+#include "runtime/complex.h"
 
 namespace braze::specialise {
 namespace {
@@ -13,13 +14,19 @@ using MaybeDType = std::optional<DType>;
 
 DType promote(DType a, DType b) {
   const auto [low, high] = std::minmax(a, b);
+  if (low == DType::Float64 && is_complex(high)) return DType::Complex128;
   if (low == DType::UInt8 && high == DType::Int8) return DType::Int16;
   return low == DType::Float16 && high == DType::BFloat16 ? DType::Float32 : high;
 }
 
-/// Operands of a lower rank count only if they are of a higher kind: bool, integer or float.
+/// Operands of a lower rank count only if they are of a higher kind: bool, integer, float, complex.
 MaybeDType outrank(MaybeDType higher, MaybeDType lower) {
   if (!higher || !lower) return higher ? higher : lower;
+  if (is_complex(*higher)) return higher;
+  if (is_complex(*lower)) {
+    if (is_half(*higher)) unsupported("a complex result of half precision");
+    return is_floating(*higher) ? runtime::complex_dtype(*higher) : lower;
+  }
   if (is_floating(*higher)) return higher;
   return *higher == DType::Bool || is_floating(*lower) ? promote(*higher, *lower) : higher;
 }
@@ -69,10 +76,11 @@ DType result_type(std::span<const Abstract> operands) {
     MaybeDType& group = tensor == nullptr            ? numbers
                         : tensor->layout.rank() == 0 ? without
                                                      : with_dimensions;
-    const DType dtype = tensor != nullptr        ? tensor->storage->dtype
-                        : operand.is(Tag::Float) ? DType::Float32
-                        : operand.is(Tag::Int)   ? DType::Int64
-                                                 : DType::Bool;
+    const DType dtype = tensor != nullptr          ? tensor->dtype()
+                        : operand.is(Tag::Complex) ? DType::Complex64
+                        : operand.is(Tag::Float)   ? DType::Float32
+                        : operand.is(Tag::Int)     ? DType::Int64
+                                                   : DType::Bool;
     group = promote(group.value_or(dtype), dtype);
   }
   return outrank(with_dimensions, outrank(without, numbers)).value();
@@ -97,7 +105,7 @@ TensorRef pointwise(Specialiser& s, ScalarOp op, std::span<const Abstract> opera
     const DType given = i < first_value                       ? DType::Bool
                         : tensor != nullptr || only_picks(op) ? common
                                                               : computed;
-    const ir::View view = tensor != nullptr ? convert(s, view_of(s, *tensor), given)
+    const ir::View view = tensor != nullptr ? convert(s, elements_of(s, *tensor), given)
                                             : s.builder().full(given, {}, operand_of(operands[i]));
     views.push_back(i < first_value ? view : convert(s, view, computed));
   }

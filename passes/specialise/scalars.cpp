@@ -1,6 +1,7 @@
 #include "passes/specialise/scalars.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "passes/specialise/boxing.h"
 #include "passes/specialise/exceptions.h"
@@ -96,6 +97,13 @@ Abstract connect(Specialiser& s, Operation operation, const Abstract& a, const A
   result.implied =
       std::make_shared<const Flag::Implied>(Flag::Implied{neutral, std::move(implied)});
   return result;
+}
+
+bool is_root_of_negative(const Value& base, const Value& exponent) {
+  return (base.is(Tag::Int) || base.is(Tag::Float)) && exponent.is(Tag::Float) &&
+         base.as_float() < 0 && std::isfinite(base.as_float()) &&
+         std::trunc(exponent.as_float()) != exponent.as_float() &&
+         std::isfinite(exponent.as_float());
 }
 
 /// The type of a result depends only on the types of the operands, so one try tells it, or gives
@@ -214,7 +222,11 @@ Abstract scalar_binary(Specialiser& s, Operation operation, const Abstract& a, c
     if (operation == Operation::Add) return *left + *right;
     if (is_comparison(operation)) return compare(s, operation, *left, *right);
   }
-  if (a.known() && b.known()) return compute(s, name_of(operation), {a, b});
+  if (a.known() && b.known()) {
+    const bool leaves_reals =
+        operation == Operation::Pow && is_root_of_negative(*a.known(), *b.known());
+    return compute(s, leaves_reals ? "complex.pow" : name_of(operation), {a, b});
+  }
   if (a.is(Tag::Bool) && b.is(Tag::Bool)) {
     if (operation == Operation::And || operation == Operation::Or) {
       return connect(s, operation, a, b);

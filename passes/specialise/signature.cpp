@@ -38,7 +38,9 @@ bool is_unpacked(const DispatchSite& site, const Value& container, int depth) {
 /// The one type of the items of an entry's list that stays boxed, if that is a number or a str.
 std::optional<Tag> item_tag(const DispatchSite& site, std::span<const Value> arguments,
                             const Value& container) {
-  const auto is_container = [](const Value& value) { return value.tag() >= Tag::Tuple; };
+  const auto is_container = [](const Value& value) {
+    return value.tag() >= Tag::Tuple && !value.is(Tag::Complex);
+  };
   if (site.kind != DispatchSite::Kind::Entry || !container.is(Tag::List) ||
       container.as_list().empty()) {
     return std::nullopt;
@@ -140,6 +142,7 @@ class Receiver {
       case Tag::Int: return integer("identity", {boxed});
       case Tag::Float:
       case Tag::Str: return scalar(boxed, value);
+      case Tag::Complex: return unbox(s_, boxed, Forms::of(Tag::Complex));
       case Tag::Tensor: return tensor(boxed, value.as_tensor());
       case Tag::Tuple: {
         const Tuple& tuple = value.as_tuple();
@@ -205,6 +208,7 @@ class Receiver {
     }
     layout.offset = integer("tensor.offset", {boxed});
     TensorRef received = tensor_in(s_, boxed, example.dtype(), std::move(layout));
+    received->signs = example.signs();
     if (s_.is_nested) received->born = kMayHaveTwin;
     return received;
   }

@@ -2,14 +2,17 @@
 #include <algorithm>
 
 #include "passes/specialise/boxing.h"
+#include "passes/specialise/calls.h"
 #include "passes/specialise/classes.h"
 #include "passes/specialise/containers.h"
 #include "passes/specialise/exceptions.h"
 #include "passes/specialise/heap.h"
 #include "passes/specialise/intrinsics.h"
+#include "passes/specialise/modules.h"
 #include "passes/specialise/operations.h"
 #include "passes/specialise/tensors.h"
 #include "runtime/builtins.h"
+#include "runtime/complex.h"
 
 namespace braze::specialise {
 namespace {
@@ -28,11 +31,11 @@ class Call {
     return *value.tensor();
   }
   [[nodiscard]] TensorObject& tensor(int i) const { return tensor(values[i]); }
-  [[nodiscard]] View view(int i) const { return view_of(s, tensor(i)); }
+  [[nodiscard]] View view(int i) const { return elements_of(s, tensor(i)); }
   [[nodiscard]] std::vector<View> views(const Abstracts& tensors) const {
     std::vector<View> result;
     result.reserve(tensors.size());
-    for (const Abstract& item : tensors) result.push_back(view_of(s, tensor(item)));
+    for (const Abstract& item : tensors) result.push_back(elements_of(s, tensor(item)));
     return result;
   }
   [[nodiscard]] std::vector<View> views(int i) const {
@@ -102,7 +105,7 @@ void unify(Sym& a, Sym& b) { a = b = b.is_constant() ? b : a; }
 Abstract sizes_of(const Call& c) { return tuple_of_ints(c.tensor(0).layout.sizes); }
 Abstract strides_of(const Call& c) { return tuple_of_ints(c.tensor(0).layout.strides); }
 Abstract offset_of(const Call& c) { return c.tensor(0).layout.offset; }
-Abstract dtype_of(const Call& c) { return Value(c.tensor(0).storage->dtype); }
+Abstract dtype_of(const Call& c) { return Value(c.tensor(0).dtype()); }
 Abstract known_contiguous(const Call& c) { return Value(c.tensor(0).layout.is_contiguous()); }
 Abstract same_storage(const Call& c) { return Value(c.tensor(0).storage == c.tensor(1).storage); }
 Abstract named_dtype(const Call& c) { return Value(dtype_named(c.known(0).as_str()).value()); }
@@ -117,28 +120,45 @@ Abstract strided(const Call& c) {
   if (layout.sizes.size() != layout.strides.size()) {
     fail("RuntimeError", "there must be a stride for each size");
   }
-  return make_view(c.s, c.tensor(0).storage, std::move(layout));
+  return alias_of(c.s, c.tensor(0), std::move(layout));
+}
+
+Abstract signs_of(const Call& c) {
+  return tuple_of({Value(c.tensor(0).signs.conjugate), Value(c.tensor(0).signs.negative)});
+}
+
+Abstract with_signs(const Call& c) {
+  TensorRef view = alias_of(c.s, c.tensor(0), c.tensor(0).layout);
+  view->signs = {c.known(1).as_bool(), c.known(2).as_bool()};
+  return view;
 }
 
 Abstract reinterpret(const Call& c) {
   const DType dtype = c.known(1).as_dtype();
   ir::Layout layout{c.extents(2), c.extents(3), c.extent(c.values[4])};
+  if (runtime::part_dtype(dtype) == c.tensor(0).storage->dtype) {
+    TensorRef view = make_view(c.s, c.tensor(0).storage, std::move(layout));
+    view->is_complex = is_complex(dtype);
+    return view;
+  }
   if (!c.s.constructing()) {
     // Through the runtime, so that the passes take it for a buffer that may alias the first.
     return tensor_in(c.s, c.s.emit("identity", {box(c.s, c.values[0]).operand}, ir::Type::Boxed),
                      dtype, std::move(layout));
   }
   const std::shared_ptr<Storage> bytes = to_value(c.s, c.values[0])->as_tensor().storage();
-  return constant_tensor(
-      c.s,
-      constant_of({std::make_shared<TensorStorage>(TensorStorage{dtype, nullptr, bytes}), layout}));
+  const TensorRef whole = view_of_constant(c.s, Tensor(bytes, dtype, {}, {}));
+  return constant_tensor(c.s, constant_of(*alias_of(c.s, *whole, std::move(layout))));
 }
 
 Abstract broadcast(const Call& c) {
-  const std::vector<View> views = c.broadcast(c.views(c.values));
+  std::vector<View> views;
+  views.reserve(c.values.size());
+  for (const Abstract& value : c.values) views.push_back({c.tensor(value).layout});
+  views = c.broadcast(std::move(views));
   Abstracts results;
   for (std::size_t i = 0; i < views.size(); ++i) {
-    results.emplace_back(make_view(c.s, c.tensor(c.values[i]).storage, views[i]));
+    results.emplace_back(alias_of(c.s, c.tensor(c.values[i]), views[i]));
   }
   return tuple_of(std::move(results));
 }
@@ -146,7 +166,7 @@ Abstract broadcast(const Call& c) {
 std::span<const Abstract> operands_from(const Call& c, std::size_t first) {
   const auto operands = std::span(c.values).subspan(first);
   for (const Abstract& operand : operands) {
-    if (operand.tensor() == nullptr && !operand.is_number()) {
+    if (operand.tensor() == nullptr && !operand.is_number() && !operand.is(Tag::Complex)) {
       fail("TypeError", "expected a Tensor or a number, but got '{}'", type_name(c.s, operand));
     }
   }
@@ -161,6 +181,13 @@ Abstract map(const Call& c) {
   return pointwise(c.s, op, operands_from(c, 1));
 }
 
+Abstract from_parts(const Call& c) {
+  const std::vector<View> parts = c.broadcast(c.views(c.values));
+  const DType dtype = parts[0].dtype();
+  BRAZE_ASSERT(parts[1].dtype() == dtype && is_floating(dtype) && !is_half(dtype));
+  return complex_of(c.s, parts[0], parts[1]);
+}
+
 Abstract full(const Call& c) {
   const Syms sizes = c.sizes(1);
   return c.fresh(c.s.builder().full(c.known(0).as_dtype(), sizes, c.number(c.values[2])));
@@ -170,7 +197,7 @@ Abstract constant(const Call& c) {
   const Abstract flat = tuple_of(sequence_argument(c.s, c.values[2]));
   const ir::Layout layout = ir::Layout::contiguous(c.sizes(1));
   const Abstract made = compute(c.s, "tensor.from_list", {flat, c.values[0]}, Forms::anything());
-  if (made.tensor() != nullptr) return make_view(c.s, made.tensor()->storage, layout);
+  if (made.tensor() != nullptr) return alias_of(c.s, *made.tensor(), layout);
   return tensor_in(c.s, operand_of(made), c.known(0).as_dtype(), layout);
 }
 
@@ -228,10 +255,10 @@ Abstract gather(const Call& c) {
 Abstract scatter(const Call& c) {
   prepare_write(c.s, c.tensor(0));
   const std::vector<View> indices = indices_of(c, c.known(3).as_bool());
-  const View target = c.view(0);
+  const View target = view_of(c.s, c.tensor(0));
   Syms sizes = indices[0].sizes;
   sizes.insert(sizes.end(), target.sizes.begin() + std::ssize(indices), target.sizes.end());
-  const View source = fit_to(c.s, c.view(2), target.dtype(), sizes);
+  const View source = fit_to(c.s, c.tensor(0), c.tensor(2), sizes);
   c.s.builder().scatter(target, indices, source, c.known(3).as_bool(), c.known(4).as_bool());
   return none();
 }
@@ -309,13 +336,20 @@ Abstract routine_result(Specialiser& s, const ir::Operand& result, DType dtype,
   return tensor_in(s, result, dtype, ir::Layout::contiguous(std::move(known)));
 }
 
+/// So that no routine has to know about them.
+ir::Operand without_signs(Specialiser& s, const TensorObject& tensor) {
+  if (!tensor.is_complex) return elements_of(s, tensor);
+  if (tensor.signs == Signs{}) return boxed_view(s, tensor);
+  return boxed_view(s, *call_method(s, alias_of(s, tensor, tensor.layout), "clone", {}).tensor());
+}
+
 Abstract routine(const Call& c) {
   const Abstracts arguments(c.values.begin() + 3, c.values.end());
   if (c.s.constructing()) return compute(c.s, c.known(0).as_str(), arguments);
   std::vector<ir::Operand> operands;
   operands.reserve(arguments.size());
   for (const Abstract& argument : arguments) {
-    operands.push_back(argument.tensor() != nullptr ? view_of(c.s, *argument.tensor())
+    operands.push_back(argument.tensor() != nullptr ? without_signs(c.s, *argument.tensor())
                                                     : snapshot(c.s, argument).operand);
   }
   ir::Var* result = c.s.emit(c.known(0).as_str(), std::move(operands), ir::Type::Boxed);
@@ -354,7 +388,7 @@ Abstract may_stand_for_view(const Call& c) {
 }
 
 Abstract with_class(const Call& c) {
-  TensorRef twin = make_view(c.s, c.tensor(0).storage, c.tensor(0).layout);
+  TensorRef twin = alias_of(c.s, c.tensor(0), c.tensor(0).layout);
   Object* type = class_argument(c.s, c.values[1]);
   twin->type = type == builtin_class(c.s, "Tensor") ? nullptr : type;
   return twin;
@@ -369,6 +403,8 @@ Abstract set_view(const Call& c) {
   }
   tensor.storage = c.tensor(1).storage;
   tensor.layout = c.tensor(1).layout;
+  tensor.is_complex = c.tensor(1).is_complex;
+  tensor.signs = c.tensor(1).signs;
   return none();
 }
 
@@ -376,8 +412,8 @@ Abstract adopt(const Call& c) {
   TensorStorage& storage = *c.tensor(0).storage;
   const TensorObject& loaded = c.tensor(1);
   const bool fits = loaded.storage->constant && loaded.storage->dtype == storage.dtype &&
-                    loaded.layout == c.tensor(0).layout && loaded.layout.offset == 0 &&
-                    loaded.layout.is_dense() &&
+                    loaded.layout == c.tensor(0).layout && loaded.signs == c.tensor(0).signs &&
+                    loaded.layout.offset == 0 && loaded.layout.is_dense() &&
                     (storage.constant || storage.buffer->layout.numel() == loaded.layout.numel());
   if (!fits) return write(c);
   storage.constant = loaded.storage->constant;
@@ -391,6 +427,40 @@ constexpr Intrinsic define(const char* name, int fewest, int most = 0) {
           [](Specialiser& s, const Abstracts& values) { return Function({s, values}); }};
 }
 
+bool is_complex_value(const Abstract& value) {
+  if (const TensorObject* tensor = value.tensor()) return tensor->is_complex;
+  const Value* known = value.get_if<Value>();
+  return value.is(Tag::Complex) ||
+         (known != nullptr && known->is(Tag::DType) && is_complex(known->as_dtype()));
+}
+
+bool involves_complex(Specialiser& s, const Abstracts& values) {
+  return std::ranges::any_of(values, [&](const Abstract& value) {
+    const Abstracts* items = static_items(s, value);
+    return items != nullptr ? std::ranges::any_of(*items, is_complex_value)
+                            : is_complex_value(value);
+  });
+}
+
+/// A name as a template's argument.
+template <std::size_t kLength>
+struct Name {
+  constexpr Name(const char (&literal)[kLength]) { std::copy_n(literal, kLength, text); }
+  char text[kLength]{};
+};
+
+/// A primitive of real numbers. For complex ones, the prelude has a formula of the same name.
+template <Abstract (*Function)(const Call&), Name kName>
+constexpr Intrinsic define_real(int fewest, int most = 0) {
+  Intrinsic intrinsic = define<Function>(kName.text, fewest, most);
+  intrinsic.call = [](Specialiser& s, const Abstracts& values) {
+    if (!involves_complex(s, values)) return Function({s, values});
+    Object* formulas = import_module(s, "torch._support.complex_primitives");
+    return call(s, module_attribute(s, formulas, kName.text), {values});
+  };
+  return intrinsic;
+}
+
 constexpr int kAny = 1000;
 
 constexpr Intrinsic kIntrinsics[] = {
@@ -399,36 +469,39 @@ constexpr Intrinsic kIntrinsics[] = {
     define<offset_of>("offset_of", 1),
     define<dtype_of>("dtype_of", 1),
     define<strided>("strided", 4),
+    define<signs_of>("signs_of", 1),
+    define<with_signs>("with_signs", 3),
+    define<from_parts>("from_parts", 2),
     define<reinterpret>("reinterpret", 5),
     define<known_contiguous>("known_contiguous", 1),
     define<broadcast>("broadcast", 0, kAny),
     define<same_storage>("same_storage", 2),
     define<named_dtype>("dtype_named", 1),
     define<promoted>("result_type", 1, kAny),
-    define<map>("pointwise", 2, 4),
-    define<full>("full", 3),
+    define_real<map, "pointwise">(2, 4),
+    define_real<full, "full">(3),
     define<iota>("iota", 1),
     define<constant>("constant", 3),
-    define<copy>("copy", 2, 3),
-    define<reduce>("reduce", 3),
-    define<cat>("cat", 2),
-    define<pad>("pad", 4),
-    define<gather>("gather", 3),
-    define<matmul>("matmul", 2),
-    define<convolution>("convolution", 6),
+    define_real<copy, "copy">(2, 3),
+    define_real<reduce, "reduce">(3),
+    define_real<cat, "cat">(2),
+    define_real<pad, "pad">(4),
+    define_real<gather, "gather">(3),
+    define_real<matmul, "matmul">(2),
+    define_real<convolution, "convolution">(6),
     define<batch_norm>("batch_norm", 6),
     define<log_softmax>("log_softmax", 2),
     define<nll_loss>("nll_loss", 5),
-    define<write>("store", 2),
-    define<scatter>("scatter", 5),
-    define<item>("item", 1),
+    define_real<write, "store">(2),
+    define_real<scatter, "scatter">(5),
+    define_real<item, "item">(1),
     define<random_key>("random_key", 0),
     define<routine>("routine", 3, kAny),
     define<join_list>("join_list", 3),
     define<may_stand_for_view>("may_stand_for_view", 2),
     define<with_class>("with_class", 2),
     define<set_view>("set_view", 2),
-    define<adopt>("adopt", 2),
+    define_real<adopt, "adopt">(2),
 };
 
 }  // namespace

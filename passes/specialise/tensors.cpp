@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "ir/views.h"
 #include "passes/specialise/boxing.h"
 #include "passes/specialise/construction.h"
 #include "passes/specialise/exceptions.h"
 #include "passes/specialise/scalars.h"
+#include "runtime/complex.h"
 #include "runtime/elements.h"
 
 namespace braze::specialise {
@@ -15,6 +17,14 @@ Shape constants_of(const Syms& values) {
   Shape shape;
   for (const Sym& value : values) shape.push_back(value.constant());
   return shape;
+}
+
+ir::Layout in_pairs(ir::Layout layout) {
+  for (Sym& stride : layout.strides) stride *= 2;
+  layout.offset *= 2;
+  layout.sizes.emplace_back(2);
+  layout.strides.emplace_back(1);
+  return layout;
 }
 
 /// Raises a RuntimeError whose text has the sizes in the place of each {}.
@@ -33,6 +43,11 @@ Shape constants_of(const Syms& values) {
   }
   parts.emplace_back(Value(std::string(message)));
   raise_message(s, "RuntimeError", compute(s, "join", parts));
+}
+
+ir::View negated(Specialiser& s, const ir::View& view) {
+  const ir::View wide = convert(s, view, is_half(view.dtype()) ? DType::Float32 : view.dtype());
+  return convert(s, s.builder().map(ir::ScalarOp::Neg, {&wide, 1}), view.dtype());
 }
 
 Abstract differs(Specialiser& s, const Sym& a, const Sym& b) {
@@ -56,10 +71,28 @@ bool can_rebind(const Specialiser& s, const TensorObject& target) {
 
 ir::View view_of(Specialiser& s, const TensorObject& tensor) {
   const TensorStorage& storage = *tensor.storage;
-  if (!storage.constant) return {tensor.layout, storage.buffer};
-  ir::Var* buffer = s.graph.constant(storage.constant, storage.dtype);
-  buffer->name = storage.name;
-  return {tensor.layout, buffer};
+  ir::View view{tensor.is_complex ? in_pairs(tensor.layout) : tensor.layout, storage.buffer};
+  if (storage.constant) {
+    view.buffer = s.graph.constant(storage.constant, storage.dtype);
+    view.buffer->name = storage.name;
+  }
+  return view;
+}
+
+ir::View elements_of(Specialiser& s, const TensorObject& tensor) {
+  if (tensor.is_complex) {
+    fail("RuntimeError", "expected a real tensor, but got {}", name_of(tensor.dtype()));
+  }
+  return tensor.signs.negative ? negated(s, view_of(s, tensor)) : view_of(s, tensor);
+}
+
+ir::Operand boxed_view(Specialiser& s, const TensorObject& tensor) {
+  if (!tensor.is_complex && tensor.signs == Signs{}) return view_of(s, tensor);
+  tensor.storage->shared = true;
+  return s.emit("tensor.viewed_as",
+                {view_of(s, tensor), Value(tensor.is_complex), Value(tensor.signs.conjugate),
+                 Value(tensor.signs.negative)},
+                ir::Type::Boxed);
 }
 
 ir::Layout layout_of(const Tensor& tensor) {
@@ -69,8 +102,9 @@ ir::Layout layout_of(const Tensor& tensor) {
 }
 
 Tensor constant_of(const TensorObject& tensor) {
-  return {tensor.storage->constant, tensor.storage->dtype, constants_of(tensor.layout.sizes),
-          constants_of(tensor.layout.strides), tensor.layout.offset.constant()};
+  return {tensor.storage->constant,          tensor.dtype(),
+          constants_of(tensor.layout.sizes), constants_of(tensor.layout.strides),
+          tensor.layout.offset.constant(),   tensor.signs};
 }
 
 TensorRef make_view(Specialiser& s, std::shared_ptr<TensorStorage> storage, ir::Layout layout) {
@@ -80,6 +114,21 @@ TensorRef make_view(Specialiser& s, std::shared_ptr<TensorStorage> storage, ir::
                                                      .born = s.path.block->id});
 }
 
+TensorRef alias_of(Specialiser& s, const TensorObject& tensor, ir::Layout layout) {
+  TensorRef alias = make_view(s, tensor.storage, std::move(layout));
+  alias->is_complex = tensor.is_complex;
+  alias->signs = tensor.signs;
+  return alias;
+}
+
+TensorRef view_of_constant(Specialiser& s, const Tensor& tensor) {
+  const TensorStorage storage{runtime::part_dtype(tensor.dtype()), nullptr, tensor.storage()};
+  TensorRef view = make_view(s, std::make_shared<TensorStorage>(storage), layout_of(tensor));
+  view->is_complex = is_complex(tensor.dtype());
+  view->signs = tensor.signs();
+  return view;
+}
+
 TensorRef fresh_tensor(Specialiser& s, const ir::View& result) {
   return make_view(s, std::make_shared<TensorStorage>(TensorStorage{result.dtype(), result.buffer}),
                    result);
@@ -87,17 +136,32 @@ TensorRef fresh_tensor(Specialiser& s, const ir::View& result) {
 
 TensorRef tensor_in(Specialiser& s, const ir::Operand& boxed, DType dtype, ir::Layout layout) {
   ir::Var* buffer = s.emit("tensor.storage", {boxed}, ir::Type::Buffer);
-  buffer->dtype = dtype;
+  buffer->dtype = runtime::part_dtype(dtype);
   TensorRef tensor = fresh_tensor(s, {std::move(layout), buffer});
+  tensor->is_complex = is_complex(dtype);
   tensor->storage->shared = true;
   return tensor;
 }
 
 TensorRef constant_tensor(Specialiser& s, const Tensor& tensor) {
-  const ir::Layout layout = layout_of(tensor);
-  const ir::View original{layout, s.graph.constant(tensor.storage(), tensor.dtype())};
-  return fresh_tensor(
-      s, s.builder().copy(original, tensor.dtype(), ir::Layout::contiguous(layout.sizes)));
+  const TensorRef original = view_of_constant(s, tensor);
+  const ir::View stored = view_of(s, *original);
+  original->storage = fresh_tensor(s, s.builder().copy(stored, stored.dtype(),
+                                                       ir::Layout::contiguous(stored.sizes)))
+                          ->storage;
+  return alias_of(s, *original, ir::Layout::contiguous(original->layout.sizes));
+}
+
+TensorRef complex_of(Specialiser& s, const ir::View& real, const ir::View& imaginary) {
+  std::array parts{real, imaginary};
+  ir::Layout layout = ir::elementwise_layout(parts);
+  for (ir::View& part : parts) {
+    part = ir::repeated(ir::permuted(part, layout.order()), layout.rank(), 1);
+  }
+  TensorRef result = fresh_tensor(s, s.builder().cat(parts, layout.rank()));
+  result->layout = std::move(layout);
+  result->is_complex = true;
+  return result;
 }
 
 Abstract item_of(Specialiser& s, const TensorObject& tensor) {
@@ -113,9 +177,8 @@ Abstract item_of(Specialiser& s, const TensorObject& tensor) {
       dtype == DType::Int64 ? 0 : std::int64_t{1} << 8 * std::min<std::size_t>(size_of(dtype), 4);
   ir::Var* element =
       s.graph.add_var(type, limit == 0 ? ir::Interval() : ir::Interval{-limit, limit});
-  s.builder().add(ir::Op::Item,
-                  {ir::View{{.offset = tensor.layout.offset}, view_of(s, tensor).buffer}},
-                  {element});
+  const TensorRef first = alias_of(s, tensor, {.offset = tensor.layout.offset});
+  s.builder().add(ir::Op::Item, {elements_of(s, *first)}, {element});
   return scalar_in(element);
 }
 
@@ -160,7 +223,9 @@ ir::View convert(Specialiser& s, const ir::View& view, DType dtype) {
   return view.dtype() == dtype ? view : s.builder().copy(view, dtype);
 }
 
-ir::View fit_to(Specialiser& s, ir::View source, DType dtype, const Syms& sizes) {
+ir::View fit_to(Specialiser& s, const TensorObject& target, const TensorObject& value,
+                const Syms& sizes) {
+  ir::View source = elements_of(s, value);
   const Syms given = source.sizes;
   const auto complain = [&] {
     size_error(s, "a tensor of size {} cannot be written to one of size {}", {given, sizes});
@@ -176,7 +241,8 @@ ir::View fit_to(Specialiser& s, ir::View source, DType dtype, const Syms& sizes)
         both(s, differs(s, size, sizes[sizes.size() - source.rank() + dim]), differs(s, size, 1)),
         complain);
   }
-  return expand_to(s, convert(s, source, dtype), sizes);
+  source = convert(s, source, target.dtype());
+  return expand_to(s, target.signs.negative ? negated(s, source) : source, sizes);
 }
 
 bool guess_no_write(Specialiser& s, const TensorObject& copy, const TensorObject& source) {
@@ -211,7 +277,8 @@ void prepare_write(Specialiser& s, const TensorObject& target) {
 void store(Specialiser& s, const TensorObject& target, const TensorObject& source) {
   prepare_write(s, target);
   const ir::Layout& layout = target.layout;
-  if (target.storage == source.storage && layout == source.layout) return;
+  if (target.storage == source.storage && layout == source.layout && target.signs == source.signs)
+    return;
   for (int dim = 0; dim < layout.rank(); ++dim) {
     // A stride that is a product of sizes is 0 only in an empty tensor.
     if (layout.strides[dim].range().low > 0 || layout.is_dense()) continue;
@@ -222,7 +289,7 @@ void store(Specialiser& s, const TensorObject& target, const TensorObject& sourc
            "several elements of the tensor that is written share their memory; clone() it first");
     });
   }
-  const ir::View fitted = fit_to(s, view_of(s, source), target.storage->dtype, layout.sizes);
+  const ir::View fitted = fit_to(s, target, source, layout.sizes);
   if (can_rebind(s, target)) {
     target.storage->buffer =
         s.builder()

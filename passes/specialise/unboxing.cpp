@@ -41,6 +41,7 @@ Abstract unbox_tensor(Specialiser& s, const ir::Operand& operand, const Form& fo
   }
   layout.offset = measure("tensor.offset", {operand}, {0, ir::kMaxSize});
   TensorRef tensor = tensor_in(s, operand, form.dtype, std::move(layout));
+  tensor->signs = form.signs;
   tensor->born = kMayHaveTwin;
   return tensor;
 }
@@ -55,7 +56,8 @@ bool may_raise(const runtime::Builtin& builtin) {
 
 Forms result_of(Specialiser& s, const runtime::Builtin& builtin) {
   if (!builtin.result) return Forms::anything();
-  if (*builtin.result <= Tag::Str) return Forms::of(*builtin.result);
+  if (*builtin.result <= Tag::Str || *builtin.result == Tag::Complex)
+    return Forms::of(*builtin.result);
   const bool splits = *builtin.result == Tag::List && builtin.name.starts_with("str.");
   return splits ? new_list_of(s, Forms::of(Tag::Str)) : Forms::anything();
 }

@@ -9,6 +9,7 @@ evaluated, so they use names from `typing` without importing it.
 from .object_model import *
 from .exception_types import *
 from .scalar_types import *
+from .complex_type import *
 from .sequence_types import *
 from .range_types import *
 from .dict_type import *

@@ -40,7 +40,9 @@ class int(_Scalar):
     def __index__(self) -> int:
         return self + 0
 
-    __int__ = __floor__ = __ceil__ = __trunc__ = __index__
+    __int__ = __floor__ = __ceil__ = __trunc__ = conjugate = __index__
+    real = property(__index__)
+    imag = 0
 
     def __float__(self) -> float:
         return _braze.runtime("float", self)
@@ -81,6 +83,10 @@ class float(_Scalar):
     def __float__(self) -> float:
         return self
 
+    conjugate = __float__
+    real = property(__float__)
+    imag = 0.0
+
     def __int__(self) -> int:
         return _braze.runtime("int", self)
 
@@ -111,9 +117,6 @@ class _Lacking:
         _braze.unsupported(f"the type '{cls.__name__}'")
 
 
-class complex(_Lacking): ...
-
-
 class bytes(_Lacking): ...
 
 
@@ -122,7 +125,8 @@ class bytearray(_Lacking): ...
 
 def _is_scalar(value: Any) -> bool:
     kind = _braze.class_of(value)
-    return kind is int or kind is str or kind is float or kind is bool or kind is NoneType
+    is_number = kind is int or kind is float or kind is bool or kind is complex
+    return is_number or kind is str or kind is NoneType
 
 
 def _index(value: Any) -> int:

@@ -19,6 +19,8 @@ float16 = half = dtype_named("float16")
 bfloat16 = dtype_named("bfloat16")
 float32 = float = dtype_named("float32")
 float64 = double = dtype_named("float64")
+complex64 = cfloat = dtype_named("complex64")
+complex128 = cdouble = dtype_named("complex128")
 
 contiguous_format = memory_format("contiguous_format")
 preserve_format = memory_format("preserve_format")
@@ -54,13 +56,15 @@ def _assert(condition: Any, message: str) -> None:
         raise AssertionError(message)
 
 
+def _neg_view(input: Tensor) -> Tensor:
+    return input._neg_view()
+
+
 def _call_with_out(function: Callable[..., Any], out: Any, args: Any, kwargs: Any) -> Any:
     return _support.derived.write_out(out, function(*args, **kwargs))
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("complex", "polar", "view_as_complex", "view_as_real"):
-        return getattr(import_module("torch._complex"), name)
     if name == "__version__":
         return import_module("torch.torch_version").__version__
     if name == "autocast":

@@ -26,7 +26,12 @@ from torch._types import Size, device
 
 
 def _is_operand(value: Any) -> bool:
-    return is_instance(value, Tensor) or is_instance(value, float) or is_instance(value, int)
+    return (
+        is_instance(value, Tensor)
+        or is_instance(value, float)
+        or is_instance(value, int)
+        or is_instance(value, complex)
+    )
 
 
 def _binary(formula: Callable[..., Any]) -> tuple[Any, Any, Any]:
@@ -129,9 +134,14 @@ class Tensor:
     # Views
 
     T = property(lambda self: _ops.views._reversed_dims(self))
-    H = property(lambda self: _ops.views.t(self))
-    mT = mH = property(lambda self: _ops.views.adjoint(self))
-    real = property(lambda self: self)
+    H = property(lambda self: _ops.views._matrix_adjoint(self))
+    mT = property(lambda self: _ops.views._transposed_matrices(self))
+    mH = property(lambda self: _ops.views.adjoint(self))
+    real = property(lambda self: torch.real(self), lambda self, value: self.real.copy_(value))
+    imag = property(lambda self: torch.imag(self), lambda self, value: self.imag.copy_(value))
+
+    def _neg_view(self) -> "Tensor":
+        return _ops.complex_numbers._neg_view(self)
 
     def view(self, *shape: Any, **keywords: Any) -> "Tensor":
         return _ops.reshaping._view(self, *shape, **keywords)
@@ -148,6 +158,8 @@ class Tensor:
     bfloat16 = _conversion("bfloat16")
     float = _conversion("float32")
     double = _conversion("float64")
+    cfloat = _conversion("complex64")
+    cdouble = _conversion("complex128")
 
     def numpy(self) -> Any:
         return import_module("numpy").asarray(self.detach())
@@ -158,15 +170,19 @@ class Tensor:
 
     @as_operator
     def __int__(self) -> Any:
-        return int(_ops.conversion.item(self))
+        return int(_ops.conversion._real_item(self))
 
     @as_operator
     def __float__(self) -> Any:
-        return float(_ops.conversion.item(self))
+        return float(_ops.conversion._real_item(self))
+
+    @as_operator
+    def __complex__(self) -> Any:
+        return complex(_ops.conversion.item(self))
 
     @as_operator
     def __index__(self) -> Any:
-        if _support.common.is_float(dtype_of(self)):
+        if _support.common.is_inexact(dtype_of(self)):
             raise TypeError("only integer tensors of a single element can be converted to an index")
         return int(_ops.conversion.item(self))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from _braze import dtype_named, get_item, is_instance, make_tuple, runtime
+from _braze import dtype_named, get_item, is_instance, make_tuple, runtime, unsupported
 
 _BYTES = {
     "bool": 1,
@@ -16,7 +16,10 @@ _BYTES = {
     "bfloat16": 2,
     "float32": 4,
     "float64": 8,
+    "complex64": 8,
+    "complex128": 16,
 }
+_PARTS = {"complex64": "float32", "complex128": "float64"}
 # The bits of the fraction, the largest exponent, and the decimal resolution.
 _FLOAT_FORMATS = {
     "float16": (10, 15, 1e-3),
@@ -29,8 +32,6 @@ _FLOAT_FORMATS = {
 class dtype:
     """The class of the values that `dtype_named` gives."""
 
-    is_complex = False
-
     @property
     def _name(self) -> str:
         return runtime("repr", self)[len("torch.") :]
@@ -38,6 +39,22 @@ class dtype:
     @property
     def is_floating_point(self) -> bool:
         return self._name in _FLOAT_FORMATS
+
+    @property
+    def is_complex(self) -> bool:
+        return self._name in _PARTS
+
+    def to_real(self) -> "dtype":
+        return dtype_named(_PARTS.get(self._name, self._name))
+
+    def to_complex(self) -> "dtype":
+        if self._name in ("float32", "float64"):
+            return dtype_named("complex64" if self._name == "float32" else "complex128")
+        if self.is_floating_point:
+            unsupported("a complex dtype of half precision")
+        if not self.is_complex:
+            raise RuntimeError(f"{self} has no complex counterpart")
+        return self
 
     @property
     def is_signed(self) -> bool:
@@ -53,6 +70,7 @@ class dtype:
 
 class finfo:
     def __init__(self, type: dtype = dtype_named("float32")) -> None:
+        type = type.to_real()
         if not type.is_floating_point:
             raise TypeError(f"torch.finfo() requires a floating point type, but got {type}")
         fraction, exponent, self.resolution = _FLOAT_FORMATS[type._name]
@@ -66,7 +84,7 @@ class finfo:
 
 class iinfo:
     def __init__(self, type: dtype) -> None:
-        if type.is_floating_point or type._name == "bool":
+        if type.is_floating_point or type.is_complex or type._name == "bool":
             raise TypeError(f"torch.iinfo() requires an integer type, but got {type}")
         self.dtype = type._name
         self.bits = 8 * type.itemsize

@@ -7,13 +7,17 @@ from torch._support.common import (
     Tensor,
     boolean,
     cast,
+    complex128,
     computed_in,
     float64,
     float_type,
+    is_complex,
     is_float,
+    is_inexact,
     operator,
     refuse_bool,
-    require_float,
+    refuse_complex,
+    require_inexact,
     require_same_dtype,
     tensor_of,
 )
@@ -29,7 +33,9 @@ def _operands_in(kind: dtype, *operands: Operand) -> list[Tensor]:
 
 def _scaled_sum(name: str, a: Operand, b: Operand, alpha: Number) -> Tensor:
     kind = result_type(a, b)
-    if is_instance(alpha, float) and not is_float(kind):
+    if is_instance(alpha, complex) and not is_complex(kind):
+        raise RuntimeError(f"{name}: alpha must not be complex for tensors of {kind}")
+    if is_instance(alpha, float) and not is_inexact(kind):
         raise RuntimeError(f"{name}: alpha must not be a float for tensors of {kind}")
     if known(alpha == 1):
         return pointwise(name, a, b)
@@ -98,13 +104,14 @@ def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> 
     if rounding_mode != "trunc":
         raise RuntimeError(f"div: expected None, 'trunc' or 'floor', but got '{rounding_mode}'")
     refuse_bool("div", input, other)
+    refuse_complex("div with rounding", input, other)
     quotient = pointwise("div", input, other)
     return pointwise("trunc", quotient) if is_float(dtype_of(quotient)) else quotient
 
 
 @operator
 def true_divide(input: Operand, other: Operand) -> Tensor:
-    if is_float(result_type(input, other)):
+    if is_inexact(result_type(input, other)):
         return pointwise("div", input, other)
     return pointwise("div", *_operands_in(float_type(input, other), input, other))
 
@@ -154,8 +161,12 @@ def remainder(input: Operand, other: Operand) -> Tensor:
 def pow(input: Operand, exponent: Operand) -> Tensor:
     if is_instance(exponent, Tensor):
         refuse_bool("pow", input, exponent)
+        if not is_instance(input, Tensor) and is_complex(result_type(input, exponent)):
+            return where(tensor_of(input == 1, boolean), 1.0, pointwise("pow", input, exponent))
         return pointwise("pow", input, exponent)
     kind = result_type(input, exponent)
+    if is_complex(kind):
+        return _complex_power(cast(input, kind), exponent)
     if not is_float(kind):
         if exponent < 0:
             raise RuntimeError("Integers to negative integer powers are not allowed.")
@@ -177,6 +188,13 @@ def _power(x: Tensor, exponent: Number) -> Tensor:
     return pointwise("pow", x, exponent)
 
 
+def _complex_power(z: Tensor, exponent: Number) -> Tensor:
+    """The power 0 is 1, even of 0."""
+    if is_static(exponent):
+        exponent = exponent.real if exponent.imag == 0 else exponent
+    return where(tensor_of(exponent == 0, boolean), 1.0, _power(z, exponent))
+
+
 @operator
 def square(input: Tensor) -> Tensor:
     return pow(input, 2)
@@ -184,6 +202,10 @@ def square(input: Tensor) -> Tensor:
 
 @operator
 def float_power(input: Operand, exponent: Operand) -> Tensor:
+    if is_complex(result_type(input, exponent)):
+        return pow(
+            *[cast(x, complex128) if is_instance(x, Tensor) else x for x in (input, exponent)]
+        )
     return pointwise("pow", *_operands_in(float64, input, exponent))
 
 
@@ -200,7 +222,7 @@ def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 
 
 @operator
 def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
-    if not is_float(result_type(tensor1, tensor2)):
+    if not is_inexact(result_type(tensor1, tensor2)):
         raise RuntimeError("addcdiv: not defined for the quotient of two integer tensors")
     kind = result_type(input, tensor1, tensor2)
     x, a, b, scale = _operands_in(kind, input, tensor1, tensor2, value)
@@ -209,7 +231,7 @@ def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 
 
 @operator
 def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
-    require_float("lerp", input)
+    require_inexact("lerp", input)
     require_same_dtype("lerp", input, end)
     if is_instance(weight, Tensor) and weight.dim() > 0:
         require_same_dtype("lerp", input, weight)

@@ -2,7 +2,17 @@
 
 from typing import Any
 
-from _braze import Number, copy, dtype_of, full, is_instance, pointwise, result_type, sizes_of
+from _braze import (
+    Number,
+    copy,
+    dtype_of,
+    from_parts,
+    full,
+    is_instance,
+    pointwise,
+    result_type,
+    sizes_of,
+)
 
 from torch._support.common import (
     Tensor,
@@ -10,10 +20,12 @@ from torch._support.common import (
     compact,
     floating,
     inf,
+    is_complex,
     is_float,
     operator,
     rank_of,
     refuse_bool,
+    refuse_complex,
     require_same_dtype,
     same_sizes,
     tensor_of,
@@ -90,27 +102,33 @@ def isnan(input: Tensor) -> Tensor:
 
 @operator
 def isinf(input: Tensor) -> Tensor:
+    if is_complex(dtype_of(input)):
+        return isinf(input.real) | isinf(input.imag)
     return pointwise("abs", floating(input)) == inf
 
 
 @operator
 def isfinite(input: Tensor) -> Tensor:
+    if is_complex(dtype_of(input)):
+        return isfinite(input.real) & isfinite(input.imag)
     return pointwise("abs", floating(input)) < inf
 
 
 @operator
 def isposinf(input: Tensor) -> Tensor:
+    refuse_complex("isposinf", input)
     return input == inf
 
 
 @operator
 def isneginf(input: Tensor) -> Tensor:
+    refuse_complex("isneginf", input)
     return input == -inf
 
 
 @operator
 def isreal(input: Tensor) -> Tensor:
-    return full(boolean, sizes_of(input), True)
+    return input.imag == 0 if is_complex(dtype_of(input)) else full(boolean, sizes_of(input), True)
 
 
 @operator
@@ -210,6 +228,8 @@ def heaviside(input: Tensor, values: Tensor) -> Tensor:
 def nan_to_num(
     input: Tensor, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None
 ) -> Tensor:
+    if is_complex(dtype_of(input)):
+        return from_parts(*[nan_to_num(x, nan, posinf, neginf) for x in (input.real, input.imag)])
     if not is_float(dtype_of(input)):
         return copy(input, dtype_of(input))
     largest = finfo(dtype_of(input)).max
@@ -224,4 +244,3 @@ less_equal = le
 greater = gt
 greater_equal = ge
 clip = clamp
-sgn = sign

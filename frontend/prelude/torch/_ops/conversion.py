@@ -19,16 +19,15 @@ from _braze import (
     unsupported,
 )
 
-from torch import _types
+from torch import _support, _types
 from torch._support.common import (
     Tensor,
     broadcast_into,
-    cast,
+    converted,
     is_float,
     numel_of,
     operator,
     rank_of,
-    tensor_of,
 )
 from torch._types import memory_format as MemoryFormat
 
@@ -46,6 +45,8 @@ _TYPE_NAMES = {
     "bfloat16": "BFloat16",
     "float32": "Float",
     "float64": "Double",
+    "complex64": "ComplexFloat",
+    "complex128": "ComplexDouble",
 }
 
 # Layouts
@@ -112,10 +113,10 @@ def clone(input: Tensor, *, memory_format: MemoryFormat | None = None) -> Tensor
 @operator
 def _converted(x: Tensor, kind: _types.dtype, format: MemoryFormat | None) -> Tensor:
     if format is None:
-        return cast(x, kind)
+        return converted(x, kind)
     order = _order_of(format, rank_of(x))
     if kind is not dtype_of(x):
-        return copy(x, kind, order)
+        return copy(converted(x, kind), kind, order)
     return x if order is None else _laid_out(x, order)
 
 
@@ -139,13 +140,13 @@ def to(
             flags.append(argument)
     kind = dtype or dtype_of(input)
     if copy or len(flags) > 1 and flags[1]:
-        return _braze.copy(input, kind, _order_of(memory_format, rank_of(input)))
+        return _braze.copy(converted(input, kind), kind, _order_of(memory_format, rank_of(input)))
     return _converted(input, kind, memory_format)
 
 
 @operator
 def type_as(input: Tensor, other: Tensor) -> Tensor:
-    return cast(input, dtype_of(other))
+    return converted(input, dtype_of(other))
 
 
 @operator
@@ -153,10 +154,10 @@ def type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Tensor
     if dtype is None:
         return f"torch.{_TYPE_NAMES[dtype_of(input)._name]}Tensor"
     if not is_instance(dtype, str):
-        return cast(input, dtype if is_instance(dtype, _types.dtype) else dtype.dtype)
+        return converted(input, dtype if is_instance(dtype, _types.dtype) else dtype.dtype)
     for name, title in _TYPE_NAMES.items():
         if dtype in (f"torch.{title}Tensor", f"torch.cuda.{title}Tensor"):
-            return cast(input, _braze.dtype_named(name))
+            return converted(input, _braze.dtype_named(name))
     unsupported(f"the tensor type {dtype}")
 
 
@@ -175,7 +176,7 @@ def cuda(input: Tensor, device: Any = None, non_blocking: bool = False) -> Tenso
 
 @operator
 def copy_(input: Tensor, src: Tensor | Number, non_blocking: bool = False) -> Tensor:
-    store(input, broadcast_into("copy_", tensor_of(src, dtype_of(input)), sizes_of(input)))
+    store(input, broadcast_into("copy_", converted(src, dtype_of(input)), sizes_of(input)))
     return input
 
 
@@ -229,7 +230,7 @@ def is_floating_point(input: Tensor) -> bool:
 
 @operator
 def is_complex(input: Tensor) -> bool:
-    return False
+    return dtype_of(input).is_complex
 
 
 @operator
@@ -243,6 +244,11 @@ def item(input: Tensor) -> Number:
     if count != 1:
         raise RuntimeError(f"a Tensor with {count} elements cannot be converted to Scalar")
     return _braze.item(input)
+
+
+def _real_item(input: Tensor) -> Number:
+    value = item(input)
+    return _support.complex_views.real_number(value) if is_instance(value, complex) else value
 
 
 @operator

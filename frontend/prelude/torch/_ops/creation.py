@@ -27,6 +27,7 @@ from torch._support.common import (
     along,
     boolean,
     cast,
+    converted,
     float32,
     float64,
     int64,
@@ -330,7 +331,7 @@ def _elements_of(data: Any, sizes: list[int]) -> list[Any]:
 @operator
 def _from_static_data(data: Any, kind: DType | None) -> Tensor:
     if is_instance(data, Tensor):
-        return copy(data, kind or dtype_of(data))
+        return copy(converted(data, kind), kind or dtype_of(data))
     sizes = _sizes_for(data)
     elements = _elements_of(data, sizes)
     return constant(kind or _dtype_for(elements), sizes, [number_of(item) for item in elements])

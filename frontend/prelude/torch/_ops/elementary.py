@@ -15,6 +15,7 @@ from torch._support.common import (
     operator,
     pi,
     refuse_bool,
+    refuse_complex,
     require_float,
 )
 
@@ -34,6 +35,7 @@ def _primitive(name: str) -> Callable[[Tensor], Tensor]:
 def _rounding(name: str) -> Callable[[Tensor], Tensor]:
     def function(input: Tensor) -> Tensor:
         refuse_bool(name, input)
+        refuse_complex(name, input)
         kind = dtype_of(input)
         return pointwise(name, input) if is_float(kind) else copy(input, kind)
 
@@ -129,12 +131,6 @@ def deg2rad(input: Tensor) -> Tensor:
 @operator
 def rad2deg(input: Tensor) -> Tensor:
     return input * (180 / pi)
-
-
-@operator
-def angle(input: Tensor) -> Tensor:
-    x = floating(input)
-    return where(isnan(x), x, copy(x < 0, dtype_of(x)) * pi)
 
 
 # Functions of two arguments

@@ -16,11 +16,13 @@ from torch._support.common import (
     canonical_dims,
     cast,
     compact,
+    converted,
     floating,
     inf,
     int64,
     int_list,
-    is_float,
+    is_complex,
+    is_inexact,
     is_sequence,
     named_result,
     operator,
@@ -29,6 +31,7 @@ from torch._support.common import (
     rank_of,
     refuse_bool,
     require_float,
+    require_inexact,
     reshaped,
     same_sizes,
     uint8,
@@ -74,7 +77,7 @@ def _extreme(op: str, x: Tensor, dim: Dims, keepdim: bool) -> Tensor:
 
 def _accumulated(x: Tensor, kind: DType | None) -> Tensor:
     """x in the dtype of its sums: integers add up as int64."""
-    return cast(x, kind or (dtype_of(x) if is_float(dtype_of(x)) else int64))
+    return converted(x, kind or (dtype_of(x) if is_inexact(dtype_of(x)) else int64))
 
 
 # Sums and products
@@ -98,8 +101,8 @@ def prod(
 def mean(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
-    x, dims = cast(input, dtype), _reduced_dims(input, dim)
-    require_float("mean", x)
+    x, dims = converted(input, dtype), _reduced_dims(input, dim)
+    require_inexact("mean", x)
     total = _reduced("sum", widened(x), dims, keepdim)
     return cast(pointwise("div", total, _count_of(x, dims)), dtype_of(x))
 
@@ -115,7 +118,7 @@ def nansum(
 def nanmean(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
-    require_float("nanmean", input)
+    require_inexact("nanmean", input)
     return nansum(input, dim, keepdim, dtype=dtype) / sum(~isnan(input), dim, keepdim)
 
 
@@ -214,7 +217,7 @@ def min(input: Tensor, dim: Any = None, keepdim: bool = False, other: Tensor | N
 @operator(compute="float")
 def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     x, dims = floating(input), _reduced_dims(input, dim)
-    peak = _reduced("max", x, dims, True)
+    peak = _reduced("max", x.real if is_complex(dtype_of(x)) else x, dims, True)
     peak = where(pointwise("abs", peak) == inf, 0.0, peak)
     total = _reduced("sum", pointwise("exp", x - peak), dims, keepdim)
     return pointwise("log", total) + reshaped(peak, sizes_of(total))

@@ -15,6 +15,7 @@ from _braze import (
     offset_of,
     reinterpret,
     select,
+    signs_of,
     sizes_of,
     static,
     strided,
@@ -102,6 +103,8 @@ def _with_sizes(x: Tensor, sizes: Sizes) -> Tensor:
 
 
 def _view_bytes(input: Tensor, kind: Any) -> Tensor:
+    if signs_of(input) != (False, False):
+        raise RuntimeError(f"view: a conjugate or negative view cannot be viewed as {kind}")
     old, new = dtype_of(input).itemsize, kind.itemsize
     sizes, strides, offset = list(sizes_of(input)), list(strides_of(input)), offset_of(input)
     if old != new:

@@ -12,6 +12,7 @@ from torch._support.common import (
     broadcast_into,
     canonical_dim,
     canonical_dims,
+    conjugate,
     entry_at,
     int_list,
     operator,
@@ -86,10 +87,22 @@ def _reversed_dims(input: Tensor) -> Tensor:
 
 
 @operator
-def adjoint(input: Tensor) -> Tensor:
+def _transposed_matrices(input: Tensor) -> Tensor:
     if rank_of(input) == 1:
         raise RuntimeError("mT: expected a matrix or a batch of matrices, but got a vector")
     return transpose(input, -2, -1) if rank_of(input) else input
+
+
+@operator
+def adjoint(input: Tensor) -> Tensor:
+    return conjugate(_transposed_matrices(input))
+
+
+@operator
+def _matrix_adjoint(input: Tensor) -> Tensor:
+    if rank_of(input) not in (0, 2):
+        raise RuntimeError(f"H: expected a matrix, but got {rank_of(input)} dimensions")
+    return adjoint(input)
 
 
 @operator
@@ -227,12 +240,6 @@ def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
     )
 
 
-@operator
-def conj(input: Tensor) -> Tensor:
-    return input
-
-
 swapaxes = swapdims = transpose
 moveaxis = movedim
 broadcast_to = expand
-real = conj_physical = resolve_conj = resolve_neg = conj

@@ -39,6 +39,8 @@ float16 = dtype_named("float16")
 bfloat16 = dtype_named("bfloat16")
 float32 = dtype_named("float32")
 float64 = dtype_named("float64")
+complex64 = dtype_named("complex64")
+complex128 = dtype_named("complex128")
 
 inf = float("inf")
 nan = float("nan")
@@ -94,14 +96,49 @@ def is_float(kind: dtype) -> bool:
     return kind is float32 or kind is float64 or kind is float16 or kind is bfloat16
 
 
+def is_complex(kind: dtype) -> bool:
+    return kind is complex64 or kind is complex128
+
+
+def is_inexact(kind: dtype) -> bool:
+    """Whether it is floating or complex."""
+    return kind is float32 or is_float(kind) or is_complex(kind)
+
+
+def part_type(kind: dtype) -> dtype:
+    """The dtype of the real part."""
+    return float32 if kind is complex64 else float64 if kind is complex128 else kind
+
+
+def complex_type(kind: dtype) -> dtype:
+    """The complex dtype of this precision."""
+    return complex64 if kind is float32 else complex128 if kind is float64 else kind.to_complex()
+
+
 def can_cast(from_: dtype, to: dtype) -> bool:
     """Whether a result of one dtype may be written into a tensor of the other."""
+    if is_complex(from_) or is_complex(to):
+        return is_complex(to)
     return is_float(to) or not (is_float(from_) or (to is boolean and from_ is not boolean))
 
 
 def cast(x: Tensor, kind: dtype | None) -> Tensor:
     """x itself if it has that dtype, or if none is given."""
     return x if kind is None or dtype_of(x) is kind else copy(x, kind)
+
+
+def converted(value: Tensor | Number, kind: dtype | None) -> Tensor:
+    """As `tensor_of`, where the user has asked for the dtype: an imaginary part may be dropped."""
+    if not is_instance(value, Tensor):
+        return full(kind, (), value)
+    if is_complex(dtype_of(value)) and not (kind is None or kind is boolean or is_complex(kind)):
+        return copy(value.real, kind)
+    return cast(value, kind)
+
+
+def conjugate(x: Tensor) -> Tensor:
+    """As `torch.conj`, which a program of real numbers then need not load."""
+    return x.conj() if is_complex(dtype_of(x)) else x
 
 
 def tensor_of(value: Tensor | Number, kind: dtype) -> Tensor:
@@ -112,7 +149,7 @@ def tensor_of(value: Tensor | Number, kind: dtype) -> Tensor:
 def float_type(*operands: Tensor | Number) -> dtype:
     """The dtype of a result that is floating even for integers."""
     kind = result_type(*operands)
-    return kind if is_float(kind) else float32
+    return kind if is_inexact(kind) else float32
 
 
 def computed_in(kind: dtype) -> dtype:
@@ -121,7 +158,7 @@ def computed_in(kind: dtype) -> dtype:
 
 def floating(x: Tensor) -> Tensor:
     """Takes bools and integers to the default float."""
-    return x if is_float(dtype_of(x)) else copy(x, float32)
+    return x if is_inexact(dtype_of(x)) else copy(x, float32)
 
 
 def widened(value: Any) -> Any:
@@ -143,6 +180,18 @@ def rounded(result: Any, kind: dtype) -> Any:
 def require_float(name: str, x: Tensor) -> None:
     if not is_float(dtype_of(x)):
         raise RuntimeError(f"{name}: expected a floating-point tensor, but got {dtype_of(x)}")
+
+
+def require_inexact(name: str, x: Tensor) -> None:
+    if not is_inexact(dtype_of(x)):
+        raise RuntimeError(
+            f"{name}: expected a floating-point or complex tensor, but got {dtype_of(x)}"
+        )
+
+
+def refuse_complex(name: str, *operands: Tensor | Number) -> None:
+    if is_complex(result_type(*operands)):
+        raise RuntimeError(f"{name}: not defined for complex numbers")
 
 
 def require_same_dtype(name: str, first: Tensor, *others: Tensor) -> None:

@@ -19,6 +19,7 @@ from _braze import (
     pointwise,
     same_storage,
     scatter,
+    signs_of,
     sizes_of,
     store,
     strided,
@@ -34,9 +35,11 @@ from torch._support.common import (
     broadcast_into,
     cast,
     compact,
+    converted,
     int32,
     int64,
     is_float,
+    is_inexact,
     is_sequence,
     numel_of,
     permuted,
@@ -62,15 +65,20 @@ def get_item(x: Tensor, key: Any) -> Tensor:
 
 
 def set_item(x: Tensor, key: Any, value: Tensor | Number) -> None:
-    if not (is_instance(value, Tensor) or is_instance(value, int) or is_instance(value, float)):
+    if not (
+        is_instance(value, Tensor)
+        or is_instance(value, int)
+        or is_instance(value, float)
+        or is_instance(value, complex)
+    ):
         raise TypeError(f"can't assign a {class_of(value).__name__} to a tensor")
     view, picks = resolved(x, key)
     if picks:
         if is_instance(value, Tensor) and rank_of(value) == 0:
-            value = cast(value, dtype_of(x))
+            value = converted(value, dtype_of(x))
         put(view, picks, value, False)
     elif not (is_instance(value, Tensor) and is_same_view(view, value)):  # As after `x[i] += y`.
-        store(view, fitted(tensor_of(value, dtype_of(x)), sizes_of(view)))
+        store(view, fitted(converted(value, dtype_of(x)), sizes_of(view)))
 
 
 def put(x: Tensor, picks: list[Pick], value: Tensor | Number, accumulate: bool) -> None:
@@ -93,7 +101,8 @@ def put(x: Tensor, picks: list[Pick], value: Tensor | Number, accumulate: bool) 
 
 
 def is_same_view(a: Tensor, b: Tensor) -> bool:
-    return same_storage(a, b) and known(
+    is_alike = same_storage(a, b) and dtype_of(a) is dtype_of(b) and signs_of(a) == signs_of(b)
+    return is_alike and known(
         same_sizes(
             [offset_of(a), *sizes_of(a), *strides_of(a)],
             [offset_of(b), *sizes_of(b), *strides_of(b)],
@@ -179,7 +188,7 @@ def normalized(part: Any) -> Any:
             "only integers, slices (`:`), ellipsis (`...`), None and long or bool tensors "
             f"are valid indices (got {cls.__name__})"
         )
-    if rank_of(part) == 0 and not is_float(dtype_of(part)):
+    if rank_of(part) == 0 and not is_inexact(dtype_of(part)):
         return bool(part) if dtype_of(part) in (boolean, uint8) else int(part)
     return index_tensor(part)
 
