@@ -15,6 +15,7 @@ from _braze import (
     runtime,
     sizes_of,
     store,
+    strided,
     strides_of,
     unsupported,
 )
@@ -28,6 +29,7 @@ from torch._support.common import (
     numel_of,
     operator,
     rank_of,
+    same_sizes,
 )
 from torch._types import memory_format as MemoryFormat
 
@@ -199,9 +201,14 @@ def zero_(input: Tensor) -> Tensor:
 
 @operator
 def fill_diagonal_(input: Tensor, fill_value: Number, wrap: bool = False) -> Tensor:
-    if wrap or rank_of(input) != 2:
-        unsupported("fill_diagonal_ with wrap, or of other than a matrix")
-    copy_(input.diagonal(), fill_value)
+    sizes, strides = sizes_of(input), strides_of(input)
+    if len(sizes) < 2 or len(sizes) > 2 and not same_sizes(sizes, sizes[:1] * len(sizes)):
+        raise RuntimeError(f"fill_diagonal_: expected a matrix or a cube, but got {list(sizes)}")
+    rows, columns = sizes[:2]
+    # With `wrap`, the diagonal of a tall matrix starts again after one spare row.
+    for first in range(0, rows, columns + 1) if wrap else (0,):
+        start = offset_of(input) + first * strides[0]
+        copy_(strided(input, (min(rows - first, columns),), (sum(strides),), start), fill_value)
     return input
 
 

@@ -27,20 +27,27 @@ from torch._support.common import (
     along,
     boolean,
     cast,
+    complex128,
     converted,
     float32,
     float64,
+    float_type,
     int64,
     int_list,
+    is_complex,
     is_float,
+    is_inexact,
     is_sequence,
     number_of,
     operator,
     pi,
+    refuse_complex,
     require_sizes,
 )
 from torch._types import Size
 from torch._types import dtype as DType
+
+type Operand = Tensor | Number
 
 # With one device, one layout and no gradients, these change nothing.
 _IDLE_OPTIONS = ("device", "layout", "requires_grad", "pin_memory")
@@ -148,8 +155,9 @@ def arange(
     if end is None:
         start, end = 0, start
     start, end, step = number_of(start), number_of(end), number_of(step)
-    if dtype is boolean:
-        raise RuntimeError("arange: not defined for bool tensors")
+    refuse_complex("arange", start, end, step)
+    if dtype is boolean or is_complex(dtype):
+        raise RuntimeError(f"arange: not defined for {dtype}")
     if step == 0:
         raise RuntimeError("arange: step must be nonzero")
     if (step > 0) & (end < start) | (step < 0) & (end > start):
@@ -165,33 +173,44 @@ def arange(
     return cast(steps if known(start == 0) else steps + int(start), dtype)
 
 
+def _range_ends(name: str, start: Operand, end: Operand, kind: DType | None) -> tuple[Any, ...]:
+    """The ends as numbers, and the dtype of the result."""
+    if any([is_instance(x, Tensor) and x.dim() > 0 for x in (start, end)]):
+        raise RuntimeError(f"{name}: start and end must be numbers or 0-d tensors")
+    start, end = number_of(start), number_of(end)
+    usual = float_type(start, end)
+    kind = kind or usual
+    if is_complex(usual) and not is_complex(kind):
+        raise RuntimeError(f"{name}: complex ends do not fit the dtype {kind}")
+    return (start, end, kind) if is_inexact(kind) else (int(start), int(end), kind)
+
+
 @operator
 def linspace(
-    start: float, end: float, steps: int, *, dtype: DType | None = None, **options: Any
+    start: Operand, end: Operand, steps: int, *, dtype: DType | None = None, **options: Any
 ) -> Tensor:
     _accept_options("linspace", options)
     require_sizes("linspace", (steps,))
-    if not is_float(dtype or float32):
-        start, end = int(start), int(end)
+    start, end, kind = _range_ends("linspace", start, end, dtype)
     step, at = (end - start) / int_max(steps - 1, 1), copy(iota(steps), float64)
     # Stepping from the nearer end makes both ends exact.
     is_early = at < int_max(steps // 2, 1)
-    return cast(where(is_early, start + at * step, end - (steps - 1 - at) * step), dtype or float32)
+    return cast(where(is_early, start + at * step, end - (steps - 1 - at) * step), kind)
 
 
 @operator
 def logspace(
-    start: float,
-    end: float,
+    start: Operand,
+    end: Operand,
     steps: int,
     base: float = 10.0,
     *,
     dtype: DType | None = None,
     **options: Any,
 ) -> Tensor:
-    if not is_float(dtype or float32):
-        start, end = int(start), int(end)
-    return cast(base ** linspace(start, end, steps, dtype=float64, **options), dtype or float32)
+    start, end, kind = _range_ends("logspace", start, end, dtype)
+    wide = complex128 if is_complex(kind) else float64
+    return cast(base ** linspace(start, end, steps, dtype=wide, **options), kind)
 
 
 @operator

@@ -11,6 +11,8 @@ from torch._support.common import (
     cast,
     float_type,
     floating,
+    inf,
+    is_complex,
     is_float,
     operator,
     pi,
@@ -106,6 +108,7 @@ def sigmoid(input: Tensor) -> Tensor:
 
 @operator(compute="float")
 def logit(input: Tensor, eps: float | None = None) -> Tensor:
+    refuse_complex("logit", input)
     x = floating(input)
     if eps is not None and eps >= 0:
         x = where(x < eps, eps, where(x > 1 - eps, 1 - eps, x))
@@ -125,11 +128,13 @@ def sinc(input: Tensor) -> Tensor:
 
 @operator
 def deg2rad(input: Tensor) -> Tensor:
+    refuse_complex("deg2rad", input)
     return input * (pi / 180)
 
 
 @operator
 def rad2deg(input: Tensor) -> Tensor:
+    refuse_complex("rad2deg", input)
     return input * (180 / pi)
 
 
@@ -170,6 +175,10 @@ def hypot(input: Tensor, other: Tensor) -> Tensor:
 
 @operator(compute="float")
 def logaddexp(input: Tensor, other: Tensor) -> Tensor:
+    if is_complex(result_type(input, other)):
+        is_larger = input.real >= other.real
+        large, small = where(is_larger, input, other), where(is_larger, other, input)
+        return where(small.real == -inf, large, large + log1p(exp(small - large)))
     a, b = _float_operands("logaddexp", input, other)
     return where(isinf(a) & (a == b), a, a.maximum(b) + log1p(exp(-(a - b).abs())))
 
@@ -182,6 +191,7 @@ def logaddexp2(input: Tensor, other: Tensor) -> Tensor:
 
 def _times_logarithm(x: Operand, y: Operand, logarithm: Callable[[Tensor], Tensor]) -> Tensor:
     """x * logarithm(y), but 0 wherever x is 0 and y is a number."""
+    refuse_complex("xlogy", x, y)
     kind = float_type(x, y)
     x, y = _operands_in(kind, x, y)
     return cast(where((x == 0) & ~isnan(y), 0.0, x * logarithm(y)), kind)

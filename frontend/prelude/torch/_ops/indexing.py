@@ -16,9 +16,11 @@ from torch._support.common import (
     canonical_dim,
     cast,
     compact,
+    converted,
     int32,
     int64,
-    is_float,
+    is_complex,
+    is_inexact,
     moved,
     numel_of,
     operator,
@@ -107,7 +109,8 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Te
 @operator
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     if not _braze.static(as_tuple):
-        return routine("tensor.nonzero", int64, (None, rank_of(input)), input)
+        x = input != 0 if is_complex(dtype_of(input)) else input
+        return routine("tensor.nonzero", int64, (None, rank_of(x)), x)
     return nonzero(at_least_1d(input)).unbind(1)
 
 
@@ -242,7 +245,7 @@ def scatter_reduce_(
         counts = full(int64, sizes_of(input), int(include_self))
         _scatter_by("scatter_reduce", counts, dim, index, 1, "sum")
         counts = counts.clamp(min=1)
-        store(input, input / counts if is_float(dtype_of(input)) else input // counts)
+        store(input, input / counts if is_inexact(dtype_of(input)) else input // counts)
     return input
 
 
@@ -290,7 +293,7 @@ def _with_part(name: str, x: Tensor, part_of: Any, source: Tensor) -> Tensor:
     part = part_of(result)
     if not same_sizes(sizes_of(part), sizes_of(source)):
         raise RuntimeError(f"{name}: expected {list(part.shape)}, but got {list(source.shape)}")
-    store(part, source)
+    store(part, converted(source, dtype_of(x)))
     return result
 
 

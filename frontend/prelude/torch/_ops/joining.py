@@ -155,12 +155,12 @@ def column_stack(tensors: Sequence[Tensor]) -> Tensor:
 def block_diag(*tensors: Tensor) -> Tensor:
     if not tensors:
         return full(result_type(0.0), (1, 0), 0)
-    blocks = atleast_2d(tensors)
+    blocks, kind = atleast_2d(tensors), result_type(*tensors)
     rows, before, width = [], 0, sum([x.size(1) for x in blocks])
     for x in blocks:
         if rank_of(x) > 2:
             raise RuntimeError(f"block_diag: expected matrices, but got shape {list(x.shape)}")
-        rows.append(_braze.pad(x, (0, before), (0, width - before - x.size(1)), 0))
+        rows.append(_braze.pad(cast(x, kind), (0, before), (0, width - before - x.size(1)), 0))
         before += x.size(1)
     return cat(rows)
 

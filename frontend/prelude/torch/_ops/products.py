@@ -14,6 +14,7 @@ from torch._support.common import (
     canonical_dims,
     cast,
     compact,
+    conjugate,
     is_sequence,
     operator,
     permuted,
@@ -96,7 +97,7 @@ def dot(input: Tensor, tensor: Tensor) -> Tensor:
 
 @operator
 def vdot(input: Tensor, other: Tensor) -> Tensor:
-    return dot(input, other)
+    return dot(conjugate(input), other)
 
 
 @operator

@@ -225,7 +225,7 @@ def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
 
 @operator
 def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
-    input = cast(input, dtype)
+    input = converted(input, dtype)
     require_float("softmax", input)
     x, dims = widened(input), _reduced_dims(input, dim)
     powers = pointwise("exp", pointwise("sub", x, _reduced("max", x, dims, True)))
@@ -236,7 +236,7 @@ def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
 
 @operator
 def log_softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
-    x = cast(input, dtype)
+    x = converted(input, dtype)
     require_float("log_softmax", x)
     result = _braze.log_softmax(at_least_1d(x), canonical_dim(dim, rank_of(x)))
     return result if rank_of(x) else reshaped(result, ())

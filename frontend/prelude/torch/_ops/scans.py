@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from _braze import dtype_of, int_max, iota, pointwise, routine, sizes_of, static
+from _braze import Number, dtype_of, from_parts, int_max, iota, pointwise, routine, sizes_of, static
 
 from torch._ops.indexing import _picked
 from torch._ops.joining import cat
@@ -17,11 +17,13 @@ from torch._support.common import (
     compact,
     dense,
     entry_at,
+    is_complex,
     moved,
     named_result,
     operator,
     rank_of,
-    require_float,
+    refuse_complex,
+    require_inexact,
     reshaped,
     sliced,
 )
@@ -32,6 +34,8 @@ _CumMinResult = named_result("cummin", "values", "indices")
 
 
 def _scan(op: str, x: Tensor, dim: int) -> Tensor:
+    if op == "sum" and is_complex(dtype_of(x)):
+        return from_parts(_scan(op, x.real, dim), _scan(op, x.imag, dim))
     dim, last = canonical_dim(dim, rank_of(x)), max(rank_of(x) - 1, 0)
     rows = moved(x, dim, last)
     return compact(moved(routine("tensor.scan", dtype_of(x), sizes_of(rows), rows, op), last, dim))
@@ -54,6 +58,7 @@ def _strides_of_scan(length: int) -> list[int]:
 
 def _running_extreme(x: Tensor, dim: int, result: Callable[..., Any], is_max: bool) -> Any:
     """Of equal elements the last wins, and a NaN wins over any number."""
+    refuse_complex("cummax" if is_max else "cummin", x)
     dim, values = canonical_dim(dim, rank_of(x)), at_least_1d(x)
     places = iota(values.size(dim))
     indices = along(places, dim, rank_of(values)).expand_as(values)
@@ -78,7 +83,7 @@ def cummin(input: Tensor, dim: int) -> Any:
 
 @operator(compute="float")
 def logcumsumexp(input: Tensor, dim: int) -> Tensor:
-    require_float("logcumsumexp", input)
+    require_inexact("logcumsumexp", input)
     dim, totals = canonical_dim(dim, rank_of(input)), at_least_1d(input)
     size = totals.size(dim)
     for distance in _strides_of_scan(size):
@@ -115,7 +120,7 @@ def diff(
     return input
 
 
-def _trapezoids(y: Tensor, x: Tensor | None, dx: float, dim: int) -> Tensor:
+def _trapezoids(y: Tensor, x: Tensor | None, dx: Number, dim: int) -> Tensor:
     earlier, later = _neighbours(y, dim)
     if x is None:
         return (earlier + later) * (dx / 2)
@@ -128,13 +133,13 @@ def _trapezoids(y: Tensor, x: Tensor | None, dx: float, dim: int) -> Tensor:
 
 
 @operator
-def trapezoid(y: Tensor, x: Tensor | None = None, *, dx: float = 1, dim: int = -1) -> Tensor:
+def trapezoid(y: Tensor, x: Tensor | None = None, *, dx: Number = 1, dim: int = -1) -> Tensor:
     return _trapezoids(y, x, dx, dim).sum(dim)
 
 
 @operator
 def cumulative_trapezoid(
-    y: Tensor, x: Tensor | None = None, *, dx: float = 1, dim: int = -1
+    y: Tensor, x: Tensor | None = None, *, dx: Number = 1, dim: int = -1
 ) -> Tensor:
     return cumsum(_trapezoids(y, x, dx, dim), dim)
 

@@ -6,6 +6,7 @@ from _braze import (
     Number,
     copy,
     dtype_of,
+    from_parts,
     full,
     import_module,
     int_max,
@@ -25,21 +26,31 @@ from torch._support.common import (
     boolean,
     canonical_dims,
     cast,
+    conjugate,
     float32,
     float64,
     floating,
     inf,
     int64,
+    is_complex,
     is_float,
+    is_inexact,
     numel_of,
     operator,
+    part_type,
     rank_of,
     require_float,
+    require_inexact,
     require_same_dtype,
     reshaped,
     widened,
 )
 from torch._types import dtype as DType
+
+
+def _squared_length(x: Tensor) -> Tensor:
+    return x.real * x.real + x.imag * x.imag if is_complex(dtype_of(x)) else x * x
+
 
 # Spreads
 
@@ -53,7 +64,7 @@ def var_mean(
     *,
     correction: Number | None = None,
 ) -> tuple[Tensor, Tensor]:
-    require_float("var", input)
+    require_inexact("var", input)
     if is_instance(dim, bool):
         dim, unbiased = None, dim
     if correction is None:
@@ -63,7 +74,9 @@ def var_mean(
     mean = _reduced("sum", input, dims, True) / count
     centred = input - mean
     freedom = float(count - correction)
-    variance = _reduced("sum", centred * centred, dims, keepdim) / select(freedom < 0, 0.0, freedom)
+    variance = _reduced("sum", _squared_length(centred), dims, keepdim) / select(
+        freedom < 0, 0.0, freedom
+    )
     return variance, reshaped(mean, sizes_of(variance))
 
 
@@ -91,13 +104,39 @@ def cov(
     fweights: Tensor | None = None,
     aweights: Tensor | None = None,
 ) -> Tensor:
-    if fweights is not None or aweights is not None:
-        unsupported("cov with weights")
     if rank_of(input) > 2 or dtype_of(input) is boolean:
         raise RuntimeError(f"cov: expected numbers in at most 2 dimensions, not {rank_of(input)}")
     rows = floating(input if rank_of(input) == 2 else input.reshape(1, -1))
-    centred = rows - rows.mean(1, True)
-    return (centred @ centred.t() / int_max(rows.size(1) - correction, 0)).squeeze()
+    weights = _observation_weights(rows.size(1), fweights, aweights)
+    if weights is None:
+        centred = weighted = rows - rows.mean(1, True)
+        freedom = int_max(rows.size(1) - correction, 0)
+    else:
+        total = weights.sum()
+        centred = rows - (rows * weights).sum(1, True) / total
+        weighted = centred * weights
+        lost = 1 if aweights is None else (weights * aweights).sum() / total
+        freedom = (total - correction * lost).clamp(min=0)
+    return (centred @ conjugate(weighted).t() / freedom).squeeze()
+
+
+def _observation_weights(count: int, *factors: Tensor | None) -> Tensor | None:
+    """The product of the frequencies, which are integers, and of the floating-point weights."""
+    result = None
+    for factor, is_floating in zip(factors, (False, True)):
+        if factor is None:
+            continue
+        kind = dtype_of(factor)
+        if is_float(kind) != is_floating or kind is boolean or is_complex(kind):
+            raise RuntimeError(f"cov: fweights are integers and aweights floats, but got {kind}")
+        if rank_of(factor) > 1 or numel_of(factor) != count:
+            raise RuntimeError(f"cov: expected {count} weights, but got {list(factor.shape)}")
+        if (factor < 0).any():
+            raise RuntimeError("cov: weights must not be negative")
+        result = factor if result is None else result * factor
+    if result is not None and count > 0 and result.sum() == 0:
+        raise RuntimeError("cov: the weights sum to zero")
+    return result
 
 
 @operator
@@ -106,7 +145,10 @@ def corrcoef(input: Tensor) -> Tensor:
     if rank_of(covariance) == 0:
         return covariance / covariance
     spread = covariance.diagonal().sqrt()
-    return (covariance / spread.unsqueeze(1) / spread).clamp(-1, 1)
+    result = covariance / spread.unsqueeze(1) / spread
+    if is_complex(dtype_of(result)):
+        return from_parts(result.real.clamp(-1, 1), result.imag.clamp(-1, 1))
+    return result.clamp(-1, 1)
 
 
 # Norms
@@ -121,17 +163,20 @@ def _vector_norm(
     *,
     dtype: DType | None = None,
 ) -> Tensor:
-    require_float("norm", x)
+    require_inexact("norm", x)
+    if dtype is not None and is_complex(dtype) != is_complex(dtype_of(x)):
+        raise RuntimeError(f"norm: cannot compute the norm of {dtype_of(x)} as {dtype}")
     x = cast(x, dtype)
-    require_float("norm", x)
-    return cast(_length(widened(x), static(ord), _reduced_dims(x, dim), keepdim), dtype_of(x))
+    require_inexact("norm", x)
+    length = _length(widened(x), static(ord), _reduced_dims(x, dim), keepdim)
+    return cast(length, part_type(dtype_of(x)))
 
 
 def _length(x: Tensor, order: float, dims: list[int], keepdim: bool) -> Tensor:
     if order == 2:
-        return pointwise("sqrt", _reduced("sum", x * x, dims, keepdim))
+        return pointwise("sqrt", _reduced("sum", _squared_length(x), dims, keepdim))
     if order == 0:
-        return _reduced("sum", copy(x != 0, dtype_of(x)), dims, keepdim)
+        return _reduced("sum", copy(x != 0, part_type(dtype_of(x))), dims, keepdim)
     if abs(order) == inf:
         return _extreme("max" if order > 0 else "min", x.abs(), dims, keepdim)
     if order == 1:
@@ -197,7 +242,7 @@ def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
 
 @operator
 def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
-    if rank_of(input) != 1 or is_float(dtype_of(input)) or dtype_of(input) is boolean:
+    if rank_of(input) != 1 or is_inexact(dtype_of(input)) or dtype_of(input) is boolean:
         raise RuntimeError("bincount: expected a vector of integers")
     if minlength < 0:
         raise RuntimeError(f"bincount: minlength must not be negative, but got {minlength}")

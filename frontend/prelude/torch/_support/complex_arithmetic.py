@@ -1,14 +1,14 @@
 """Arithmetic on a + bi and c + di, whose parts are real tensors of one dtype."""
 
-from functools import partial
-
 from _braze import dtype_of, pointwise
 
 from torch._support.common import Tensor, float32, inf
 
 type Parts = tuple[Tensor, Tensor]
 
-where = partial(pointwise, "where")
+
+def where(condition: Tensor, a: Tensor | float, b: Tensor | float) -> Tensor:
+    return pointwise("where", condition, a, b)
 
 
 def absolute(x: Tensor) -> Tensor:

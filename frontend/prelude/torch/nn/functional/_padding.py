@@ -16,7 +16,7 @@ from _braze import (
 )
 
 from torch import Tensor
-from torch._support.common import along, boolean, dense, int_list, is_float, operator, rank_of
+from torch._support.common import along, boolean, dense, int_list, is_inexact, operator, rank_of
 from torch._support.spatial import at_positions, laid_out_like, padded, spatial_sizes
 
 
@@ -81,6 +81,6 @@ def pad(
 
 def _fill_value(x: Tensor, value: Number | Tensor | None) -> Number:
     kind = dtype_of(x)
-    return (bool if kind is boolean else float if is_float(kind) else int)(
+    return (bool if kind is boolean else float if is_inexact(kind) else int)(
         0 if value is None else value
     )

@@ -317,8 +317,6 @@ class Module:
         return self
 
     def _cast_floats(self, dtype: torch.dtype) -> Self:
-        if not dtype.is_floating_point:
-            raise TypeError(f"Module.to: expected a floating-point dtype, but got {dtype}")
         return self._apply(lambda x: x.to(dtype) if x.is_floating_point() else x)
 
     def to(self, *args: Any, dtype: torch.dtype | None = None, **placement: Any) -> Self:
@@ -327,7 +325,11 @@ class Module:
                 dtype = argument.dtype
             elif isinstance(argument, torch.dtype):
                 dtype = argument
-        return self if dtype is None else self._cast_floats(dtype)
+        if dtype is None:
+            return self
+        if not (dtype.is_floating_point or dtype.is_complex):
+            raise TypeError(f"Module.to: expected a floating-point or complex dtype, not {dtype}")
+        return self._apply(lambda x: x.to(dtype) if x.is_floating_point() or x.is_complex() else x)
 
     def type(self, dst_type: torch.dtype | str) -> Self:
         return self._apply(lambda x: x.type(dst_type))
