@@ -40,7 +40,7 @@ class Barriers(unittest.TestCase):
         self.assert_needs_each_barrier("x.softmax(1)", "f32[2,4096]")
 
     def test_down_columns(self):
-        self.assert_needs_each_barrier("x.softmax(0)", "f32[256,32]")
+        self.assert_needs_each_barrier("x.sum(0), x.amax(0)", "f32[256,32]")
 
 
 if __name__ == "__main__":
