@@ -145,7 +145,7 @@ class Sweeper {
     }
     const int width = space.fitting_width(schedule_.width, printer_);
     const Sym trips = ceil_div(space.vectors(width), team.size);
-    if (trips.is_constant() &&
+    if (space.vectors(width).is_constant() &&
         trips.constant() * width <= std::max(schedule_.most_unrolled, width)) {
       unroll(team, space, width, body);
     } else {

@@ -169,7 +169,7 @@ Slot Instance::first_of(const Tensor& tensor, Access access) {
 }
 
 Tensor Instance::contiguous(const Tensor& tensor) {
-  if (tensor.is_contiguous()) return tensor;
+  if (tensor.is_contiguous() && tensor.signs() == Signs{}) return tensor;
   Tensor result = empty(tensor.dtype(), tensor.sizes());
   copy(tensor, result);
   return result;

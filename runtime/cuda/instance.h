@@ -44,7 +44,7 @@ class Instance final : public Accelerator {
   [[nodiscard]] Stream& stream() { return stream_; }
   /// A pointer to the tensor's first element.
   Slot first_of(const Tensor& tensor, Access access = Access::Read);
-  /// This tensor if it is contiguous, or else a copy on the GPU that is.
+  /// This tensor if it is contiguous and has no signs, or else a copy on the GPU that is.
   Tensor contiguous(const Tensor& tensor);
   /// The `extern "C" __global__` function of that name. The first time, it compiles `source()`,
   /// which may define more kernels: those of one `program` share it.

@@ -60,3 +60,16 @@ def case_a_row_of_a_large_tensor():
 def case_items_of_each_width():
     dtypes = [torch.bool, torch.int8, torch.bfloat16, torch.float32, torch.int64]
     return [float(numbered(5, dtype=dtype)[unknown(3)].item()) for dtype in dtypes]
+
+
+def case_complex_parts_with_signs():
+    z = torch.complex(numbered(2, 3), numbered(2, 3) + 1)
+    parts = [z.conj()]
+    for i in range(unknown(2)):
+        parts.append((z * i).flip(0))
+    return torch.cat(parts, 1), torch.stack([part.imag for part in parts])
+
+
+def case_a_prefix_that_grows_within_one_trip_of_a_team():
+    x = numbered(40)
+    return [(x[: i + 1].softmax(0) * x[: i + 1]).sum() for i in range(unknown(6))]
