@@ -231,7 +231,7 @@ KernelSource HoleWriter::finish(const std::string& name, const std::string& skel
   const std::string steps = printer_.index(steps_);
   printer_.line(fmt::format("{}({}({}), {});", skeleton, index_type(steps_ + 1), steps, holes));
   if (!known_le(blocks_, kMostBlocks)) printer_.close();
-  KernelSource source = printer_.finish(name, threads, min(blocks_, kMostBlocks));
+  KernelSource source = printer_.finish(name, threads, min(blocks_, kMostBlocks), 1);
   source.dynamic_shared_bytes = shared_bytes;
   return source;
 }

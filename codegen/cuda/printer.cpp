@@ -191,16 +191,19 @@ void Printer::choose(std::span<const Expr> guards) {
   for (std::size_t i = 0; i < guards.size(); ++i) define(guards[i], names[i]);
 }
 
-KernelSource Printer::finish(const std::string& name, int threads, const Sym& blocks) const {
+KernelSource Printer::finish(const std::string& name, int threads, const Sym& blocks,
+                             int resident_blocks) const {
   BRAZE_ASSERT(is_identifier(name) && scopes_.size() == 1);
   std::vector<std::string> parameters;
   for (const KernelParameter& parameter : parameters_) {
     parameters.push_back(fmt::format("{} p{}", type_of(parameter), parameters.size()));
   }
   if (has_checks_) parameters.emplace_back("i64* fault, i64 first_check");
+  std::string bounds = std::to_string(threads);
+  if (resident_blocks > 0) bounds += fmt::format(", {}", resident_blocks);
   return {
       .text = fmt::format("extern \"C\" __global__ void __launch_bounds__({}) {}({}) {{\n{}\n}}\n",
-                          threads, name, fmt::join(parameters, ", "), fmt::join(lines_, "\n")),
+                          bounds, name, fmt::join(parameters, ", "), fmt::join(lines_, "\n")),
       .threads = threads,
       .blocks = blocks,
       .has_checks = has_checks_};

@@ -81,9 +81,10 @@ class Printer {
   /// Adds what another printer of the same kernel wrote, which must get a block to itself.
   void append(const Printer& other);
 
-  /// The whole function, with its signature and `__launch_bounds__`.
-  [[nodiscard]] KernelSource finish(const std::string& name, int threads,
-                                    const ir::Sym& blocks) const;
+  /// The whole function, with its signature and `__launch_bounds__`. Told how many blocks a
+  /// multiprocessor must hold, ptxas does not spill registers for the sake of more.
+  [[nodiscard]] KernelSource finish(const std::string& name, int threads, const ir::Sym& blocks,
+                                    int resident_blocks = 0) const;
 
  private:
   struct Scope {

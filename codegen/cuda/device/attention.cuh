@@ -94,6 +94,7 @@ __device__ __forceinline__ void tiled_attention(Step steps, const LoadQuery& loa
     };
     Sum of_rows[kRows];
   };
+  __builtin_assume(threadIdx.x < kThreads);
   Shared& shared = shared_as<Shared, kBytes>();
   Operands& tiles = shared.operands;
 
@@ -104,12 +105,17 @@ __device__ __forceinline__ void tiled_attention(Step steps, const LoadQuery& loa
   Prefetch<typename Results::Right, kThreads> values;
   OnlineSoftmax<Sum, kRows, Scores::Right::kOuter, kThreads> softmax;
   Results results;
+  const auto fetch = [&](Step step) {
+    if (step >= steps) return;
+    keys.fetch(load_key, step);
+    values.fetch(load_value, step);
+  };
+  fetch(0);
 #pragma unroll 1
-  for (Step step = -1; step < steps; ++step) {
+  for (Step step = 0; step < steps; ++step) {
     // A hidden tile adds nothing, unless a value there makes NaN of its weight of 0.
-    bool matters = step >= 0;
-    if (kMayHide && matters) {
-      matters = false;
+    bool matters = !kMayHide;
+    if (kMayHide) {
       softmax.for_rows([&](int, int row) {
         softmax.for_keys([&](int, int key) { matters |= is_visible(step, row, key); });
       });
@@ -118,15 +124,12 @@ __device__ __forceinline__ void tiled_attention(Step steps, const LoadQuery& loa
         for (const auto part : chunk.at) matters |= !Results::is_finite(part);
       });
     }
-    matters = __syncthreads_or(matters);
+    matters = __syncthreads_or(matters) || !kMayHide;
     if (matters) {
       keys.stage(tiles.keys);
       values.stage(tiles.values);
     }
-    if (step + 1 < steps) {
-      keys.fetch(load_key, step + 1);
-      values.fetch(load_value, step + 1);
-    }
+    fetch(step + 1);
     if (!matters) continue;
     __syncthreads();
 

@@ -91,15 +91,15 @@ struct MmaProduct {
       const int depth = (step * kSlices + (kSlices == 1 ? 0 : slice())) * 16;
       u32 a[kRows / 16][4];
 #pragma unroll
-      for (int i = 0; i < kRows / 16; ++i) read(left, first_row() + 16 * i, depth, a[i]);
+      for (int i = 0; i < kRows / 16; ++i) read<8>(left, first_row() + 16 * i, depth, a[i]);
 #pragma unroll
       for (int j = 0; j < kColumns / 16; ++j) {
         u32 b[4];
-        read(right, first_column() + 16 * j, depth, b);
+        read<16>(right, first_column() + 16 * j, depth, b);
 #pragma unroll
         for (int i = 0; i < kRows / 16; ++i) {
-          Format::add(sums[i][2 * j], a[i], b[0], b[2]);
-          Format::add(sums[i][2 * j + 1], a[i], b[1], b[3]);
+          Format::add(sums[i][2 * j], a[i], b[0], b[1]);
+          Format::add(sums[i][2 * j + 1], a[i], b[2], b[3]);
         }
       }
     }
@@ -128,13 +128,13 @@ struct MmaProduct {
   static __device__ __forceinline__ int first_row() { return warp() / kAcross % kDown * kRows; }
   static __device__ __forceinline__ int first_column() { return warp() % kAcross * kColumns; }
 
-  /// 16 by 16 elements as fragments whose columns run along the depth. The odd ones start 8 later
-  /// in `outer`, and the last two 8 later in `depth`.
-  template <class Tile>
+  /// 16 by 16 elements as fragments whose columns run along the depth. A lane with kOuterBit set
+  /// names the second half of `outer`, which puts the registers in the order that mma wants.
+  template <int kOuterBit, class Tile>
   static __device__ __forceinline__ void read(Tile& tile, int outer, int depth, u32 (&to)[4]) {
     const int line = threadIdx.x % 8;
-    outer += threadIdx.x & 8;
-    depth += (threadIdx.x & 16) / 2;
+    outer += threadIdx.x & kOuterBit ? 8 : 0;
+    depth += threadIdx.x & (24 - kOuterBit) ? 8 : 0;
     if constexpr (Tile::kAlongDepth) {
       load_fragments(to, &tile.at(outer + line, depth));
     } else {

@@ -12,23 +12,30 @@ __device__ __forceinline__ void tiled_product(Step steps, const LoadLeft& load_l
     Operands operands[2];
     Sums<Product, kSlab> sums;
   };
+  __builtin_assume(threadIdx.x < kThreads);
   Shared& shared = shared_as<Shared, kBytes>();
   Prefetch<typename Product::Left, kThreads> left;
   Prefetch<typename Product::Right, kThreads> right;
   Product product;
-#pragma unroll 1
-  for (Step step = -1; step < steps; ++step) {
-    const Step next = step + 1;
-    if (next < steps) {
-      left.fetch(load_left, next);
-      right.fetch(load_right, next);
-    }
-    if (step >= 0) product.add(shared.operands[step & 1].left, shared.operands[step & 1].right);
-    if (next < steps) {
-      left.stage(shared.operands[next & 1].left);
-      right.stage(shared.operands[next & 1].right);
-    }
+  const auto fetch = [&](Step step) {
+    left.fetch(load_left, step);
+    right.fetch(load_right, step);
+  };
+  const auto stage = [&](Step step) {
+    left.stage(shared.operands[step & 1].left);
+    right.stage(shared.operands[step & 1].right);
+  };
+  if (steps > 0) {
+    fetch(0);
+    stage(0);
     __syncthreads();
+#pragma unroll 1
+    for (Step step = 0; step < steps; ++step) {
+      if (step + 1 < steps) fetch(step + 1);
+      product.add(shared.operands[step & 1].left, shared.operands[step & 1].right);
+      if (step + 1 < steps) stage(step + 1);
+      __syncthreads();
+    }
   }
   finish_results<kThreads, kWidth>(product, shared.sums, finish);
 }

@@ -56,7 +56,7 @@ struct Prefetch {
   __device__ __forceinline__ void for_each(const Visit& visit) {
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
-      const u32 number = threadIdx.x % kThreads + i * kThreads;
+      const u32 number = threadIdx.x + i * kThreads;
       u32 line = number / kAcross;
       // Eight threads store at once. Of lines of 64 bytes, those four apart share no bank.
       if (kAcross == 4 && Tile::kLines % 8 == 0) {
