@@ -23,6 +23,10 @@ foreach(file ${case_files})
   braze_emulated_test(cuda_${name}_cases ${python} ${tests}/cuda/compare.py ${file})
 endforeach()
 
+# Only sm_75 multiplies float16 eight deep, and bfloat16 without tensor cores.
+braze_emulated_test(cuda_turing_cases env BRAZE_EMULATOR_ARCH=75 ${python} ${tests}/cuda/compare.py
+                    ${tests}/cuda/cases/attention.py --only tensor_cores)
+
 # Programs with assertions of their own.
 file(GLOB programs CONFIGURE_DEPENDS programs/*_test.py)
 foreach(program ${programs})
