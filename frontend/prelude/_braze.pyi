@@ -16,7 +16,7 @@ type Sizes = Sequence[int]
 # A class may also tell the specialiser about its instances by these attributes:
 #   _is_inert                 a `with` of it needs no handler
 #   _is_constant              its `repr` never changes
-#   _unsupported_as_result    what to call it in the error, if an entry returns it
+#   _unsupported_as_result    its name in the error, if an entry returns it or an operator gets it
 
 # Staging
 
@@ -54,6 +54,13 @@ def construct(function: Callable[..., Any], *arguments: Any) -> Any:
     What it then changes is no run-time state, and its tensors are constants.
     """
 
+def casting() -> str:
+    """What `set_casting` last got on this path."""
+
+def set_casting(blocks: str) -> None:
+    """Unless the text is empty, each call of an operator goes through `torch._support.casting`."""
+
+def runs_on_gpu() -> bool: ...
 def runtime(name: str, *arguments: Any) -> Any:
     """Calls a builtin of the runtime that only reads: now if it can, else at run time."""
 

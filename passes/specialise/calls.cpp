@@ -163,8 +163,25 @@ Abstract run_function(Specialiser& s, const Object& function, Abstracts locals) 
   return run_frame(s, frame, std::move(locals));
 }
 
+Abstract keywords_of(Specialiser& s, const Arguments& arguments) {
+  Abstract named = make_dict(s);
+  for (const auto& [name, value] : arguments.named) set_item(s, named, Value(name), value);
+  return named;
+}
+
+/// The prelude chooses the dtypes of the arguments. The operator's own formula is not cast.
+Abstract call_with_casts(Specialiser& s, Object* function, const Arguments& arguments) {
+  const std::string casting = std::exchange(s.path.casting, {});
+  Abstract result =
+      call(s, module_attribute(s, import_module(s, "torch._support.casting"), "call"),
+           {{Value(casting), function, tuple_of(arguments.positional), keywords_of(s, arguments)}});
+  s.path.casting = casting;
+  return result;
+}
+
 Abstract call_function(Specialiser& s, Object* function, Arguments& arguments) {
   if (function->is_operator) {
+    if (!s.path.casting.empty()) return call_with_casts(s, function, arguments);
     const auto out =
         std::ranges::find(arguments.named, "out",
                           [](const auto& named) -> const std::string& { return named.first; });
@@ -173,8 +190,7 @@ Abstract call_function(Specialiser& s, Object* function, Arguments& arguments) {
       const Abstract target = out->second;
       arguments.named.erase(out);
       if (target.is(Tag::None)) return call(s, function, std::move(arguments));
-      const Abstract named = make_dict(s);
-      for (const auto& [name, value] : arguments.named) set_item(s, named, Value(name), value);
+      const Abstract named = keywords_of(s, arguments);
       return call(s, module_attribute(s, import_module(s, "torch"), "_call_with_out"),
                   {{function, target, tuple_of(std::move(arguments.positional)), named}});
     }

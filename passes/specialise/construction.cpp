@@ -129,6 +129,7 @@ Abstract construct(World& world, const std::function<Abstract(Specialiser&)>& bu
   const std::unique_ptr<Specialiser, decltype(keep_arena)> keeper(&s, keep_arena);
   try {
     Abstract result = build(s);
+    if (!s.path.casting.empty()) unsupported("autocast that outlasts a top level or a constructor");
     compute_lazy_tensors(s, result);
     return result;
   } catch (const Failure& failure) {

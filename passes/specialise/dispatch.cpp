@@ -62,8 +62,13 @@ Abstract dispatch(Specialiser& s, DispatchSite::Kind kind, const std::string& na
   s.prefer_unrolling();
   forbid_handlers(s);
   const bool only_reads = kind == DispatchSite::Kind::Operator;
-  DispatchSite site{kind, computation, {}, only_reads};
-  std::string key = fmt::format("{} {}", static_cast<int>(kind), name);
+  const auto in_context = [computation, casting = s.path.casting](Specialiser& inner,
+                                                                  Abstracts certain) {
+    inner.path.casting = casting;
+    return computation(inner, std::move(certain));
+  };
+  DispatchSite site{kind, in_context, {}, only_reads};
+  std::string key = fmt::format("{}{} {}", static_cast<int>(kind), s.path.casting, name);
   std::vector<ir::Operand> arguments;
   for (const Abstract& value : values) {
     const std::optional<std::string> fixed = fixed_key(s, kind, value);

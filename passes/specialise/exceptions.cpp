@@ -134,9 +134,12 @@ void run_try(Specialiser& s, const source::Node& node) {
   if (is_inert_with(s, node)) return execute(s, node.blocks[0]);
   Handler handler{.frame = s.frames.size() - 1,
                   .catches = node.name.empty() || (node.name == "with" && may_swallow(s, node))};
+  const std::string casting = s.path.casting;
   s.handlers.push_back(&handler);
   execute(s, node.blocks[0]);
   s.handlers.pop_back();
+  // An exception leaves the `autocast` blocks on its way, which are inert.
+  for (Path& raised : handler.raises) raised.casting = casting;
 
   std::vector<Path> ends;
   if (s.path.block != nullptr) ends.push_back(std::move(s.path));

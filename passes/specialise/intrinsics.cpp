@@ -269,6 +269,17 @@ constexpr Intrinsic kIntrinsics[] = {
      [](Specialiser& s, Values a) -> Abstract {
        return Value(s.world.modules.contains(str_argument(s, a[0])));
      }},
+    {"casting", 0, 0, Anything,
+     [](Specialiser& s, Values) -> Abstract { return Value(s.path.casting); }},
+    {"set_casting", 1, 1, KnownFirst,
+     [](Specialiser& s, Values a) {
+       s.path.casting = str_argument(s, a[0]);
+       return none();
+     }},
+    {"runs_on_gpu", 0, 0, Anything,
+     [](Specialiser& s, Values) -> Abstract {
+       return Value(s.world.context.accelerator != nullptr);
+     }},
     {"caller_globals", 0, 0, Anything,
      [](Specialiser& s, Values) -> Abstract { return calling_frame(s).globals; }},
     {"construct", 1, kAny, Anything, call_in_construction},

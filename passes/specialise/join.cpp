@@ -57,7 +57,11 @@ class Joiner {
 
   Path run(const source::LiveSlots* live) try {
     joined_.facts = paths_[0].facts;
-    for (const Path& path : paths_) joined_.facts.intersect(path.facts);
+    joined_.casting = paths_[0].casting;
+    for (const Path& path : paths_) {
+      joined_.facts.intersect(path.facts);
+      if (path.casting != joined_.casting) unsupported("autocast that depends on data");
+    }
     for (std::size_t slot = 0; slot < paths_[0].locals.size(); ++slot) {
       const bool is_live = live == nullptr || (*live)[slot];
       joined_.locals.push_back(

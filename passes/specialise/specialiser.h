@@ -55,6 +55,8 @@ struct Path {
   std::map<Object*, std::shared_ptr<Contents>, ById> changed;
   /// What the slots of state are known to hold.
   std::map<const State*, Abstract> remembered;
+  /// The `autocast` blocks that it is in, as the prelude spells them. Empty outside any.
+  std::string casting;
 };
 
 /// The paths that have left the body of the loop that is being specialised.

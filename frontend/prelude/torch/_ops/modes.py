@@ -31,9 +31,5 @@ def is_grad_enabled() -> bool:
     return False
 
 
-def is_autocast_enabled(device_type: str | None = None) -> bool:
-    return False
-
-
 def compile(model: Any = None, **options: Any) -> Any:
     return (lambda function: function) if model is None else model

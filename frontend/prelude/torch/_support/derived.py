@@ -13,7 +13,7 @@ def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
         write_back(input, function(input, *args, **kwargs))
         return input
 
-    return method
+    return operator(method)  # So that `autocast` leaves it alone.
 
 
 def view_in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:

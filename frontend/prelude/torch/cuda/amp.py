@@ -1,16 +1,19 @@
-"""`torch.cuda.amp`, which PyTorch turns off where CUDA is not available."""
+"""`torch.cuda.amp`, the older spelling of `torch.amp` for one device."""
 
-from contextlib import AbstractContextManager, ContextDecorator
 from typing import Any
 
+from torch import amp, float16
 
-class autocast(AbstractContextManager, ContextDecorator):
-    def __init__(self, enabled: bool = True, dtype: Any = None, cache_enabled: bool = True) -> None:
-        pass
+
+class autocast(amp.autocast):
+    def __init__(
+        self, enabled: bool = True, dtype: Any = float16, cache_enabled: Any = True
+    ) -> None:
+        super().__init__("cuda", dtype, enabled)
 
 
 def custom_fwd(fwd: Any = None, *, cast_inputs: Any = None) -> Any:
-    return custom_fwd if fwd is None else fwd
+    return amp.custom_fwd(fwd, device_type="cuda", cast_inputs=cast_inputs)
 
 
 def custom_bwd[F](bwd: F) -> F:
