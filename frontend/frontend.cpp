@@ -98,6 +98,11 @@ bool Frontend::is_shadowed(const std::string& name) {
        {"torch", "numpy", "builtins", "sys", "math", "itertools", "os", "abc"}) {
     if (name == fixed) return false;
   }
+  // A part of torchvision, such as one model's file, may come without its `__init__.py`.
+  if (name == "torchvision" && !root_.empty() &&
+      type_of(root_ / name) == fs::file_type::directory) {
+    return true;
+  }
   return !root_.empty() && prelude_has(name) &&
          (type_of(root_ / (name + ".py")) == fs::file_type::regular ||
           type_of(root_ / name / "__init__.py") == fs::file_type::regular);

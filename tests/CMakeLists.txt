@@ -34,6 +34,9 @@ add_test(NAME differential_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIS
 set_tests_properties(command_test models_test differential_test
                      PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
 
+add_test(NAME libraries_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/tools/libraries_test.py)
+set_tests_properties(libraries_test PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
+
 # Programs that check the language and the prelude with assertions of their own.
 file(GLOB programs CONFIGURE_DEPENDS prelude/*_test.py language/*_test.py)
 list(FILTER programs EXCLUDE REGEX differential)

@@ -16,7 +16,7 @@ type Sizes = Sequence[int]
 # A class may also tell the specialiser about its instances by these attributes:
 #   _is_inert                 a `with` of it needs no handler
 #   _is_constant              its `repr` never changes
-#   _unsupported_as_result    its name in the error, if an entry returns it or an operator gets it
+#   _stands_for               its name in the error, if an entry returns it or an operator gets it
 
 # Staging
 

@@ -235,7 +235,7 @@ class Packer {
     if (const auto found = copies_.find(object); found != copies_.end()) return found->second;
     Container& container = *s_.world.forms.add_container();
     if (object->is(Kind::Instance)) {
-      if (const auto lack = find_in_class(s_, object->type, "_unsupported_as_result").known();
+      if (const auto lack = find_in_class(s_, object->type, "_stands_for").known();
           lack && !s_.is_nested) {
         unsupported("{} as a result", str(*lack));
       }

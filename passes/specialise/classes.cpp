@@ -109,6 +109,12 @@ std::string type_name(Specialiser& s, const Abstract& value) {
   return value.is_uncertain() ? "object" : class_of(s, value)->name;
 }
 
+void refuse_stand_in(Specialiser& s, const Abstract& value) {
+  if (const auto what = find_in_class(s, class_of(s, value), "_stands_for").known()) {
+    unsupported("this operation on {}", str(*what));
+  }
+}
+
 bool derives_from(const Object* type, const Object* ancestor) {
   return std::ranges::find(type->linearisation, ancestor) != type->linearisation.end();
 }

@@ -11,6 +11,8 @@ Object* builtin_class(Specialiser& s, std::string_view name);
 /// The value is not uncertain.
 Object* class_of(Specialiser& s, const Abstract& value);
 std::string type_name(Specialiser& s, const Abstract& value);
+/// For where a tensor is expected. Throws if the value stands for one that only the prelude knows.
+void refuse_stand_in(Specialiser& s, const Abstract& value);
 bool derives_from(const Object* type, const Object* ancestor);
 /// A bool.
 Abstract is_instance(Specialiser& s, const Abstract& value, Object* type);

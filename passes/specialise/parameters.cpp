@@ -104,6 +104,7 @@ void check_schema(Specialiser& s, const Object& function, Abstracts& values) {
     const bool fits = wants_number ? value.is_number() && (type == "float" || !value.is(Tag::Float))
                                    : type != "Tensor" || value.is(Tag::Tensor);
     if (!fits) {
+      refuse_stand_in(s, value);
       fail("TypeError", "{}(): argument '{}' must be {}, not {}", function.name, parameter.name,
            type, type_name(s, value));
     }

@@ -26,6 +26,7 @@ class Call {
 
   [[nodiscard]] TensorObject& tensor(const Abstract& value) const {
     if (value.tensor() == nullptr) {
+      refuse_stand_in(s, value);
       fail("TypeError", "expected a Tensor, but got '{}'", type_name(s, value));
     }
     return *value.tensor();
@@ -167,6 +168,7 @@ std::span<const Abstract> operands_from(const Call& c, std::size_t first) {
   const auto operands = std::span(c.values).subspan(first);
   for (const Abstract& operand : operands) {
     if (operand.tensor() == nullptr && !operand.is_number() && !operand.is(Tag::Complex)) {
+      refuse_stand_in(c.s, operand);
       fail("TypeError", "expected a Tensor or a number, but got '{}'", type_name(c.s, operand));
     }
   }

@@ -48,6 +48,8 @@ def _require_tensors(name: str, tensors: Sequence[Tensor]) -> None:
         raise RuntimeError(f"{name}: expected a non-empty list of tensors")
     for part in tensors:
         if not is_instance(part, Tensor):
+            if getattr(part, "is_quantized", False):
+                _braze.unsupported(f"{name} of a quantised tensor")
             raise TypeError(f"{name}: expected tensors, but got {type(part).__name__}")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from _braze import unsupported
+from _braze import import_module, unsupported
 
 from torch import Tensor, _support
 from torch.nn import functional as F
@@ -18,6 +18,8 @@ _SHARED = """conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpo
 def __getattr__(name: str) -> Any:
     if name in _SHARED:
         return getattr(F, name)
+    if name in ("_make_per_tensor_quantized_tensor", "_make_per_channel_quantized_tensor"):
+        return getattr(import_module("torch._ops.quantization"), name)
     raise AttributeError(f"module 'torch' has no attribute '{name}'")
 
 
