@@ -45,6 +45,13 @@ bool Run::agrees(const Run& other, std::size_t i) const {
   return blocks_[i] == other.blocks_[i] && std::ranges::equal(bytes_in(*this), bytes_in(other));
 }
 
+bool Run::resembles(const Run& other) const {
+  if (other.size() != size()) return false;
+  std::size_t agreeing = 0;
+  for (std::size_t i = 0; i < size(); ++i) agreeing += agrees(other, i) ? 1 : 0;
+  return 2 * agreeing >= size();
+}
+
 KernelNode Run::node(std::size_t i) {
   pointers_.clear();
   for (std::size_t k = start_of(i); k < ends_[i]; ++k) pointers_.push_back(&arguments_[k]);
@@ -66,6 +73,11 @@ void GraphCache::submit(Run& run, StreamHandle stream) {
   }
   Entry& entry = found->second;
   entry.last_use = ++clock_;
+  if (entry.executable && !run.resembles(entry.held) && !run.resembles(entry.last)) {
+    entry.last = run;
+    return launch_one_by_one(run, stream);
+  }
+  entry.last.clear();
   try {
     entry.executable ? entry.update(run) : entry.build(run);
   } catch (...) {

@@ -23,6 +23,8 @@ class Run {
   [[nodiscard]] const std::vector<const DeviceKernel*>& kernels() const { return kernels_; }
   /// Whether launch `i` has the same grid and arguments in `other`, which has the same kernels.
   [[nodiscard]] bool agrees(const Run& other, std::size_t i) const;
+  /// Whether at least half of them do.
+  [[nodiscard]] bool resembles(const Run& other) const;
   /// Launch `i` as the driver wants it, valid until the next one is asked for.
   [[nodiscard]] KernelNode node(std::size_t i);
 
@@ -38,6 +40,7 @@ class Run {
 
 /// Submits runs. One whose kernels come a second time becomes a CUDA graph, which from then on
 /// costs one call of the driver, and one more for each launch whose arguments have changed.
+/// Where most of them keep changing, the graph would save nothing, and is passed over.
 class GraphCache {
  public:
   /// The GPU's context is current, here and when the cache is cleared or destroyed.
@@ -64,6 +67,7 @@ class GraphCache {
     std::vector<NodeHandle> nodes;
     std::unique_ptr<OpaqueExecutable, DestroyExecutable> executable;
     Run held;  ///< What the executable would run now.
+    Run last;  ///< The last one that came, unless that is `held`.
   };
 
   void make_room();

@@ -86,8 +86,8 @@ class WhatIsLacking(CommandTest):
             def f(x, index, trips: int):
                 for i in range(trips):
                     for _ in range(trips):
-                        x = x[index] + i
-                    x = x + x[0].item()
+                        x.copy_(x[index])
+                    x.add_(i).mul_(x[0].item())
                 return x
         """
         words = ["f32[10]", "i64[10]", "5"]
