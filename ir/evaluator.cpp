@@ -136,8 +136,8 @@ Number read(const void* buffer, std::int64_t at, DType dtype) {
     case DType::BFloat16: return {.real = runtime::bfloat_to_float(element(std::uint16_t{}))};
     case DType::Float32: return {.real = element(float{})};
     case DType::Float64: return {.real = element(double{})};
+    default: BRAZE_BUG("a kernel reads {}", name_of(dtype));
   }
-  return {};
 }
 
 void write(void* buffer, std::int64_t at, DType dtype, Number value) {
@@ -153,6 +153,7 @@ void write(void* buffer, std::int64_t at, DType dtype, Number value) {
     case DType::BFloat16: return set(runtime::float_to_bfloat(static_cast<float>(value.real)));
     case DType::Float32: return set(static_cast<float>(value.real));
     case DType::Float64: return set(value.real);
+    default: BRAZE_BUG("a kernel writes {}", name_of(dtype));
   }
 }
 

@@ -1,6 +1,7 @@
 // Python's complex numbers, and the views that make real memory a complex or a negated tensor.
 
 #include <cmath>
+#include <complex>
 
 #include "runtime/bind.h"
 #include "runtime/complex.h"
@@ -75,6 +76,24 @@ Complex power(const Value& a, const Value& b) {
 
 double magnitude(const Value& z) { return std::hypot(real_of(z), imag_of(z)); }
 
+using Number = std::complex<double>;
+
+/// A function of `cmath`. From a finite argument, an infinite result is an error: a pole, or else
+/// an overflow.
+template <Number (*kFunction)(const Number&), bool kHasPoles = false>
+Complex elementary(const Value& z) {
+  const auto is_finite = [](Number n) {
+    return std::isfinite(n.real()) && std::isfinite(n.imag());
+  };
+  const Number argument(real_of(z), imag_of(z));
+  const Number result = kFunction(argument);
+  if (is_finite(argument) && !is_finite(result)) {
+    if (kHasPoles) fail("ValueError", "math domain error");
+    fail("OverflowError", "math range error");
+  }
+  return {result.real(), result.imag()};
+}
+
 Tensor view(const Tensor& reals, bool is_complex, bool conjugate, bool negative) {
   return viewed_as(reals, is_complex, {conjugate, negative});
 }
@@ -87,6 +106,22 @@ constexpr Builtin kTable[] = {
     builtin<product>("complex.mul", Effect::None),
     builtin<quotient>("complex.div", Effect::None),
     builtin<power>("complex.pow", Effect::Raises),
+    builtin<elementary<std::sqrt>>("cmath.sqrt", Effect::Raises),
+    builtin<elementary<std::exp>>("cmath.exp", Effect::Raises),
+    builtin<elementary<std::log, true>>("cmath.log", Effect::Raises),
+    builtin<elementary<std::log10, true>>("cmath.log10", Effect::Raises),
+    builtin<elementary<std::sin>>("cmath.sin", Effect::Raises),
+    builtin<elementary<std::cos>>("cmath.cos", Effect::Raises),
+    builtin<elementary<std::tan>>("cmath.tan", Effect::Raises),
+    builtin<elementary<std::asin>>("cmath.asin", Effect::Raises),
+    builtin<elementary<std::acos>>("cmath.acos", Effect::Raises),
+    builtin<elementary<std::atan, true>>("cmath.atan", Effect::Raises),
+    builtin<elementary<std::sinh>>("cmath.sinh", Effect::Raises),
+    builtin<elementary<std::cosh>>("cmath.cosh", Effect::Raises),
+    builtin<elementary<std::tanh>>("cmath.tanh", Effect::Raises),
+    builtin<elementary<std::asinh>>("cmath.asinh", Effect::Raises),
+    builtin<elementary<std::acosh>>("cmath.acosh", Effect::Raises),
+    builtin<elementary<std::atanh, true>>("cmath.atanh", Effect::Raises),
     builtin<view>("tensor.viewed_as", Effect::None, kKeeps),
 };
 

@@ -31,6 +31,9 @@ std::int64_t stride_at(const Tensor& x, std::int64_t d) {
   return x.strides()[dimension(d, x.rank())];
 }
 std::int64_t offset_in_storage(const Tensor& x) { return x.offset(); }
+std::int64_t bytes_in(const Value& storage) {
+  return static_cast<std::int64_t>(storage.as_storage()->bytes());
+}
 Tensor copy(const Tensor& x) { return x.copy_as(x.dtype()); }
 
 // Nested lists.
@@ -264,6 +267,7 @@ constexpr Builtin kTable[] = {
     builtin<size_at>("tensor.size", Effect::None),
     builtin<stride_at>("tensor.stride", Effect::None),
     builtin<offset_in_storage>("tensor.offset", Effect::None),
+    builtin<bytes_in>("storage.bytes", Effect::None),
     builtin<copy>("tensor.copy", Effect::Reads),
     builtin<from_list>("tensor.from_list", Effect::Reads),
     builtin<to_list>("tensor.to_list", Effect::Reads),

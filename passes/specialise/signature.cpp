@@ -77,6 +77,10 @@ class Describer {
       case Tag::Bool: signature_.structure.push_back(value.as_int()); break;
       case Tag::Int: number(Role::Int, value.as_int()); break;
       case Tag::Float: number(Role::Float, std::bit_cast<std::int64_t>(value.as_float())); break;
+      case Tag::Complex:
+        add(value.as_complex().real, depth);
+        add(value.as_complex().imag, depth);
+        break;
       case Tag::Str: number(Role::Str, hash(value.as_str())); break;
       case Tag::Tensor: add_tensor(value.as_tensor()); break;
       case Tag::Tuple:
@@ -142,7 +146,14 @@ class Receiver {
       case Tag::Int: return integer("identity", {boxed});
       case Tag::Float:
       case Tag::Str: return scalar(boxed, value);
-      case Tag::Complex: return unbox(s_, boxed, Forms::of(Tag::Complex));
+      case Tag::Complex: {
+        const auto part = [&](const char* builtin, double example) {
+          return scalar(s_.emit(builtin, {boxed}, ir::Type::Boxed), example);
+        };
+        return compute(s_, "complex",
+                       {part("complex.real", value.as_complex().real),
+                        part("complex.imag", value.as_complex().imag)});
+      }
       case Tag::Tensor: return tensor(boxed, value.as_tensor());
       case Tag::Tuple: {
         const Tuple& tuple = value.as_tuple();

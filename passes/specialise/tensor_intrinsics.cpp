@@ -124,6 +124,20 @@ Abstract strided(const Call& c) {
   return alias_of(c.s, c.tensor(0), std::move(layout));
 }
 
+Abstract capacity_of(const Call& c) {
+  const TensorObject& tensor = c.tensor(0);
+  ir::Var* buffer = view_of(c.s, tensor).buffer;
+  Sym bytes;
+  if (buffer->constant) {
+    bytes = static_cast<std::int64_t>(buffer->constant->bytes());
+  } else if (buffer->producer != nullptr && buffer->producer->op != ir::Op::Builtin) {
+    bytes = buffer->layout.numel() * static_cast<std::int64_t>(size_of(buffer->dtype));
+  } else {
+    bytes = c.s.emit("storage.bytes", {buffer}, ir::Type::Int, {0, ir::kMaxSize})->symbol;
+  }
+  return floor_div(bytes, static_cast<std::int64_t>(size_of(tensor.dtype())));
+}
+
 Abstract signs_of(const Call& c) {
   return tuple_of({Value(c.tensor(0).signs.conjugate), Value(c.tensor(0).signs.negative)});
 }
@@ -471,6 +485,7 @@ constexpr Intrinsic kIntrinsics[] = {
     define<offset_of>("offset_of", 1),
     define<dtype_of>("dtype_of", 1),
     define<strided>("strided", 4),
+    define<capacity_of>("capacity_of", 1),
     define<signs_of>("signs_of", 1),
     define<with_signs>("with_signs", 3),
     define<from_parts>("from_parts", 2),

@@ -146,7 +146,8 @@ TEST(Literal, HasPythonsValue) {
 }
 
 TEST(Literal, RejectsAnythingElse) {
-  for (const char* text : {"", "a", "1 + 1", "9223372036854775808", "1j", "[*a]", "1\n2", "..."}) {
+  for (const char* text :
+       {"", "a", "1 + 1", "9223372036854775808", "1j + 1", "[*a]", "1\n2", "..."}) {
     EXPECT_THROW(parse_literal(text), Error) << text;
   }
 }

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from _braze import Number, copy, dtype_of, pointwise, result_type
 
+from torch import _support
 from torch._ops.arithmetic import _operands_in
 from torch._ops.comparison import isinf, isnan, where
 from torch._support.common import (
@@ -167,10 +168,7 @@ def _float_operands(name: str, input: Tensor, other: Tensor) -> list[Tensor]:
 
 @operator(compute="float")
 def hypot(input: Tensor, other: Tensor) -> Tensor:
-    a, b = [x.abs() for x in _float_operands("hypot", input, other)]
-    large, small = a.maximum(b), a.minimum(b)
-    length = where(large == 0, large, large * sqrt(1 + (small / large) ** 2))
-    return where(isinf(a), a, where(isinf(b), b, length))
+    return _support.complex_arithmetic.modulus(*_float_operands("hypot", input, other))
 
 
 @operator(compute="float")

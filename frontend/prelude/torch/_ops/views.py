@@ -38,10 +38,9 @@ def as_strided(
         raise RuntimeError(f"as_strided: got {len(size)} sizes, but {len(stride)} strides")
     offset = offset_of(input) if storage_offset is None else storage_offset
     require_sizes("as_strided", [*size, *stride, offset])
-    # Only what lies before the input's last element is known to be in its storage.
-    end = _end_of(sizes_of(input), strides_of(input), offset_of(input))
-    if _end_of(size, stride, offset) > end:
-        _braze.unsupported("as_strided past the last element of its input")
+    end, capacity = _end_of(size, stride, offset), _braze.capacity_of(input)
+    if end > capacity:
+        raise RuntimeError(f"as_strided: the view needs {end} elements of a storage of {capacity}")
     return strided(input, size, stride, offset)
 
 
