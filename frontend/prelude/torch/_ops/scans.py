@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from _braze import Number, dtype_of, from_parts, int_max, iota, pointwise, routine, sizes_of, static
+from _braze import dtype_of, from_parts, int_max, iota, pointwise, routine, sizes_of, static
 
 from torch._ops.indexing import _picked
 from torch._ops.joining import cat
@@ -120,7 +120,7 @@ def diff(
     return input
 
 
-def _trapezoids(y: Tensor, x: Tensor | None, dx: Number, dim: int) -> Tensor:
+def _trapezoids(y: Tensor, x: Tensor | None, dx: float, dim: int) -> Tensor:
     earlier, later = _neighbours(y, dim)
     if x is None:
         return (earlier + later) * (dx / 2)
@@ -133,13 +133,13 @@ def _trapezoids(y: Tensor, x: Tensor | None, dx: Number, dim: int) -> Tensor:
 
 
 @operator
-def trapezoid(y: Tensor, x: Tensor | None = None, *, dx: Number = 1, dim: int = -1) -> Tensor:
+def trapezoid(y: Tensor, x: Tensor | None = None, *, dx: float = 1, dim: int = -1) -> Tensor:
     return _trapezoids(y, x, dx, dim).sum(dim)
 
 
 @operator
 def cumulative_trapezoid(
-    y: Tensor, x: Tensor | None = None, *, dx: Number = 1, dim: int = -1
+    y: Tensor, x: Tensor | None = None, *, dx: float = 1, dim: int = -1
 ) -> Tensor:
     return cumsum(_trapezoids(y, x, dx, dim), dim)
 
