@@ -120,7 +120,7 @@ bool covers_once(const Access& access, const Var* buffer) {
 }
 
 /// Whether a reduction would run once for each element, with the threads still busy.
-bool suits_reduction(const Node& node, const Access& access) {
+bool suits_reduction(const Node& node, const Access& access, const Target& target) {
   const Group& group = access.plan->group;
   if (access.is_guarded || group.epilogue || is_ordered(*group.root.node)) return false;
   const std::span<const Axis> loops = loops_around(access);
@@ -132,7 +132,9 @@ bool suits_reduction(const Node& node, const Access& access) {
   const double points = points_of(group.axes);
   double work = std::max(points, count_of(node.view(0).sizes));
   if (is_product(node.op)) work = std::max(work, count_of(node.view(1).sizes));
-  return tasks >= kEnoughTasks || work <= kSerialWork || tasks >= std::max(results, points);
+  if (tasks >= std::max(results, points)) return true;
+  if (target.is_gpu()) return fills_gpu(std::max(1.0, tasks / results_per_block(node)), work);
+  return tasks >= kEnoughTasks || work <= kSerialWork;
 }
 
 /// How many elements the accesses compute. Passes over a row share all but their reductions.
@@ -376,6 +378,9 @@ class Planner {
           !may_also_store(node, plan.group)) {
         return false;
       }
+      // On a GPU, all that lies within the loops around a store goes to one block.
+      const double blocks = points_of(loops_around(*stored));
+      if (facts_.target.is_gpu() && !fills_gpu(blocks, points_of(plan.group.axes))) return false;
     }
     if (!may_sink(node, accesses) || !fits(node, accesses) || !charge_waste(node, accesses)) {
       return false;
@@ -440,7 +445,7 @@ class Planner {
       // A GPU reads a factor again for each tile, so it takes only what makes that less to read.
       if (access.scope->is_factor && facts_.target.is_gpu())
         return !is_constant && is_repetition(node);
-      if (is_reduction(node.op)) return suits_reduction(node, access);
+      if (is_reduction(node.op)) return suits_reduction(node, access, facts_.target);
       if (node.op == Op::Map && !may_fault(node)) return true;
       return !plan.group.epilogue || (is_constant && guards_operands(node));
     });

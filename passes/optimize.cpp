@@ -25,7 +25,7 @@ void optimize(ir::Graph& graph, Environment& environment) {
   // split along its outermost dimension in memory.
   choose_layouts(graph, effects(), environment.target);
   if (environment.target.is_gpu()) split_products(graph);
-  split_reductions(graph);
+  split_reductions(graph, environment.target);
   split_concatenations(graph);
   isolate_writes(graph, effects());
 

@@ -31,7 +31,7 @@ void expand_composites(ir::Graph& graph);
 
 /// Gives a long reduction with few results a first stage with enough of them to share among
 /// threads. The stages depend on the sizes alone, so the result does not depend on the threads.
-void split_reductions(ir::Graph& graph);
+void split_reductions(ir::Graph& graph, const ir::Target& target);
 
 /// Turns a concatenation of very many parts into a tree, so that no kernel grows with them.
 void split_concatenations(ir::Graph& graph);

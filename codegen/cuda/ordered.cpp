@@ -135,7 +135,7 @@ class OrderedWriter {
       printer_.line(fmt::format("{} = {};", element, printer_.value(update.value)));
       printer_.close();
     } else {
-      sweep_rows(printer_, {}, {}, stores, "");
+      sweep_rows(printer_, {}, stores, "");
     }
     printer_.close();
     return printer_.finish(name_, threads, ceil_div(count_of(apart), threads));

@@ -8,13 +8,9 @@ namespace {
 
 using namespace ir;
 
-Axes::const_iterator end_of_rows(const Kernel& kernel, const Schedule& schedule) {
-  return kernel.axes.begin() + static_cast<std::ptrdiff_t>(schedule.row_axes);
-}
-
 /// Gives each team its rows, in vectors of at most `most_width`, and sweeps them.
 void write_rows(Printer& printer, const Kernel& kernel, const Schedule& schedule, int most_width) {
-  const Space rows({kernel.axes.begin(), end_of_rows(kernel, schedule)}, kernel.stores);
+  const Space rows(schedule.rows, kernel.stores);
   const int width = rows.fitting_width(most_width, printer);
   const int steps = schedule.rows_per_team / width;
   const int per_block = schedule.teams() * steps;
@@ -43,16 +39,14 @@ void write_rows(Printer& printer, const Kernel& kernel, const Schedule& schedule
     const Stores copies = rows.at(kernel.stores, printer.new_index(count, row), width);
     stores.insert(stores.end(), copies.begin(), copies.end());
   }
-  sweep_rows(printer, schedule, {end_of_rows(kernel, schedule), kernel.axes.end()}, stores,
-             is_active);
+  sweep_rows(printer, schedule, stores, is_active);
 }
 
 }  // namespace
 
 KernelSource generate_rows(const Kernel& kernel, const std::string& name) {
   Schedule schedule = choose_schedule(kernel);
-  const Sym blocks = ceil_div(count_of({kernel.axes.begin(), end_of_rows(kernel, schedule)}),
-                              schedule.teams() * schedule.rows_per_team);
+  const Sym blocks = ceil_div(count_of(schedule.rows), schedule.teams() * schedule.rows_per_team);
   Printer wide(kernel);
   if (blocks == 0) return wide.finish(name, schedule.threads, blocks);
   if (schedule.width > 1 || schedule.rows_per_team > 1) wide.allow_assumptions();

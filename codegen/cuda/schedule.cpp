@@ -19,6 +19,8 @@ constexpr std::int64_t kWorthVectors = 1 << 13;
 constexpr int kPointsPerThread = 16;
 /// Bounds unrolled code, in the units of `cost_of`.
 constexpr int kMostCode = 3072;
+/// Code that surely fits the 64 registers of the largest block.
+constexpr int kLightCode = 64;
 
 std::int64_t points_in(std::span<const Axis> axes) {
   return likely(count_of({axes.begin(), axes.end()}));
@@ -42,11 +44,13 @@ class Chooser {
   }
 
   Schedule run() {
-    schedule_.row_axes = count_row_axes();
-    row_axes_ = {axes_.begin(), axes_.begin() + std::ptrdiff_t(schedule_.row_axes)};
-    std::erase_if(row_axes_, [](const Axis& axis) { return axis.extent == 1; });
-    rows_ = points_in(row_axes_);
+    const auto middle = axes_.begin() + static_cast<std::ptrdiff_t>(count_row_axes());
+    schedule_.rows = {axes_.begin(), middle};
+    schedule_.within = {middle, axes_.end()};
+    std::erase_if(schedule_.rows, [](const Axis& axis) { return axis.extent == 1; });
+    rows_ = points_in(schedule_.rows);
     const Sweep sweep = longest_sweep();
+    if (!sweep.writes) order_rows(sweep);
     if (is_best_along(sweep)) {
       share_along(sweep);
     } else {
@@ -58,6 +62,19 @@ class Chooser {
 
  private:
   std::size_t depth_of(const Expr& part) { return ir::depth_of(free_.of(part), axes_); }
+
+  /// The points of the longest loop nest that lies within the outermost `depth` axes.
+  std::int64_t work_within(std::size_t depth) {
+    std::int64_t work = points_in(std::span(axes_).subspan(depth));
+    for (const Expr& reduction : reductions_) {
+      const std::size_t own = depth_of(reduction);
+      if (own < depth) continue;
+      Axes loops = reduction->axes;
+      for (std::size_t i = depth; i < own; ++i) loops.push_back(axes_[i]);
+      work = std::max(work, points_in(loops));
+    }
+    return work;
+  }
 
   /// Rows end where a store or a reduction stands, so that neither is repeated, unless repeating a
   /// short reduction puts idle threads to work.
@@ -73,17 +90,16 @@ class Chooser {
       for (const Expr& reduction : reductions_) {
         if (depth_of(reduction) <= depth) repeated += points_in(reduction->axes);
       }
-      const bool is_short = repeated <= std::max(kNegligible, points_in(axes.subspan(depth + 1)));
+      const bool is_short = repeated <= std::max(kNegligible, work_within(depth + 1));
       const bool is_idle = points_in(axes.first(depth)) * kBlock < kEnoughThreads &&
-                           points_in(axes.subspan(depth)) > kLargestBlock * 4;
+                           work_within(depth) > kLargestBlock * 4;
       if (repeated != 0 && !(is_short && is_idle)) return depth;
     }
     return most;
   }
 
   Sweep longest_sweep() {
-    Sweep longest{
-        {axes_.begin() + std::ptrdiff_t(schedule_.row_axes), axes_.end()}, kernel_.stores, true};
+    Sweep longest{schedule_.within, kernel_.stores, true};
     for (const Expr& reduction : reductions_) {
       if (points_in(reduction->axes) <= points_in(longest.axes)) continue;
       longest = {in_memory_order(reduction), {{.value = reduction->operands[0]}}, false};
@@ -91,10 +107,25 @@ class Chooser {
     return longest;
   }
 
+  /// A reduction reads more than it writes, so its rows follow what it reads through memory.
+  void order_rows(const Sweep& sweep) {
+    Axes& rows = schedule_.rows;
+    for (const Access& load : accesses_of(sweep.stores, false)) {
+      const auto stride = [&](const Axis& axis) {
+        return std::abs(estimate(load.offset.coefficient_of(axis.index).value_or(0)));
+      };
+      const auto moves = [&](const Axis& axis) { return stride(axis) != 0; };
+      if (std::ranges::all_of(rows, moves) && std::ranges::any_of(sweep.axes, moves)) {
+        std::ranges::stable_sort(rows, std::greater(), stride);
+        return;
+      }
+    }
+  }
+
   /// Whether memory is contiguous along the sweep, rather than from one row to the next.
   bool is_best_along(const Sweep& sweep) const {
     if (points_in(sweep.axes) == 1) return false;
-    if (row_axes_.empty()) return true;
+    if (schedule_.rows.empty()) return true;
     const Axis run = Space(sweep.axes, sweep.stores).innermost();
     const bool is_window = likely(run.extent) < std::min<std::int64_t>(8, points_in(sweep.axes));
     int along = 0;
@@ -102,9 +133,9 @@ class Chooser {
     for (const Access& access : accesses_of(sweep.stores, sweep.writes)) {
       const auto is_used = [&](const Axis& axis) { return access.offset.uses(axis.index); };
       if (std::ranges::none_of(sweep.axes, is_used)) continue;
-      if (access.is_contiguous_along(row_axes_.back().index)) {
+      if (access.is_contiguous_along(schedule_.rows.back().index)) {
         ++across;
-      } else if (access.is_contiguous_along(run.index) && is_used(row_axes_.back())) {
+      } else if (access.is_contiguous_along(run.index) && is_used(schedule_.rows.back())) {
         ++along;
       }
     }
@@ -136,15 +167,15 @@ class Chooser {
            team < kRoomyBlock) {
       team *= 2;
     }
-    const bool outgrows_registers = length > 2 * kPointsPerThread * kRoomyBlock;
-    if (outgrows_registers && rows_ * team < kEnoughThreads && cost_ < 64) team = kLargestBlock;
+    // The fewer rows are under way at once, the likelier each stays in the cache between passes.
+    if (length > 2 * kPointsPerThread * kRoomyBlock && cost_ < kLightCode) team = kLargestBlock;
     schedule_.threads = std::max({team, kWarpSize, power_of_two_for(rows_ * team, kBlock / 2)});
-    if (!count_of(row_axes_).is_constant()) schedule_.threads = std::max(team, kBlock / 2);
+    if (!count_of(schedule_.rows).is_constant()) schedule_.threads = std::max(team, kBlock / 2);
   }
 
   void share_across(const Sweep& sweep) {
     constexpr int kLeastPerThread = 8;
-    const Sym count = count_of(row_axes_);
+    const Sym count = count_of(schedule_.rows);
     const int side_by_side = power_of_two_for(rows_, kWarpSize);
     schedule_.is_across = true;
     int& team = schedule_.team;
@@ -155,13 +186,13 @@ class Chooser {
     schedule_.threads =
         std::max({team * side_by_side, kWarpSize, power_of_two_for(rows_ * team, kBlock)});
     if (!count.is_constant()) schedule_.threads = std::max(schedule_.threads, kBlock);
-    if (row_axes_.empty()) return;
+    if (schedule_.rows.empty()) return;
 
-    const int width = width_along(row_axes_.back().index, {axes_, kernel_.stores, true});
+    const int width = width_along(schedule_.rows.back().index, {axes_, kernel_.stores, true});
     const bool is_map = reductions_.empty() && points_in(sweep.axes) == 1;
     const bool is_large =
         is_map ? rows_ >= kWorthVectors || !count.is_constant() : rows_ * team >= kEnoughThreads;
-    if (is_large && (team == 1 || exact_div(row_axes_.back().extent, width))) {
+    if (is_large && (team == 1 || exact_div(schedule_.rows.back().extent, width))) {
       schedule_.rows_per_team = width;
     }
   }
@@ -184,7 +215,6 @@ class Chooser {
   FreeIndices free_;
   std::vector<Expr> reductions_;
   int cost_ = 1;  ///< Of the code for one point.
-  Axes row_axes_;
   std::int64_t rows_ = 1;
   Schedule schedule_;
 };

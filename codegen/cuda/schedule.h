@@ -15,7 +15,8 @@ constexpr std::int64_t kEnoughThreads = 1 << 17;
 struct Schedule {
   [[nodiscard]] int teams() const { return threads / team; }
 
-  std::size_t row_axes = 0;
+  ir::Axes rows;    ///< In the order that suits memory.
+  ir::Axes within;  ///< The other axes.
   int threads = kWarpSize;
   int team = 1;
   /// Neighbouring threads work on neighbouring rows, as those are what is contiguous in memory.

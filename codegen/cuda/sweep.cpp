@@ -78,7 +78,23 @@ class Sweeper {
     if (!task.condition.empty()) printer_.close();
   }
 
-  /// The reductions in `stores` that have no value yet, inner ones first.
+  /// Whether `part` belongs to the loops that are open.
+  bool is_ready(const Expr& part) {
+    return std::ranges::all_of(free_.of(part),
+                               [&](const Sym& index) { return printer_.is_bound(index); });
+  }
+
+  /// NVRTC cannot move a load out of a loop that stores.
+  void hoist(const Stores& stores) {
+    std::vector<Expr> ready;
+    for_each_certain_part(roots_of(stores), [&](const Expr& part) {
+      if (is_ready(part)) ready.push_back(part);
+      return !is_ready(part) && part->kind != ExprNode::Kind::Reduce;
+    });
+    printer_.compute(ready);
+  }
+
+  /// The reductions in `stores` that have no value yet.
   std::vector<Expr> reductions_in(const Stores& stores) const {
     std::vector<Expr> reductions;
     for_each_certain_part(roots_of(stores), [&](const Expr& part) {
@@ -86,16 +102,12 @@ class Sweeper {
       if (part->kind == ExprNode::Kind::Reduce) reductions.push_back(part);
       return true;
     });
-    std::ranges::reverse(reductions);
     return reductions;
   }
 
   std::vector<Expr> ready_reductions_in(const Stores& stores) {
     std::vector<Expr> ready = reductions_in(stores);
-    std::erase_if(ready, [&](const Expr& reduction) {
-      return !std::ranges::all_of(free_.of(reduction),
-                                  [&](const Sym& index) { return printer_.is_bound(index); });
-    });
+    std::erase_if(ready, [&](const Expr& reduction) { return !is_ready(reduction); });
     return ready;
   }
 
@@ -176,6 +188,7 @@ class Sweeper {
   void loop(const Team& sharing, const Team& within, const Space& space, int width, Task body) {
     constexpr int kMostLoadsInFlight = 16;
     const Sym count = space.vectors(width);
+    if (known_le(1, count * count_of(body.axes)) && body.condition.empty()) hoist(body.stores);
     const std::string counter = printer_.fresh("n");
     const std::string heading =
         fmt::format("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", index_type(count + sharing.size),
@@ -202,12 +215,12 @@ class Sweeper {
 
 }  // namespace
 
-void sweep_rows(Printer& printer, const Schedule& schedule, const Axes& axes, const Stores& stores,
+void sweep_rows(Printer& printer, const Schedule& schedule, const Stores& stores,
                 const std::string& is_active) {
   const std::string lane = schedule.is_across ? fmt::format("threadIdx.x / {}", schedule.teams())
                                               : fmt::format("threadIdx.x % {}", schedule.team);
   const Team team{schedule.team, printer.new_index(schedule.team, lane)};
-  Sweeper(printer, schedule).run(team, {axes, stores, nullptr, is_active});
+  Sweeper(printer, schedule).run(team, {schedule.within, stores, nullptr, is_active});
 }
 
 }  // namespace braze::codegen::cuda

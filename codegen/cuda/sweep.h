@@ -7,11 +7,11 @@
 namespace braze::codegen::cuda {
 
 /// Writes what a team does for its rows: the reductions in `stores`, and the stores at every point
-/// of `axes`. The indices of the rows have been replaced by ones that `printer` has bound.
+/// within. The indices of the rows have been replaced by ones that `printer` has bound.
 ///
 /// All the threads of a block must come here, for the sake of shuffles and barriers. A team for
 /// which the bool `is_active` is false stores nothing; it may be left empty.
-void sweep_rows(Printer& printer, const Schedule& schedule, const ir::Axes& axes,
-                const Stores& stores, const std::string& is_active);
+void sweep_rows(Printer& printer, const Schedule& schedule, const Stores& stores,
+                const std::string& is_active);
 
 }  // namespace braze::codegen::cuda
