@@ -21,7 +21,6 @@ TEST(FindAttention, HoweverItIsSpelled) {
            "return F.scaled_dot_product_attention(q, k[:, :2], v[:, :2], bias, enable_gqa=True)",
            "return F.scaled_dot_product_attention(q[:, :, :1], k, v).transpose(1, 2).flatten(2)",
            "return F.dropout((q @ k.mT / 4 + bias).softmax(-1), 0.1, False) @ v",
-           "return (30 * (q @ k.mT).tanh()).masked_fill(bias < 0, -1e9).softmax(3) @ v",
            "return (q.flatten(0, 1) @ k.flatten(0, 1)).view(2, 4, 16, 16).softmax(-1) @ v",
            "return (k @ q.mT).softmax(-2).mT @ v",
            "s = q @ k; p = (s - s.amax(-1, True)).exp(); return p / p.sum(-1, True) @ v",
@@ -32,6 +31,7 @@ TEST(FindAttention, HoweverItIsSpelled) {
 
 TEST(FindAttention, AmongOtherWork) {
   for (const char* body : {
+           "return (30 * (q @ k.mT).tanh()).masked_fill(bias < 0, -1e9).softmax(3) @ v",
            "return (q @ k.mT + q @ bias).softmax(-1) @ v",
            "return torch.einsum('bhij,bhjd->bhid', torch.einsum('bhid,bhjd->bhij', q, k)"
            ".softmax(-1), v)",
