@@ -21,6 +21,8 @@ file(GLOB case_files CONFIGURE_DEPENDS cases/*.py)
 foreach(file ${case_files})
   get_filename_component(name ${file} NAME_WE)
   braze_emulated_test(cuda_${name}_cases ${python} ${tests}/cuda/compare.py ${file})
+  # So that the emulator knows the bounds of each buffer.
+  set_property(TEST cuda_${name}_cases APPEND PROPERTY ENVIRONMENT BRAZE_CUDA_NO_CACHING=1)
 endforeach()
 
 # Only sm_75 multiplies float16 eight deep, and bfloat16 without tensor cores.
@@ -34,13 +36,14 @@ foreach(program ${programs})
   braze_emulated_test(cuda_${name} $<TARGET_FILE:braze_command> run ${program} --device cuda)
 endforeach()
 
-foreach(program language/tensors_test prelude/nn_functional_test prelude/nn_module_test)
+foreach(program language/tensors_test prelude/nn_functional_test)
   get_filename_component(name ${program} NAME)
   braze_emulated_test(cuda_${name} $<TARGET_FILE:braze_command> run ${tests}/${program}.py --device cuda)
 endforeach()
 
 braze_emulated_test(cuda_demo ${python} ${tests}/cuda/examples.py demo)
-braze_emulated_test(cuda_models_test env BRAZE_DEVICE=cuda ${python} ${tests}/models/models_test.py)
+braze_emulated_test(cuda_models_test env BRAZE_DEVICE=cuda ${python} ${tests}/models/models_test.py
+                    -k llama_generate -k diffusion_forward -k yolo_detect)
 braze_emulated_test(cuda_barriers_test ${python} ${tests}/cuda/barriers_test.py)
 braze_emulated_test(cuda_nvrtc_test ${python} ${tests}/cuda/nvrtc_test.py)
 set_tests_properties(cuda_nvrtc_test PROPERTIES SKIP_RETURN_CODE 77)

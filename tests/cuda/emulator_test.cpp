@@ -24,6 +24,10 @@ int cuModuleGetFunction(void**, void*, const char*);
 int cuFuncSetAttribute(void*, int, int);
 int cuLaunchKernel(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                    void*, void**, void**);
+int cuGraphCreate(void**, unsigned);
+int cuGraphAddKernelNode_v2(void**, void*, void* const*, std::size_t, const void*);
+int cuGraphInstantiateWithFlags(void**, void*, unsigned long long);
+int cuGraphLaunch(void*, void*);
 int nvrtcCreateProgram(void**, const char*, const char*, int, const void*, const void*);
 int nvrtcCompileProgram(void*, int, const char* const*);
 int nvrtcGetCUBINSize(void*, std::size_t*);
@@ -39,6 +43,13 @@ using testing::HasSubstr;
 constexpr int kSize = 64;
 constexpr int kInvalidValue = 1, kOutOfMemory = 2, kInvalidContext = 201, kIllegalAddress = 700,
               kOutOfResources = 701;
+
+struct KernelNode {
+  void* function;
+  unsigned grid[3] = {1, 1, 1}, block[3], shared_bytes = 0;
+  void** parameters;
+  void* unused[3] = {};
+};
 
 class Emulator : public testing::Test {
  protected:
@@ -227,6 +238,22 @@ TEST_F(Emulator, DoesNothingBeforeASynchronisation) {
   EXPECT_EQ(result, 0);
   cuStreamSynchronize(stream);
   EXPECT_EQ(result, 2);
+}
+
+TEST_F(Emulator, OrdersTheNodesOfAGraphOnlyByItsEdges) {
+  void* arguments[] = {static_cast<void*>(&x)};
+  for (const int edges : {0, 1}) {
+    void *graph = nullptr, *executable = nullptr, *first = nullptr, *second = nullptr;
+    KernelNode node{
+        .function = kernel("x[t] = 1;"), .block = {kSize, 1, 1}, .parameters = arguments};
+    cuGraphCreate(&graph, 0);
+    cuGraphAddKernelNode_v2(&first, graph, nullptr, 0, &node);
+    node.function = kernel("x[t] = 2;");
+    cuGraphAddKernelNode_v2(&second, graph, &first, edges, &node);
+    cuGraphInstantiateWithFlags(&executable, graph, 0);
+    ASSERT_EQ(cuGraphLaunch(executable, stream), 0);
+    EXPECT_THAT(result_of(""), Each(edges ? 2 : 1));
+  }
 }
 
 TEST_F(Emulator, KeepsToTheLimitsOfALaunch) {
