@@ -1,6 +1,7 @@
 // The prelude's way to the primitives.
 #include <algorithm>
 
+#include "passes/specialise/attributes.h"
 #include "passes/specialise/boxing.h"
 #include "passes/specialise/calls.h"
 #include "passes/specialise/classes.h"
@@ -353,19 +354,20 @@ Abstract routine_result(Specialiser& s, const ir::Operand& result, DType dtype,
 }
 
 /// So that no routine has to know about them.
-ir::Operand without_signs(Specialiser& s, const TensorObject& tensor) {
-  if (!tensor.is_complex) return elements_of(s, tensor);
-  if (tensor.signs == Signs{}) return boxed_view(s, tensor);
-  return boxed_view(s, *call_method(s, alias_of(s, tensor, tensor.layout), "clone", {}).tensor());
+Abstract without_signs(Specialiser& s, const Abstract& value) {
+  const TensorObject* tensor = value.tensor();
+  if (tensor == nullptr || tensor->signs == Signs{}) return value;
+  return call(s, get_attribute(s, alias_of(s, *tensor, tensor->layout), "clone"), {});
 }
 
 Abstract routine(const Call& c) {
-  const Abstracts arguments(c.values.begin() + 3, c.values.end());
+  Abstracts arguments(c.values.begin() + 3, c.values.end());
+  for (Abstract& argument : arguments) argument = without_signs(c.s, argument);
   if (c.s.constructing()) return compute(c.s, c.known(0).as_str(), arguments);
   std::vector<ir::Operand> operands;
   operands.reserve(arguments.size());
   for (const Abstract& argument : arguments) {
-    operands.push_back(argument.tensor() != nullptr ? without_signs(c.s, *argument.tensor())
+    operands.push_back(argument.tensor() != nullptr ? boxed_view(c.s, *argument.tensor())
                                                     : snapshot(c.s, argument).operand);
   }
   ir::Var* result = c.s.emit(c.known(0).as_str(), std::move(operands), ir::Type::Boxed);

@@ -1,4 +1,4 @@
-// Fourier transforms of the rows of a tensor. Complex numbers are pairs in a last dimension.
+// Fourier transforms of the rows of a tensor.
 //
 // All are computed in double, in which Eigen's scalar code is no slower than in float.
 
@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "runtime/bind.h"
+#include "runtime/complex.h"
 #include "runtime/fail.h"
 #include "runtime/linalg/batches.h"
 
@@ -122,7 +123,6 @@ enum class Form : std::uint8_t { ComplexToComplex, RealToComplex, ComplexToReal 
 
 struct Request {
   Form form;
-  int rank;  ///< Of the dimensions that count the rows.
   int length;
   std::int64_t outputs;
   bool is_inverse;
@@ -132,17 +132,18 @@ struct Request {
 template <class Real>
 void transform_rows(const Tensor& x, const Real* source, const Request& request, Real* target,
                     std::int64_t first, std::int64_t end) {
-  const auto [form, rank, length, outputs, is_inverse, scale] = request;
+  const auto [form, length, outputs, is_inverse, scale] = request;
+  const int rank = x.rank() - 1;
+  const int parts = form == Form::RealToComplex ? 1 : 2;
   const std::int64_t needed = form == Form::ComplexToReal ? length / 2 + 1 : length;
   const std::int64_t given = std::min(x.sizes()[rank], needed);
-  const std::int64_t step = x.strides()[rank];
-  const std::int64_t to_imaginary = x.strides().back();
+  const std::int64_t step = x.strides()[rank] * parts;
   // Conjugating before and after turns a transform into that of the other direction.
   const double sign = is_inverse == (form == Form::ComplexToReal) ? 1 : -1;
   Plan& plan = plan_for(length);
 
   for (std::int64_t item = first; item < end; ++item) {
-    const Real* row = source + offset_of_item(x, rank, item);
+    const Real* row = source + offset_of_item(x, rank, item) * parts;
     if (form == Form::RealToComplex) {
       for (std::int64_t k = 0; k < given; ++k) plan.samples[k] = row[k * step];
       std::fill(plan.samples.begin() + given, plan.samples.end(), 0);
@@ -150,7 +151,7 @@ void transform_rows(const Tensor& x, const Real* source, const Request& request,
       if (outputs == length) plan.mirror(plan.output);
     } else {
       for (std::int64_t k = 0; k < given; ++k) {
-        plan.input[k] = {row[k * step], sign * row[k * step + to_imaginary]};
+        plan.input[k] = {row[k * step], sign * row[k * step + 1]};
       }
       std::fill(plan.input.begin() + given, plan.input.begin() + needed, 0);
       form == Form::ComplexToReal ? plan.inverse_to_real() : plan.forward();
@@ -171,37 +172,36 @@ void transform_rows(const Tensor& x, const Real* source, const Request& request,
 }
 
 /// Cuts or pads each row to what a signal of `length` needs, and gives the first `outputs` values
-/// of its transform, times `scale`.
-template <Form kForm>
+/// of its transform, times `scale`. With `to_real`, a row is the first half of a real signal's
+/// spectrum.
 Tensor transform(Context& context, const Tensor& x, std::int64_t length, std::int64_t outputs,
-                 bool is_inverse, double scale) {
-  BRAZE_ASSERT(outputs == length || (kForm == Form::RealToComplex && outputs == length / 2 + 1));
-  BRAZE_ASSERT(length > 0 && (x.dtype() == DType::Float32 || x.dtype() == DType::Float64));
+                 bool to_real, bool is_inverse, double scale) {
+  const DType part = part_dtype(x.dtype());
+  const Form form = !is_complex(x.dtype()) ? Form::RealToComplex
+                    : to_real              ? Form::ComplexToReal
+                                           : Form::ComplexToComplex;
+  BRAZE_ASSERT(outputs == length || (form == Form::RealToComplex && outputs == length / 2 + 1));
+  BRAZE_ASSERT(length > 0 && (part == DType::Float32 || part == DType::Float64));
   if (length > kLongest) unsupported("a Fourier transform of {} points", length);
   ++context.launched;
-  const int rank = x.rank() - (kForm == Form::RealToComplex ? 1 : 2);
-  Shape sizes(x.sizes().begin(), x.sizes().begin() + rank);
-  sizes.push_back(outputs);
-  if (kForm != Form::ComplexToReal) sizes.push_back(2);
-  Tensor result = Tensor::empty(x.dtype(), std::move(sizes));
+  Shape sizes = x.sizes();
+  sizes.back() = outputs;
+  Tensor result =
+      Tensor::empty(form == Form::ComplexToReal ? part : complex_dtype(part), std::move(sizes));
 
-  const Request request{kForm, rank, static_cast<int>(length), outputs, is_inverse, scale};
+  const Request request{form, static_cast<int>(length), outputs, is_inverse, scale};
   const double operations = static_cast<double>(length) * std::log2(length + 1);
   const auto run = [&]<class Real>(const Real* source) {
-    share_items(context, count_items(x, rank), operations,
+    share_items(context, count_items(x, x.rank() - 1), operations,
                 [&](std::int64_t first, std::int64_t end) {
                   transform_rows(x, source, request, result.data<Real>(), first, end);
                 });
   };
-  x.dtype() == DType::Float32 ? run(x.data<float>()) : run(x.data<double>());
+  part == DType::Float32 ? run(x.data<float>()) : run(x.data<double>());
   return result;
 }
 
-constexpr Builtin kTable[] = {
-    builtin<transform<Form::ComplexToComplex>>("fourier.complex_to_complex", Effect::Reads),
-    builtin<transform<Form::RealToComplex>>("fourier.real_to_complex", Effect::Reads),
-    builtin<transform<Form::ComplexToReal>>("fourier.complex_to_real", Effect::Reads),
-};
+constexpr Builtin kTable[] = {builtin<transform>("fourier.transform", Effect::Reads)};
 
 }  // namespace
 

@@ -1,5 +1,6 @@
 #include "runtime/linalg/matrices.h"
 
+#include "runtime/complex.h"
 #include "runtime/elements.h"
 #include "runtime/linalg/batches.h"
 
@@ -16,17 +17,17 @@ template <class Scalar>
 void load(const Source& source, int rank, std::int64_t item, Matrix<Scalar>& matrix) {
   const Tensor& x = source.tensor;
   const Shape& strides = x.strides();
-  const auto element = [data = source.data, dtype = x.dtype()](std::int64_t offset) {
-    return load_as<double>(data, dtype, offset);
-  };
+  const DType part = part_dtype(x.dtype());
+  const int parts = is_complex(x.dtype()) ? 2 : 1;
   const std::int64_t start = offset_of_item(x, rank, item);
   matrix.resize(x.sizes()[rank], x.sizes()[rank + 1]);
   for (Index column = 0; column < matrix.cols(); ++column) {
     for (Index row = 0; row < matrix.rows(); ++row) {
       const std::int64_t offset = start + row * strides[rank] + column * strides[rank + 1];
-      matrix(row, column) = element(offset);
+      matrix(row, column) = load_as<double>(source.data, part, offset * parts);
       if constexpr (std::is_same_v<Scalar, ComplexDouble>) {
-        if (x.rank() > rank + 2) matrix(row, column).imag(element(offset + strides.back()));
+        if (parts == 2)
+          matrix(row, column).imag(load_as<double>(source.data, part, 2 * offset + 1));
       }
     }
   }
@@ -38,8 +39,8 @@ Tensor run(Context& context, int rank, std::int64_t size, std::int64_t option,
   const Tensor& first = sources.front().tensor;
   Shape sizes(first.sizes().begin(), first.sizes().begin() + rank);
   sizes.push_back(size);
-  if (std::is_same_v<Scalar, ComplexDouble>) sizes.push_back(2);
-  Tensor result = Tensor::empty(DType::Float64, std::move(sizes));
+  const DType dtype = std::is_same_v<Scalar, double> ? DType::Float64 : DType::Complex128;
+  Tensor result = Tensor::empty(dtype, std::move(sizes));
   if (size == 0) return result;
 
   // Even the least matrix takes some hundred operations' time.
@@ -69,15 +70,15 @@ Tensor for_each_item(Context& context, Rest arguments, Step<double> real,
   const std::int64_t size = arguments[1].as_int();
   const std::int64_t option = arguments[2].as_int();
   std::vector<Source> sources;
-  bool is_complex = false;
+  bool has_complex = false;
   for (const Value& matrices : arguments.subspan(3)) {
     sources.push_back({matrices.as_tensor(), matrices.as_tensor().data()});
-    is_complex |= matrices.as_tensor().rank() > rank + 2;
+    has_complex |= is_complex(matrices.as_tensor().dtype());
   }
   ++context.launched;
-  BRAZE_ASSERT(is_complex || real != nullptr);
-  return is_complex ? run(context, rank, size, option, sources, complex)
-                    : run(context, rank, size, option, sources, real);
+  BRAZE_ASSERT(has_complex || real != nullptr);
+  return has_complex ? run(context, rank, size, option, sources, complex)
+                     : run(context, rank, size, option, sources, real);
 }
 
 Index checked_pivot(double pivot, Index rows) {

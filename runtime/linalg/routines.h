@@ -5,9 +5,9 @@
 /// The routines under `torch.linalg`, for batches of real or complex matrices.
 ///
 /// Each takes the rank of the batch, the number of results for one of its items, an int option,
-/// and then its matrices, of any dtype and strides, with one more dimension if they are complex.
-/// It gives one row of doubles, or of pairs if any matrix is complex, for each item. That holds
-/// all its results in turn, column by column. Pivots count from 1, and `info` is LAPACK's.
+/// and then its matrices, of any dtype and strides. It gives one row for each item: of float64, or
+/// of complex128 if any matrix is complex. That holds all the item's results in turn, column by
+/// column. Pivots count from 1, and `info` is 0 unless the item fails, as in LAPACK.
 namespace braze::runtime::linalg {
 
 /// A -> LU, pivots, info.

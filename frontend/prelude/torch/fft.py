@@ -13,6 +13,7 @@ from torch._support.common import (
     canonical_dims,
     cast,
     compact,
+    complex_type,
     float64,
     floating,
     int_list,
@@ -22,21 +23,20 @@ from torch._support.common import (
     rank_of,
     require_sizes,
 )
-from torch._support.fourier import pairs_of, transformed
+from torch._support.fourier import transformed
 from torch._types import dtype as DType
 
 type Lengths = int | Sizes | None
+type Axis = tuple[int, int | None]  # A dimension to transform, and its length if one is given.
 
 
 def _signal(name: str, input: Tensor) -> Tensor:
-    """Floats, or the pairs of complex numbers."""
     if is_half(dtype_of(input)):
         raise NotImplementedError(f"{name}: unsupported dtype {dtype_of(input)}")
-    return pairs_of(input) if input.is_complex() else floating(input)
+    return floating(input)
 
 
-def _axes(name: str, input: Tensor, s: Lengths, dim: Dims) -> list[tuple[int, int | None]]:
-    """Each dimension to transform, and its length if one is given."""
+def _axes(name: str, input: Tensor, s: Lengths, dim: Dims) -> list[Axis]:
     rank, lengths = rank_of(input), None if s is None else int_list((s,))
     if dim is None and lengths is not None:
         if len(lengths) > rank:
@@ -63,32 +63,26 @@ def _laid_out(x: Tensor, input: Tensor, inner: list[int]) -> Tensor:
             while position > 0 and known(strides[order[position - 1]] < strides[dim]):
                 position -= 1
             order.insert(position, dim)
-    order += [*inner, *range(len(strides), rank_of(x))]
+    order += inner
     return permuted(compact(permuted(x, order)), [order.index(d) for d in range(len(order))])
 
 
-def _along_each(
-    x: Tensor, is_complex: bool, axes: list[Any], inverse: bool, norm: str | None
-) -> Tensor:
-    """The pairs of the whole spectrum."""
-    if not axes and not is_complex:
-        return torch.stack([x, torch.zeros_like(x)], -1)
+def _along_each(x: Tensor, axes: list[Axis], inverse: bool, norm: str | None) -> Tensor:
     for dim, length in axes:
-        form = "complex_to_complex" if is_complex else "real_to_complex"
-        x = transformed(form, x, dim, _length(length, sizes_of(x)[dim]), inverse, norm)
-        is_complex = True
+        x = transformed(x, dim, _length(length, sizes_of(x)[dim]), inverse, norm)
     return x
 
 
 def _to_complex(
-    name: str, input: Tensor, axes: list[Any], inverse: bool, norm: str | None
+    name: str, input: Tensor, axes: list[Axis], inverse: bool, norm: str | None
 ) -> Tensor:
     axes, x = sorted(axes, key=lambda axis: axis[0]), _signal(name, input)
-    x = _along_each(x if axes else x.clone(), input.is_complex(), axes, inverse, norm)
-    return torch.view_as_complex(_laid_out(x, input, [dim for dim, _ in axes]))
+    if not axes:
+        return copy(x, complex_type(dtype_of(x)))
+    return _laid_out(_along_each(x, axes, inverse, norm), input, [dim for dim, _ in axes])
 
 
-def _last_and_others(name: str, axes: list[Any]) -> tuple[Any, list[Any], list[int]]:
+def _last_and_others(name: str, axes: list[Axis]) -> tuple[Axis, list[Axis], list[int]]:
     """The axis that is halved, the others, and the order of all in memory."""
     if not axes:
         raise RuntimeError(f"{name} must transform at least one axis")
@@ -96,24 +90,22 @@ def _last_and_others(name: str, axes: list[Any]) -> tuple[Any, list[Any], list[i
     return axes[-1], others, [dim for dim, _ in (*others, axes[-1])]
 
 
-def _to_half(name: str, input: Tensor, axes: list[Any], inverse: bool, norm: str | None) -> Tensor:
+def _to_half(name: str, input: Tensor, axes: list[Axis], inverse: bool, norm: str | None) -> Tensor:
     if input.is_complex():
         raise TypeError(f"{name} expects a real input tensor, but got {dtype_of(input)}")
     (dim, length), others, order = _last_and_others(name, axes)
     length = _length(length, sizes_of(input)[dim])
-    x = transformed("real_to_complex", _signal(name, input), dim, length, inverse, norm, True)
-    return torch.view_as_complex(
-        _laid_out(_along_each(x, True, others, inverse, norm), input, order)
-    )
+    x = transformed(_signal(name, input), dim, length, inverse, norm, to_half=True)
+    return _laid_out(_along_each(x, others, inverse, norm), input, order)
 
 
 def _from_half(
-    name: str, input: Tensor, axes: list[Any], inverse: bool, norm: str | None
+    name: str, input: Tensor, axes: list[Axis], inverse: bool, norm: str | None
 ) -> Tensor:
     (dim, length), others, order = _last_and_others(name, axes)
-    x = _along_each(_signal(name, input), input.is_complex(), others, inverse, norm)
+    x = _along_each(_signal(name, input), others, inverse, norm)
     length = _length(length, 2 * (sizes_of(input)[dim] - 1))
-    return _laid_out(transformed("complex_to_real", x, dim, length, inverse, norm), input, order)
+    return _laid_out(transformed(x, dim, length, inverse, norm, from_half=True), input, order)
 
 
 def _family(name: str, transform: Callable[..., Tensor], inverse: bool) -> tuple[Any, Any, Any]:

@@ -3,8 +3,8 @@
 from _braze import dtype_of, full, sizes_of, static, strides_of
 
 import torch
-from torch._support.common import Tensor, compact, is_float, is_half, operator, rank_of
-from torch._support.fourier import pairs_of, transformed
+from torch._support.common import Tensor, compact, is_half, is_inexact, operator, rank_of
+from torch._support.fourier import transformed
 from torch.nn.functional import pad
 
 
@@ -51,7 +51,7 @@ def stft(
 ) -> Tensor:
     if rank_of(input) not in (1, 2):
         raise RuntimeError(f"stft: expected 1 or 2 dimensions, but got shape {list(input.shape)}")
-    if not (is_float(dtype_of(input)) or input.is_complex()):
+    if not is_inexact(dtype_of(input)):
         raise NotImplementedError(f"stft: expected floats or complex numbers, not {input.dtype}")
     hop, width = _frame_sizes("stft", n_fft, hop_length, win_length)
     window = _centred_window("stft", window, width, n_fft, input)
@@ -73,12 +73,9 @@ def stft(
     onesided = not is_complex if onesided is None else static(onesided)
     if onesided and is_complex:
         raise RuntimeError("stft: cannot have onesided output if window or input is complex")
-    form, x = (
-        ("complex_to_complex", pairs_of(frames)) if is_complex else ("real_to_complex", frames)
-    )
     norm = "ortho" if static(normalized) else None
-    pairs = transformed(form, x, last, n_fft, False, norm, onesided).transpose(-2, -3)
-    return torch.view_as_complex(pairs) if static(return_complex) in (None, True) else pairs
+    spectra = transformed(frames, last, n_fft, False, norm, to_half=onesided).mT
+    return spectra if static(return_complex) in (None, True) else torch.view_as_real(spectra)
 
 
 def _overlap_add(frames: Tensor, hop: int) -> Tensor:
@@ -120,17 +117,12 @@ def istft(
         raise RuntimeError(f"istft: hop_length={hop} exceeds win_length={width}")
     window = _centred_window("istft", window, width, n_fft, input)
 
-    pairs, last = pairs_of(input).transpose(-2, -3), rank_of(input) - 1
-    norm = "ortho" if static(normalized) else None
-    if static(return_complex):
-        if onesided:
-            raise RuntimeError("istft: cannot have onesided input if the output is complex")
-        frames = transformed("complex_to_complex", pairs, last, n_fft, True, norm)
-        frames = torch.view_as_complex(frames)
-    elif window.is_complex():
+    is_real, norm = not static(return_complex), "ortho" if static(normalized) else None
+    if is_real and window.is_complex():
         raise RuntimeError("istft: a complex window needs return_complex=True")
-    else:
-        frames = transformed("complex_to_real", pairs, last, n_fft, True, norm)
+    if not is_real and onesided:
+        raise RuntimeError("istft: cannot have onesided input if the output is complex")
+    frames = transformed(input.mT, rank_of(input) - 1, n_fft, True, norm, from_half=is_real)
 
     start, total = n_fft // 2 if static(center) else 0, n_fft + hop * (count - 1)
     length = total - 2 * start if length is None else length

@@ -10,19 +10,21 @@ from _braze import Sizes, dtype_of, known, routine, sizes_of, static, strided, s
 import torch
 from torch._support.common import (
     Tensor,
+    broadcast_into,
     broadcast_sizes,
     cast,
+    complex128,
     dense,
     float32,
     float64,
     int32,
     is_half,
+    part_type,
     product,
     rank_of,
     require_same_dtype,
     same_sizes,
 )
-from torch._support.fourier import pairs_of
 from torch.linalg import LinAlgError
 
 
@@ -31,27 +33,19 @@ def computed(name: str, shapes: Sequence[Sizes], option: int, *matrices: Tensor)
     batch, size = [], sum(product(shape) for shape in shapes)
     for x in matrices:
         batch = broadcast_sizes(batch, sizes_of(x)[:-2])
-    pair = [2] if any(x.is_complex() for x in matrices) else []
-    arguments = [pairs_of(x) if x.is_complex() else x.resolve_neg() for x in matrices]
-    arguments = [
-        plain.expand([*batch, *sizes_of(plain)[rank_of(x) - 2 :]])
-        for x, plain in zip(matrices, arguments)
-    ]
-    packed = routine(
-        "linalg." + name, float64, [*batch, size, *pair], len(batch), size, option, *arguments
-    )
-    results, start, step = [], 0, product(pair)
+    kind = complex128 if any(x.is_complex() for x in matrices) else float64
+    matrices = [broadcast_into(name, x, [*batch, *sizes_of(x)[-2:]]) for x in matrices]
+    packed = routine("linalg." + name, kind, [*batch, size], len(batch), size, option, *matrices)
+    results, start = [], 0
     for shape in shapes:
-        inner = [step * product(shape[:dim]) for dim in range(len(shape))]
-        strides = [*strides_of(packed)[: len(batch)], *inner, *[1] * len(pair)]
-        view = strided(packed, [*batch, *shape, *pair], strides, start)
-        results.append(torch.view_as_complex(view) if pair else view)
-        start += step * product(shape)
+        strides = [*strides_of(packed)[:-1], *[product(shape[:dim]) for dim in range(len(shape))]]
+        results.append(strided(packed, [*batch, *shape], strides, start))
+        start += product(shape)
     return results
 
 
 def wide(x: Tensor) -> Tensor:
-    return cast(x, torch.complex128 if x.is_complex() else float64)
+    return cast(x, complex128 if x.is_complex() else float64)
 
 
 def by_columns(x: Tensor, like: Tensor) -> Tensor:
@@ -61,7 +55,7 @@ def by_columns(x: Tensor, like: Tensor) -> Tensor:
 
 def reals(x: Tensor, like: Tensor) -> Tensor:
     """Wide numbers that are real, in the precision of `like`."""
-    return dense(x.real, dtype_of(like.real))
+    return dense(x.real, part_type(dtype_of(like)))
 
 
 def integers(x: Tensor) -> Tensor:

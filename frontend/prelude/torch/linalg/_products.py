@@ -11,9 +11,9 @@ from torch._support.common import (
     Tensor,
     at_least_1d,
     dense,
-    is_float,
     operator,
     rank_of,
+    require_inexact,
     require_same_dtype,
 )
 from torch._support.matrices import identity, largest, square_size, wide
@@ -31,14 +31,9 @@ def diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> T
     return views.diagonal(A, offset, dim1, dim2)
 
 
-def _require_inexact(name: str, x: Tensor) -> None:
-    if not (is_float(dtype_of(x)) or x.is_complex()):
-        raise RuntimeError(f"{name}: expected floats or complex numbers, but got {dtype_of(x)}")
-
-
 @operator(compute="float")
 def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
-    _require_inexact("linalg.vecdot", x)
+    require_inexact("linalg.vecdot", x)
     require_same_dtype("linalg.vecdot", x, y)
     return (x.conj() * y).sum(dim)
 
@@ -102,7 +97,7 @@ def matrix_power(A: Tensor, n: int) -> Tensor:
 def matrix_exp(A: Tensor) -> Tensor:
     """Halves each matrix until its norm is at most 1, and squares its Taylor series as often."""
     n = square_size("linalg.matrix_exp", A)
-    _require_inexact("linalg.matrix_exp", A)
+    require_inexact("linalg.matrix_exp", A)
     norms = largest(wide(A).abs().sum(-2)).unsqueeze(-1)
     halvings = norms.log2().ceil().nan_to_num(0, 0, 0).clamp(min=0)
     X = wide(A) * (-halvings).exp2()

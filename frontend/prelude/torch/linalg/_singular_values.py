@@ -80,7 +80,7 @@ def polar(A: Tensor) -> Any:
 
 
 def _precision(A: Tensor) -> float:
-    return torch.finfo(dtype_of(A.real)).eps
+    return torch.finfo(dtype_of(A)).eps
 
 
 def _significant(S: Tensor, A: Tensor, atol: Tolerance, rtol: Tolerance) -> Tensor:
