@@ -303,7 +303,7 @@ constexpr Intrinsic kIntrinsics[] = {
 
 void define_intrinsics(Specialiser& s, Object* table) {
   for (const std::span<const Intrinsic> group :
-       {std::span<const Intrinsic>(kIntrinsics), tensor_intrinsics()}) {
+       {std::span<const Intrinsic>(kIntrinsics), view_intrinsics(), tensor_intrinsics()}) {
     for (const Intrinsic& intrinsic : group) {
       Object* function = s.allocate(Kind::Intrinsic);
       function->name = intrinsic.name;

@@ -7,6 +7,7 @@ namespace braze::specialise {
 
 void define_intrinsics(Specialiser& s, Object* table);
 
+std::span<const Intrinsic> view_intrinsics();
 std::span<const Intrinsic> tensor_intrinsics();
 
 /// An argument that has to be known now.

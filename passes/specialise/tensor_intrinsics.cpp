@@ -4,179 +4,28 @@
 #include "passes/specialise/attributes.h"
 #include "passes/specialise/boxing.h"
 #include "passes/specialise/calls.h"
-#include "passes/specialise/classes.h"
 #include "passes/specialise/containers.h"
 #include "passes/specialise/exceptions.h"
 #include "passes/specialise/heap.h"
 #include "passes/specialise/intrinsics.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/operations.h"
-#include "passes/specialise/tensors.h"
+#include "passes/specialise/tensor_call.h"
 #include "runtime/builtins.h"
-#include "runtime/complex.h"
 
 namespace braze::specialise {
 namespace {
 
 using ir::View;
 
-/// The arguments of one call, each read as the type that it must have.
-class Call {
- public:
-  Call(Specialiser& s, const Abstracts& values) : s(s), values(values) {}
-
-  [[nodiscard]] TensorObject& tensor(const Abstract& value) const {
-    if (value.tensor() == nullptr) {
-      refuse_stand_in(s, value);
-      fail("TypeError", "expected a Tensor, but got '{}'", type_name(s, value));
-    }
-    return *value.tensor();
-  }
-  [[nodiscard]] TensorObject& tensor(int i) const { return tensor(values[i]); }
-  [[nodiscard]] View view(int i) const { return elements_of(s, tensor(i)); }
-  [[nodiscard]] std::vector<View> views(const Abstracts& tensors) const {
-    std::vector<View> result;
-    result.reserve(tensors.size());
-    for (const Abstract& item : tensors) result.push_back(elements_of(s, tensor(item)));
-    return result;
-  }
-  [[nodiscard]] std::vector<View> views(int i) const {
-    return views(sequence_argument(s, values[i]));
-  }
-  [[nodiscard]] Value known(int i) const { return static_argument(s, values[i]); }
-  [[nodiscard]] int small(int i) const { return static_cast<int>(known(i).as_int()); }
-  [[nodiscard]] ir::Operand number(const Abstract& value) const {
-    if (!value.is_number()) {
-      fail("TypeError", "expected a number, but got '{}'", type_name(s, value));
-    }
-    return operand_of(value);
-  }
-  /// A size, a stride or an offset, which the prelude has checked not to be negative.
-  [[nodiscard]] Sym extent(const Abstract& value) const {
-    const Sym size = to_int(s, value);
-    s.fail_if(compare(s, Operation::Gt,
-                      size.range().low == ir::Interval::kLowest || size.is_constant() ? size : 0,
-                      ir::kMaxSize),
-              [] { fail("RuntimeError", "a tensor of this size does not fit into memory"); });
-    if (size.is_constant() && size.constant() < 0) {
-      fail("RuntimeError", "a size, stride or offset cannot be negative, but is {}",
-           size.constant());
-    }
-    return size.range().low == ir::Interval::kLowest ? min(max(size, 0), ir::kMaxSize) : size;
-  }
-  [[nodiscard]] Syms extents(int i) const {
-    Syms sizes;
-    for (const Abstract& item : sequence_argument(s, values[i])) sizes.push_back(extent(item));
-    return sizes;
-  }
-  /// The sizes of a new tensor.
-  [[nodiscard]] Syms sizes(int i) const {
-    Syms result = extents(i);
-    double elements = 1;
-    for (const Sym& size : result) {
-      elements *= size.is_constant() ? static_cast<double>(size.constant()) : 1;
-    }
-    if (elements > static_cast<double>(ir::kMaxSize)) {
-      fail("RuntimeError", "a tensor of size {} does not fit into memory", to_text(result));
-    }
-    return result;
-  }
-  [[nodiscard]] Shape shape(int i) const {
-    Shape result;
-    for (const Abstract& item : sequence_argument(s, values[i])) {
-      result.push_back(static_argument(s, item).as_int());
-    }
-    return result;
-  }
-  [[nodiscard]] std::vector<View> broadcast(std::vector<View> parts) const {
-    const Syms sizes = broadcast_sizes(s, parts);
-    for (View& part : parts) part = expand_to(s, part, sizes);
-    return parts;
-  }
-  [[nodiscard]] Abstract fresh(const View& result) const { return fresh_tensor(s, result); }
-
-  Specialiser& s;
-  const Abstracts& values;
-};
-
-Abstract tuple_of_ints(const Syms& values) { return tuple_of({values.begin(), values.end()}); }
-
 /// Gives sizes that are equal one spelling, a constant if there is one.
 void unify(Sym& a, Sym& b) { a = b = b.is_constant() ? b : a; }
 
-Abstract sizes_of(const Call& c) { return tuple_of_ints(c.tensor(0).layout.sizes); }
-Abstract strides_of(const Call& c) { return tuple_of_ints(c.tensor(0).layout.strides); }
-Abstract offset_of(const Call& c) { return c.tensor(0).layout.offset; }
-Abstract dtype_of(const Call& c) { return Value(c.tensor(0).dtype()); }
-Abstract known_contiguous(const Call& c) { return Value(c.tensor(0).layout.is_contiguous()); }
-Abstract same_storage(const Call& c) { return Value(c.tensor(0).storage == c.tensor(1).storage); }
 Abstract named_dtype(const Call& c) { return Value(dtype_named(c.known(0).as_str()).value()); }
 Abstract item(const Call& c) { return item_of(c.s, c.tensor(0)); }
 Abstract iota(const Call& c) {
   const Sym size = c.extent(c.values[0]);
   return c.fresh(c.s.builder().iota(size));
-}
-
-Abstract strided(const Call& c) {
-  ir::Layout layout{c.extents(1), c.extents(2), c.extent(c.values[3])};
-  if (layout.sizes.size() != layout.strides.size()) {
-    fail("RuntimeError", "there must be a stride for each size");
-  }
-  return alias_of(c.s, c.tensor(0), std::move(layout));
-}
-
-Abstract capacity_of(const Call& c) {
-  const TensorObject& tensor = c.tensor(0);
-  ir::Var* buffer = view_of(c.s, tensor).buffer;
-  Sym bytes;
-  if (buffer->constant) {
-    bytes = static_cast<std::int64_t>(buffer->constant->bytes());
-  } else if (buffer->producer != nullptr && buffer->producer->op != ir::Op::Builtin) {
-    bytes = buffer->layout.numel() * static_cast<std::int64_t>(size_of(buffer->dtype));
-  } else {
-    bytes = c.s.emit("storage.bytes", {buffer}, ir::Type::Int, {0, ir::kMaxSize})->symbol;
-  }
-  return floor_div(bytes, static_cast<std::int64_t>(size_of(tensor.dtype())));
-}
-
-Abstract signs_of(const Call& c) {
-  return tuple_of({Value(c.tensor(0).signs.conjugate), Value(c.tensor(0).signs.negative)});
-}
-
-Abstract with_signs(const Call& c) {
-  TensorRef view = alias_of(c.s, c.tensor(0), c.tensor(0).layout);
-  view->signs = {c.known(1).as_bool(), c.known(2).as_bool()};
-  return view;
-}
-
-Abstract reinterpret(const Call& c) {
-  const DType dtype = c.known(1).as_dtype();
-  ir::Layout layout{c.extents(2), c.extents(3), c.extent(c.values[4])};
-  if (runtime::part_dtype(dtype) == c.tensor(0).storage->dtype) {
-    TensorRef view = make_view(c.s, c.tensor(0).storage, std::move(layout));
-    view->is_complex = is_complex(dtype);
-    return view;
-  }
-  if (!c.s.constructing()) {
-    // Through the runtime, so that the passes take it for a buffer that may alias the first.
-    return tensor_in(c.s, c.s.emit("identity", {box(c.s, c.values[0]).operand}, ir::Type::Boxed),
-                     dtype, std::move(layout));
-  }
-  const std::shared_ptr<Storage> bytes = to_value(c.s, c.values[0])->as_tensor().storage();
-  const TensorRef whole = view_of_constant(c.s, Tensor(bytes, dtype, {}, {}));
-  return constant_tensor(c.s, constant_of(*alias_of(c.s, *whole, std::move(layout))));
-}
-
-Abstract broadcast(const Call& c) {
-  std::vector<View> views;
-  views.reserve(c.values.size());
-  for (const Abstract& value : c.values) views.push_back({c.tensor(value).layout});
-  views = c.broadcast(std::move(views));
-  Abstracts results;
-  for (std::size_t i = 0; i < views.size(); ++i) {
-    results.emplace_back(alias_of(c.s, c.tensor(c.values[i]), views[i]));
-  }
-  return tuple_of(std::move(results));
 }
 
 std::span<const Abstract> operands_from(const Call& c, std::size_t first) {
@@ -401,31 +250,6 @@ Abstract join_list(const Call& c) {
   return routine_result(c.s, result, parts.options[0].dtype, sizes);
 }
 
-Abstract may_stand_for_view(const Call& c) {
-  return Value(guess_no_write(c.s, c.tensor(0), c.tensor(1)));
-}
-
-Abstract with_class(const Call& c) {
-  TensorRef twin = alias_of(c.s, c.tensor(0), c.tensor(0).layout);
-  Object* type = class_argument(c.s, c.values[1]);
-  twin->type = type == builtin_class(c.s, "Tensor") ? nullptr : type;
-  return twin;
-}
-
-Abstract set_view(const Call& c) {
-  TensorObject& tensor = c.tensor(0);
-  if (!c.s.constructing() &&
-      (tensor.generation != c.s.generation || tensor.born != c.s.path.block->id)) {
-    unsupported(
-        "changing the shape or the storage of a tensor from before a branch, a loop or the call");
-  }
-  tensor.storage = c.tensor(1).storage;
-  tensor.layout = c.tensor(1).layout;
-  tensor.is_complex = c.tensor(1).is_complex;
-  tensor.signs = c.tensor(1).signs;
-  return none();
-}
-
 Abstract adopt(const Call& c) {
   TensorStorage& storage = *c.tensor(0).storage;
   const TensorObject& loaded = c.tensor(1);
@@ -437,12 +261,6 @@ Abstract adopt(const Call& c) {
   storage.constant = loaded.storage->constant;
   storage.buffer = nullptr;
   return none();
-}
-
-template <Abstract (*Function)(const Call&)>
-constexpr Intrinsic define(const char* name, int fewest, int most = 0) {
-  return {name, fewest, std::max(fewest, most), Intrinsic::Takes::KnownTypes,
-          [](Specialiser& s, const Abstracts& values) { return Function({s, values}); }};
 }
 
 bool is_complex_value(const Abstract& value) {
@@ -479,22 +297,8 @@ constexpr Intrinsic define_real(int fewest, int most = 0) {
   return intrinsic;
 }
 
-constexpr int kAny = 1000;
-
 constexpr Intrinsic kIntrinsics[] = {
-    define<sizes_of>("sizes_of", 1),
-    define<strides_of>("strides_of", 1),
-    define<offset_of>("offset_of", 1),
-    define<dtype_of>("dtype_of", 1),
-    define<strided>("strided", 4),
-    define<capacity_of>("capacity_of", 1),
-    define<signs_of>("signs_of", 1),
-    define<with_signs>("with_signs", 3),
     define<from_parts>("from_parts", 2),
-    define<reinterpret>("reinterpret", 5),
-    define<known_contiguous>("known_contiguous", 1),
-    define<broadcast>("broadcast", 0, kAny),
-    define<same_storage>("same_storage", 2),
     define<named_dtype>("dtype_named", 1),
     define<promoted>("result_type", 1, kAny),
     define_real<map, "pointwise">(2, 4),
@@ -517,9 +321,6 @@ constexpr Intrinsic kIntrinsics[] = {
     define<random_key>("random_key", 0),
     define<routine>("routine", 3, kAny),
     define<join_list>("join_list", 3),
-    define<may_stand_for_view>("may_stand_for_view", 2),
-    define<with_class>("with_class", 2),
-    define<set_view>("set_view", 2),
     define_real<adopt, "adopt">(2),
 };
 

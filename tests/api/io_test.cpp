@@ -169,10 +169,10 @@ TEST_F(Files, ABrokenSafetensorsFileIsNamedWithItsFault) {
 
 TEST_F(Files, OtherDTypesAreUnsupported) {
   const auto is_unsupported = fails_with("not supported yet", Error::Kind::Unsupported);
-  for (const char* type : {"'<c8'", "'<u4'", "[('a', '<f4')]"}) {
+  for (const char* type : {"'<c32'", "'<u4'", "[('a', '<f4')]"}) {
     EXPECT_THAT([&] { read_npy(holding(npy(type, "(0,)", ""))); }, is_unsupported);
   }
-  for (const char* dtype : {"C64", "F8_E4M3"}) {
+  for (const char* dtype : {"U16", "F8_E4M3"}) {
     holding(safetensors(R"({"x":)" + entry(dtype, "[0]", "[0,0]") + "}"));
     EXPECT_THAT([&] { read_safetensors(path); }, is_unsupported);
   }

@@ -87,7 +87,6 @@ class Usage(CommandTest):
             archive.writestr("model/version", "3")
         for words in [
             ["compile", program, "f32[batch,4]", "-o", "libf.so"],
-            ["run", program, "c64[2]"],
             ["run", "libf.so"],
             ["run", "model.pt"],
         ]:
@@ -103,6 +102,7 @@ class Arguments(CommandTest):
             ("[1, [2, 3]]", [1, [2, 3]]),
             ("[]", []),
             ("x='a=b.npy'", "a=b.npy"),
+            ("1-2.5j", {"complex": [1.0, -2.5]}),
             ("{'k': None}", {"dict": [["k", None]]}),
         ]:
             with self.subTest(text):
@@ -192,6 +192,20 @@ class Run(CommandTest):
         self.assertEqual(self.result(IDENTITY, "out.safetensors:0"), vector(3))
         self.assertEqual(self.result(IDENTITY, "out.safetensors:1", "--output=a.npy"), vector(1, 2))
         self.assertEqual(self.result(IDENTITY, "a.npy"), vector(1, 2))
+
+    def test_complex_tensors_pass_through_files(self):
+        conjugate = "def f(z): return z.conj()"
+        for name, written, read in [
+            ("c64", "z.safetensors", "z.safetensors:0"),
+            ("c64", "z.npy", "z.npy"),
+            ("c128", "z.npy", "z.npy"),
+        ]:
+            z = self.result(IDENTITY, name + "[2,3]")
+            mirrored = self.result(conjugate, name + "[2,3]", "--output", written)
+            self.assertEqual(mirrored["data"], [[real, -imag] for real, imag in z["data"]])
+            self.assertEqual(self.result(conjugate, read), z)
+        run = ["run", self.program(IDENTITY), "c128[1]", "--output", "z.safetensors"]
+        self.assertIn("no complex128", self.braze(*run, status=1).stderr)
 
     def test_weights_fill_the_module(self):
         save_vectors(self.folder / "weights.safetensors", {"scale": [2, 3]})

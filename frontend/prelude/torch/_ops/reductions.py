@@ -30,6 +30,7 @@ from torch._support.common import (
     product,
     rank_of,
     refuse_bool,
+    refuse_complex,
     require_float,
     require_inexact,
     reshaped,
@@ -111,6 +112,7 @@ def mean(
 def nansum(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
+    refuse_complex("nansum", input)
     return sum(where(isnan(input), False, input), dim, keepdim, dtype=dtype)
 
 
@@ -118,7 +120,7 @@ def nansum(
 def nanmean(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
-    require_inexact("nanmean", input)
+    require_float("nanmean", input)
     return nansum(input, dim, keepdim, dtype=dtype) / sum(~isnan(input), dim, keepdim)
 
 

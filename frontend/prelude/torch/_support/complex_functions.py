@@ -151,10 +151,11 @@ def atanh(a: Tensor, b: Tensor) -> Parts:
     distance, length = modulus(1 - x, b), modulus(a, b)
     near = 0.5 * (modulus(1 + x, b).log() - distance.log())
     real = where(distance < 0.5, near, 0.25 * (4 * x / (distance * distance)).log1p())
-    real = where(is_huge, where(length == inf, 0.0, x / length / length), real)
     imag = 0.5 * (2 * b).atan2((1 - x) * (1 + x) - b * b)
-    is_settled = is_huge & (b.isinf() | ~(a + b).isnan())
-    return where(a == 0, a, _signed(real, a)), where(is_settled, _signed(pi / 2, b), imag)
+    # Far out it is 1 / z, and a quarter turn.
+    p, q = [where(length == inf, 0.0, absolute(part) / length / length) for part in (a, b)]
+    real = where(a == 0, a, _signed(where(is_huge, p, real), a))
+    return real, where(is_huge & ~b.isnan(), _signed(pi / 2 - q, b), imag)
 
 
 def _mirrored(odd: Function) -> Function:

@@ -12,6 +12,7 @@ from torch._support.common import (
     operator,
     rank_of,
     require_float,
+    require_inexact,
     require_same_dtype,
     widened,
 )
@@ -166,7 +167,8 @@ def gelu(input: Tensor, approximate: str = "none") -> Tensor:
 
 @operator
 def silu(input: Tensor, inplace: bool = False) -> Tensor:
-    x = _real("silu", input)
+    require_inexact("silu", input)
+    x = widened(input)
     return _result(input, x / ((-x).exp() + 1), inplace)
 
 

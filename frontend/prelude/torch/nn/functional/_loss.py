@@ -13,6 +13,7 @@ from torch._support.common import (
     operator,
     pi,
     rank_of,
+    refuse_complex,
     require_float,
     require_same_dtype,
     same_sizes,
@@ -174,6 +175,7 @@ def kl_div(
     reduction: str = "mean",
     log_target: bool = False,
 ) -> Tensor:
+    refuse_complex("kl_div", input, target)
     if static(log_target):
         losses = target.exp() * (target - input)
     else:
@@ -237,6 +239,7 @@ def mse_loss(
     weight: Tensor | None = None,
 ) -> Tensor:
     reduction = _reduction_of(size_average, reduce, reduction)
+    refuse_complex("mse_loss", input, target)
     return _weighted_average((input - target).square(), weight, reduction)
 
 
@@ -249,6 +252,7 @@ def smooth_l1_loss(
     reduction: str = "mean",
     beta: float = 1.0,
 ) -> Tensor:
+    refuse_complex("smooth_l1_loss", input, target)
     if beta < 0:
         raise RuntimeError(f"smooth_l1_loss: beta must not be negative, but is {beta}")
     gap = (input - target).abs()
@@ -264,6 +268,7 @@ def huber_loss(
     delta: float = 1.0,
     weight: Tensor | None = None,
 ) -> Tensor:
+    refuse_complex("huber_loss", input, target)
     if delta <= 0:
         raise RuntimeError(f"huber_loss: delta must be positive, but is {delta}")
     gap = (input - target).abs()

@@ -19,7 +19,9 @@ from torch._support.common import (
     operator,
     product,
     rank_of,
+    refuse_complex,
     require_float,
+    require_inexact,
     same_sizes,
     widened,
 )
@@ -49,7 +51,7 @@ def _statistics(x: Tensor, count: int, eps: float) -> tuple[Tensor, Tensor]:
 
 def _require_fit(name: str, input: Tensor, sizes: Sequence[int], *operands: Tensor | None) -> None:
     """Parameters and statistics have these sizes, and the input's dtype or a half's float32."""
-    require_float(name, input)
+    (require_inexact if name == "rms_norm" else require_float)(name, input)
     kind = dtype_of(input)
     for operand in operands:
         if operand is None:
@@ -237,6 +239,7 @@ def local_response_norm(
             f"local_response_norm: expected 3 or more dimensions and a positive size, "
             f"but got {list(input.shape)} and {size}"
         )
+    refuse_complex("local_response_norm", input)
     last = rank_of(input) - 1
     squares = padded(moved(input * input, 1, last), [size // 2], [(size - 1) // 2], 0)
     energy = reduce("sum", windows(squares, [sizes_of(input)[1]], [size], [1], [1]), 1)
