@@ -1,6 +1,6 @@
 // Fourier transforms of the rows of a tensor.
 //
-// All are computed in double, in which Eigen's scalar code is no slower than in float.
+// All are computed in double, and rounded once.
 
 #include <algorithm>
 #include <bit>
@@ -20,8 +20,8 @@ namespace {
 
 using Bin = std::complex<double>;
 
-/// Eigen spends time in proportion to each prime factor of a length. Up to this one, that beats
-/// the two longer transforms of Bluestein's method.
+/// Eigen spends time in proportion to each prime factor of a length. Beyond this one, we take
+/// the two longer transforms of Bluestein's method instead.
 constexpr int kLargestRadix = 23;
 constexpr std::size_t kPlansPerThread = 16;
 /// Eigen counts in ints, up to eight times the length, which Bluestein's method may quadruple.

@@ -1,5 +1,5 @@
 // The singular value decomposition, by the method of Golub and Kahan. Of Eigen's two, one is too
-// slow for large matrices, and the other takes longer to compile than all the rest of this folder.
+// slow for large matrices, and the other is very slow to compile.
 
 #include <Eigen/Jacobi>
 #include <limits>
