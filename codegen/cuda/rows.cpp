@@ -2,6 +2,7 @@
 
 #include "codegen/cuda/skeletons.h"
 #include "codegen/cuda/sweep.h"
+#include "runtime/fail.h"
 
 namespace braze::codegen::cuda {
 namespace {
@@ -13,6 +14,7 @@ void write_rows(Printer& printer, const Kernel& kernel, const Schedule& schedule
   const Space rows(schedule.rows, kernel.stores);
   const int width = rows.fitting_width(most_width, printer);
   const int steps = schedule.rows_per_team / width;
+  BRAZE_ASSERT(steps == 1 || schedule.team == 1);
   const int per_block = schedule.teams() * steps;
   const Sym count = rows.vectors(width);
   const std::string_view type = index_type(count + per_block);
