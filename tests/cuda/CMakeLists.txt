@@ -41,7 +41,7 @@ foreach(program language/tensors_test prelude/nn_functional_test)
   braze_emulated_test(cuda_${name} $<TARGET_FILE:braze_command> run ${tests}/${program}.py --device cuda)
 endforeach()
 
-braze_emulated_test(cuda_demo ${python} ${tests}/cuda/examples.py demo)
+braze_emulated_test(cuda_demo ${python} ${tests}/cuda/example_calls.py demo)
 braze_emulated_test(cuda_models_test env BRAZE_DEVICE=cuda ${python} ${tests}/models/models_test.py
                     -k llama_generate -k diffusion_forward -k yolo_detect)
 braze_emulated_test(cuda_barriers_test ${python} ${tests}/cuda/barriers_test.py)

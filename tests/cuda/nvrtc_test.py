@@ -10,8 +10,7 @@ import sys
 import unittest
 
 from compare import BRAZE
-
-from examples import EXAMPLES
+from example_calls import EXAMPLES
 
 SKIPPED = 77
 
