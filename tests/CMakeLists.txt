@@ -52,5 +52,6 @@ function(braze_oracle_test name script)
 endfunction()
 
 braze_oracle_test(operators_test operators/operators_test.py)
+braze_oracle_test(special_test operators/special_test.py)
 
 add_subdirectory(cuda)

@@ -1,18 +1,24 @@
-"""Special functions that no primitive computes. They work in float64, and round once."""
+"""The special functions that `torch` names itself, but for those that are related to gamma."""
 
-from collections.abc import Callable
+from typing import Any
 
-from _braze import copy, dtype_of
+from _braze import int_max, iota
 
 from torch._ops.comparison import where
-from torch._support.common import Tensor, cast, float64, floating, inf, nan, operator, pi
-
-
-def _in_double(formula: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
-    def function(input: Tensor) -> Tensor:
-        return cast(formula(copy(input, float64)), dtype_of(floating(input)))
-
-    return operator(function)
+from torch._ops.creation import _accept_options
+from torch._support.common import (
+    Tensor,
+    cast,
+    float32,
+    float64,
+    inf,
+    operator,
+    pi,
+    require_float,
+    require_sizes,
+)
+from torch._support.series import in_double, polynomial, running_products
+from torch._types import dtype as DType
 
 
 def _inverse_erf(y: Tensor, tail: Tensor) -> Tensor:
@@ -22,43 +28,45 @@ def _inverse_erf(y: Tensor, tail: Tensor) -> Tensor:
     middle = 2 / (pi * 0.147) + logarithm / 2
     x = ((middle * middle - logarithm / 0.147).sqrt() - middle).relu().sqrt()
     for _ in range(3):
-        step = where(y < 0.5, x.erf() - y, tail - x.erfc()) * (x * x).exp() * (pi**0.5 / 2)
+        growth = (x * x / 2).exp()  # Its square may overflow.
+        step = where(y < 0.5, x.erf() - y, tail - x.erfc()) * growth * growth * (pi**0.5 / 2)
         x = x - step / (1 + x * step)
     return where(tail == 0, inf, x)
 
 
-@_in_double
+@in_double
 def erfinv(y: Tensor) -> Tensor:
     return _inverse_erf(y.abs(), 1 - y.abs()).copysign(y)
 
 
-@_in_double
-def digamma(x: Tensor) -> Tensor:
-    # Reflect into x > 0, step up by ten, and sum the asymptotic series there.
-    z = where(x < 0, 1 - x, x)
-    result = where(x < 0, -pi / (pi * x.frac()).tan(), 0.0) - 1 / z
-    for step in range(1, 10):
-        result = result - 1 / (z + step)
-    z = z + 10
-    w = 1 / (z * z)
-    series = 0.0
-    for coefficient in (1 / 12, -691 / 32760, 1 / 132, -1 / 240, 1 / 252, -1 / 120, 1 / 12):
-        series = (series + coefficient) * w
-    return where((x < 0) & (x == x.floor()), nan, result + z.log() - 0.5 / z - series)
+def _scaled_bessel_i(x: Tensor, order: int) -> Tensor:
+    """exp(-|x|) I(x), of order 0 or 1: by its power series below 18, asymptotically above."""
+    size = x.abs()
+    near = polynomial(x * x / 4, running_products(35, lambda k: 1 / (k * (k + order))))
+    far = polynomial(1 / size, running_products(25, lambda k: ((k - 0.5) ** 2 - order) / (2 * k)))
+    near, far = near * (-size).exp(), far / size.sqrt() / (2 * pi) ** 0.5
+    return where(size < 18, near * x / 2, far.copysign(x)) if order else where(size < 18, near, far)
 
 
-def _scaled_bessel_i0(x: Tensor) -> Tensor:
-    """exp(-|x|) I0(x): by its power series below 18, and by its asymptotic series above."""
-    x = x.abs()
-    quarter_square, inverse = x * x / 4, 1 / (8 * x)
-    near = far = 1.0
-    for k in range(34, 0, -1):
-        near = 1 + near * quarter_square / (k * k)
-    for k in range(20, 0, -1):
-        far = 1 + far * inverse * ((2 * k - 1) ** 2 / k)
-    return where(x < 18, near * (-x).exp(), far / (2 * pi * x).sqrt())
-
-
-@_in_double
+@in_double
 def i0(x: Tensor) -> Tensor:
-    return _scaled_bessel_i0(x) * x.abs().exp()
+    return _scaled_bessel_i(x, 0) * x.abs().exp()
+
+
+@operator
+def kaiser_window(
+    window_length: int,
+    periodic: bool = True,
+    beta: float = 12.0,
+    *,
+    dtype: DType | None = None,
+    **options: Any,
+) -> Tensor:
+    _accept_options("kaiser_window", options)
+    require_sizes("kaiser_window", (window_length,))
+    span = window_length - 1 + int(periodic & (window_length > 1))
+    offsets = cast(2 * iota(window_length) - span, float64) / int_max(span, 1)
+    heights = (1 - offsets * offsets).sqrt() * beta
+    result = cast(i0(heights) / i0(heights.new_full((), beta)), dtype or float32)
+    require_float("kaiser_window", result)
+    return result
