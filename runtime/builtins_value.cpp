@@ -69,9 +69,17 @@ std::int64_t random_key(Context& context) {
   return static_cast<std::int64_t>(mix(mix(context.random_seed) + step));
 }
 
-void random_seed(Context& context, std::int64_t seed) {
+void random_seed(Context& context, std::int64_t seed, OptionalInt draws) {
   context.random_seed = seed;
-  context.random_draws = 0;
+  context.random_draws = draws.value_or(0);
+}
+
+std::int64_t initial_seed(Context& context) {
+  return static_cast<std::int64_t>(context.random_seed);
+}
+
+std::int64_t random_draws(Context& context) {
+  return static_cast<std::int64_t>(context.random_draws);
 }
 
 /// Of a list, a dict or an object. A tensor is known by its view, as for `is`.
@@ -114,6 +122,9 @@ constexpr Builtin kTable[] = {
     builtin<join>("join", Effect::None),
     builtin<print>("print", Effect::Writes),
     builtin<random_key>("random.key", Effect::Writes),
+    // These two must keep their places among the draws.
+    builtin<initial_seed>("random.initial_seed", Effect::Writes),
+    builtin<random_draws>("random.draws", Effect::Writes),
     builtin<random_seed>("random.seed", Effect::Writes),
 };
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from _braze import dtype_named, exports_of, import_module, is_instance, runtime, unsupported
+from _braze import dtype_named, exports_of, import_module, is_instance, unsupported
 
 from torch import _ops, _support
 from torch._tensor import Tensor
@@ -45,10 +45,6 @@ def get_default_dtype() -> dtype:
 
 def get_default_device() -> device:
     return device("cpu")
-
-
-def manual_seed(seed: Any) -> None:
-    runtime("random.seed", seed)
 
 
 def _assert(condition: Any, message: str) -> None:

@@ -9,7 +9,15 @@ from typing import Any
 from _braze import exports_of, get_attribute, home_of, import_module, unsupported
 
 # What these define takes no tensor first, so none of it is a method.
-FUNCTION_TOPICS = ("contraction", "joining", "creation", "modes")
+FUNCTION_TOPICS = (
+    "contraction",
+    "joining",
+    "creation",
+    "modes",
+    "higher_order",
+    "precision",
+    "settings",
+)
 
 
 def function_named(name: str) -> Callable[..., Any] | None:

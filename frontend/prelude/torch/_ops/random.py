@@ -1,5 +1,6 @@
 """Random tensors. Each is a pure function of one fresh key and of its elements' positions."""
 
+import math
 from typing import Any
 
 from _braze import (
@@ -11,14 +12,15 @@ from _braze import (
     is_instance,
     pointwise,
     random_key,
+    select,
     sizes_of,
     store,
-    unsupported,
 )
 
 from torch._ops.creation import _accept_options, _laid_out_like, _sizes_given
 from torch._support.common import (
     Tensor,
+    boolean,
     cast,
     computed_in,
     float32,
@@ -36,14 +38,14 @@ from torch._support.common import (
     reshaped,
 )
 from torch._types import dtype as DType
+from torch._types import iinfo
 
 _SIGNIFICANT_BITS = {"float16": 11, "bfloat16": 8, "float32": 24, "float64": 53}
 
 
 def _random_bits(sizes: Sizes, generator: Any) -> Tensor:
-    if generator is not None:
-        unsupported("a generator of one's own")
-    return pointwise("random_bits", random_key(), reshaped(iota(product(sizes)), sizes))
+    key = random_key() if generator is None else generator._key()
+    return pointwise("random_bits", key, reshaped(iota(product(sizes)), sizes))
 
 
 def _fraction(bits: Tensor, count: int, kind: DType) -> Tensor:
@@ -73,7 +75,10 @@ def _gaussian(sizes: Sizes, kind: DType, generator: Any) -> Tensor:
 def _integers(low: int, high: int, sizes: Sizes, generator: Any) -> Tensor:
     if low >= high:
         raise RuntimeError(f"random integers need low < high, but got {low} and {high}")
-    return pointwise("rem", _random_bits(sizes, generator) & ~(-1 << 63), high - low) + low
+    # A range of more than 63 bits wraps. It takes its two halves with equal chances.
+    bits, is_wide = _random_bits(sizes, generator), high - low < 0
+    count = select(is_wide, (high >> 1) - (low >> 1) - 1, high - low)
+    return pointwise("rem", bits & ~(-1 << 63), count) + low + (bits < 0) * (count * is_wide)
 
 
 # New tensors
@@ -145,6 +150,8 @@ randint_like = _like(randint)
 
 @operator
 def normal(mean: Any = 0.0, std: Any = 1.0, size: Sizes | None = None, **options: Any) -> Tensor:
+    if (std < 0).any() if is_instance(std, Tensor) else std < 0:
+        raise RuntimeError("normal: std must not be negative")
     if size is not None:
         return randn(size, **options) * std + mean
     model = broadcast(*[x for x in (mean, std) if is_instance(x, Tensor)])[0]
@@ -156,9 +163,9 @@ def bernoulli(input: Tensor, p: Any = None, *, generator: Any = None) -> Tensor:
     if p is None:
         require_float("bernoulli", input)
         p = input
-    elif not is_instance(p, Tensor):
-        if (p < 0) | (p > 1):
-            raise RuntimeError(f"bernoulli: p must be in [0, 1], but got {p}")
+    is_valid = (p >= 0) & (p <= 1)
+    if not (is_valid.all() if is_instance(p, Tensor) else is_valid):
+        raise RuntimeError("bernoulli: each probability must be in [0, 1]")
     return copy(_uniform(sizes_of(input), float32, generator) < p, dtype_of(input))
 
 
@@ -219,8 +226,41 @@ def bernoulli_(input: Tensor, p: Any = 0.5, *, generator: Any = None) -> Tensor:
 
 
 @operator
-def random_(input: Tensor, *bounds: int, generator: Any = None) -> Tensor:
-    if not bounds:
-        unsupported("Tensor.random_ without bounds")
-    low, high = bounds if len(bounds) > 1 else (0, bounds[0])
+def cauchy_(input: Tensor, median: float = 0, sigma: float = 1, *, generator: Any = None) -> Tensor:
+    require_float("cauchy_", input)
+    if sigma <= 0:
+        raise RuntimeError(f"cauchy_: sigma must be positive, but got {sigma}")
+    angles = (_uniform(sizes_of(input), float64, generator) - 0.5) * pi
+    return _drawn_into(input, angles.tan() * sigma + median)
+
+
+@operator
+def log_normal_(input: Tensor, mean: float = 1, std: float = 2, *, generator: Any = None) -> Tensor:
+    if std <= 0:
+        raise RuntimeError(f"log_normal_: std must be positive, but got {std}")
+    draws = _gaussian(sizes_of(input), dtype_of(input), generator)
+    return _drawn_into(input, (draws * std + mean).exp())
+
+
+@operator
+def geometric_(input: Tensor, p: float, *, generator: Any = None) -> Tensor:
+    if (p <= 0) | (p >= 1):
+        raise RuntimeError(f"geometric_: p must be in (0, 1), but got {p}")
+    draws = _uniform(sizes_of(input), float64, generator)
+    return _drawn_into(input, ((-draws).log1p() / math.log1p(-p)).floor() + 1)
+
+
+@operator
+def random_(input: Tensor, *bounds: int | None, to: Any = None, generator: Any = None) -> Tensor:
+    bounds = bounds if to is None else (*bounds, to)
+    low, high = bounds if len(bounds) > 1 else (0, bounds[0] if bounds else None)
+    if high is None:
+        high = _past_whole_numbers(dtype_of(input))
     return _drawn_into(input, _integers(low, high, sizes_of(input), generator))
+
+
+def _past_whole_numbers(kind: DType) -> int:
+    """The end of the run of them that the dtype holds exactly, if an int can say it."""
+    if is_float(kind):
+        return (1 << _SIGNIFICANT_BITS[kind._name]) + 1
+    return 2 if kind is boolean else iinfo(kind).max + (kind is not int64)
