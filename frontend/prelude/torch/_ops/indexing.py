@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import _braze
-from _braze import Number, dtype_of, full, iota, is_instance, pointwise, routine, sizes_of, store
+from _braze import Number, dtype_of, full, iota, is_instance, routine, sizes_of, store
 
+from torch import _support
 from torch._support import subscripts
 from torch._support.common import (
     Tensor,
@@ -195,16 +196,13 @@ def _scatter_by(name: str, x: Tensor, dim: int, index: Tensor, source: Operand, 
     if op is None or op == "sum":
         _braze.scatter(x, places, values, False, op == "sum")
         return
-    # No primitive multiplies or compares as it writes, so each element looks for its own values.
+    # No primitive multiplies or compares as it writes.
     if ((index < 0) | (index >= x.size(dim))).any():
         raise IndexError(f"{name}: an index is out of bounds for size {x.size(dim)}")
     for d, size in enumerate(sizes_of(index)):
         x = x if d == dim else sliced(x, d, 0, size)
     x, index, values = [moved(t, dim, rank_of(t) - 1) for t in (x, index, values)]
-    is_own = index.unsqueeze(-2) == iota(x.size(-1)).unsqueeze(1)
-    idle = tensor_of(1, dtype_of(x)) if op == "prod" else x.unsqueeze(-1)
-    combined = _braze.reduce(op, pointwise("where", is_own, values.unsqueeze(-2), idle), 1)
-    store(x, pointwise("mul" if op == "prod" else op, x, combined))
+    store(x, _support.segments.combined_into(x, index, values, "mul" if op == "prod" else op))
 
 
 @operator

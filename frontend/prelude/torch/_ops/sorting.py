@@ -1,5 +1,6 @@
 """Operators that depend on the order of elements: sorts, ranks, searches and distinct values."""
 
+from collections.abc import Callable
 from typing import Any
 
 from _braze import (
@@ -152,25 +153,32 @@ def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
     return _chosen(_ModeResult, input, dim, index.movedim(-1, dim), keepdim)
 
 
-@operator
-def quantile(
-    input: Tensor,
-    q: Tensor | float,
-    dim: int | None = None,
-    keepdim: bool = False,
-    *,
-    interpolation: str = "linear",
-) -> Tensor:
-    require_float("quantile", input)
-    q = tensor_of(q, dtype_of(input))
-    if rank_of(q) > 1 or numel_of(input) == 0 or not ((q >= 0) & (q <= 1)).all():
-        raise RuntimeError("quantile: expected a tensor with elements, and q from 0 to 1")
-    rows = input.flatten() if dim is None else at_least_1d(input).movedim(dim, -1)
-    values, last = sort(rows).values, rows.size(-1) - 1
-    ranks = pointwise("where", values[..., -1:].isnan(), last, at_least_1d(q) * last)
-    result = _value_at(values, ranks, interpolation).movedim(-1, 0)
-    sizes = input.sum(dim, keepdim).shape
-    return reshaped(compact(result), [*sizes_of(q), *sizes])
+def _quantile(skips_nan: bool) -> Callable[..., Tensor]:
+    def quantile(
+        input: Tensor,
+        q: Tensor | float,
+        dim: int | None = None,
+        keepdim: bool = False,
+        *,
+        interpolation: str = "linear",
+    ) -> Tensor:
+        require_float("quantile", input)
+        q = tensor_of(q, dtype_of(input))
+        if rank_of(q) > 1 or numel_of(input) == 0 or not ((q >= 0) & (q <= 1)).all():
+            raise RuntimeError("quantile: expected a tensor with elements, and q from 0 to 1")
+        rows = input.flatten() if dim is None else at_least_1d(input).movedim(dim, -1)
+        values, last = sort(rows).values, rows.size(-1) - 1  # The NaNs come last.
+        if skips_nan:
+            ranks = at_least_1d(q) * (last - values.isnan().sum(-1, True)).clamp(min=0)
+        else:
+            ranks = pointwise("where", values[..., -1:].isnan(), last, at_least_1d(q) * last)
+        result = _value_at(values, ranks, interpolation).movedim(-1, 0)
+        return reshaped(compact(result), [*sizes_of(q), *input.sum(dim, keepdim).shape])
+
+    return operator(quantile)
+
+
+quantile, nanquantile = _quantile(False), _quantile(True)
 
 
 def _value_at(values: Tensor, ranks: Tensor, interpolation: str) -> Tensor:

@@ -108,3 +108,6 @@ def hsplit(input: Tensor, indices_or_sections: Any) -> Parts:
 @operator
 def dsplit(input: Tensor, indices_or_sections: Any) -> Parts:
     return _split_evenly("dsplit", input, indices_or_sections, 2, 3)
+
+
+unsafe_chunk, unsafe_split, unsafe_split_with_sizes = chunk, split, split_with_sizes
