@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from _braze import import_module, unsupported
+from _braze import import_module
 
 from torch import Tensor, _support
 from torch.nn import functional as F
@@ -11,15 +11,47 @@ from torch.nn import functional as F
 # These take the same arguments as their namesakes in torch.nn.functional.
 _SHARED = """conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d bilinear
     rms_norm max_pool1d max_pool2d max_pool3d max_pool1d_with_indices avg_pool1d adaptive_avg_pool1d
-    prelu rrelu selu selu_ celu celu_ threshold threshold_ hardshrink pixel_shuffle pixel_unshuffle
-    channel_shuffle cosine_similarity pairwise_distance pdist""".split()
+    rrelu selu selu_ celu celu_ threshold threshold_ pixel_shuffle pixel_unshuffle
+    channel_shuffle cosine_similarity pairwise_distance pdist rrelu_ conv_tbc
+    native_channel_shuffle""".split()
+
+# The topics of the operators that PyTorch keeps private, but programs call.
+_PRIVATE = {
+    "_make_per_tensor_quantized_tensor": "quantization",
+    "_make_per_channel_quantized_tensor": "quantization",
+    "_standard_gamma": "sampling",
+}
+# The parameters of the losses, whose reduction is a number here. Python's default is 0.
+_LOSSES = {
+    "binary_cross_entropy_with_logits": "input target weight pos_weight reduction",
+    "cosine_embedding_loss": "input1 input2 target margin reduction",
+    "ctc_loss": "log_probs targets input_lengths target_lengths blank reduction zero_infinity",
+    "hinge_embedding_loss": "input target margin reduction",
+    "kl_div": "input target reduction",
+    "margin_ranking_loss": "input1 input2 target margin reduction",
+    "poisson_nll_loss": "input target log_input full eps reduction",
+    "triplet_margin_loss": "anchor positive negative margin p eps swap reduction",
+}
+
+
+def _with_numbered_reduction(
+    loss: Callable[..., Tensor], names: list[str]
+) -> Callable[..., Tensor]:
+    def function(*args: Any, **kwargs: Any) -> Tensor:
+        kwargs.update(zip(names[: len(args)], args, strict=True))
+        kwargs["reduction"] = ("none", "mean", "sum")[kwargs.get("reduction", 0)]
+        return loss(**kwargs)
+
+    return function
 
 
 def __getattr__(name: str) -> Any:
     if name in _SHARED:
         return getattr(F, name)
-    if name in ("_make_per_tensor_quantized_tensor", "_make_per_channel_quantized_tensor"):
-        return getattr(import_module("torch._ops.quantization"), name)
+    if name in _PRIVATE:
+        return getattr(import_module(f"torch._ops.{_PRIVATE[name]}"), name)
+    if name in _LOSSES:
+        return _with_numbered_reduction(getattr(F, name), _LOSSES[name].split())
     raise AttributeError(f"module 'torch' has no attribute '{name}'")
 
 
@@ -31,6 +63,23 @@ def embedding(
     sparse: bool = False,
 ) -> Tensor:
     return F.embedding(indices, weight)
+
+
+def embedding_bag(
+    weight: Tensor,
+    indices: Tensor,
+    offsets: Tensor,
+    scale_grad_by_freq: bool = False,
+    mode: int = 0,
+    sparse: bool = False,
+    per_sample_weights: Tensor | None = None,
+    include_last_offset: bool = False,
+    padding_idx: int | None = None,
+) -> tuple[Tensor, ...]:
+    """The last three results serve only the gradient, and are empty."""
+    options = ("sum", "mean", "max")[mode], sparse, per_sample_weights, include_last_offset
+    bags = F.embedding_bag(indices, weight, offsets, None, 2, False, *options, padding_idx)
+    return bags, *[indices.new_zeros(0) for _ in range(3)]
 
 
 def adaptive_max_pool1d(input: Tensor, output_size: Sequence[int]) -> tuple[Tensor, Tensor]:
@@ -66,6 +115,15 @@ def grid_sampler(
 grid_sampler_2d = grid_sampler_3d = grid_sampler
 
 
+def affine_grid_generator(theta: Tensor, size: Sequence[int], align_corners: bool) -> Tensor:
+    return F.affine_grid(theta, size, align_corners)
+
+
+def native_dropout(input: Tensor, p: float, train: bool | None) -> tuple[Tensor, Tensor]:
+    factors = F.dropout(input.new_ones(input.shape), p, train is None or train)
+    return input * factors, factors != 0
+
+
 def _dropout_like(name: str, inplace: bool = False) -> Callable[..., Tensor]:
     return lambda input, p, train: getattr(F, name)(input, p, train, inplace)
 
@@ -75,6 +133,9 @@ dropout_ = _dropout_like("dropout", inplace=True)
 feature_dropout = _dropout_like("dropout2d")
 alpha_dropout = _dropout_like("alpha_dropout")
 feature_alpha_dropout = _dropout_like("feature_alpha_dropout")
+feature_dropout_ = _dropout_like("dropout2d", inplace=True)
+alpha_dropout_ = _dropout_like("alpha_dropout", inplace=True)
+feature_alpha_dropout_ = _dropout_like("feature_alpha_dropout", inplace=True)
 
 
 # Normalisations
@@ -92,6 +153,32 @@ def batch_norm(
     cudnn_enabled: bool,
 ) -> Tensor:
     return F.batch_norm(input, running_mean, running_var, weight, bias, training, momentum, eps)
+
+
+def native_batch_norm(
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    training: bool,
+    momentum: float,
+    eps: float,
+) -> tuple[Tensor, Tensor, Tensor]:
+    result = F.batch_norm(input, running_mean, running_var, weight, bias, training, momentum, eps)
+    if not training:
+        return result, input.new_zeros(0), input.new_zeros(0)
+    mean, scale = F._normalization._statistics(input.transpose(0, 1), input.dim() - 1, eps)
+    return result, mean.flatten(), scale.flatten()
+
+
+def norm_except_dim(v: Tensor, pow: int = 2, dim: int = 0) -> Tensor:
+    others = [d for d in range(v.dim()) if d != dim % v.dim()]
+    return v.norm(pow) if dim == -1 else v.norm(pow, others, True) if others else v.abs()
+
+
+def _weight_norm(v: Tensor, g: Tensor, dim: int = 0) -> Tensor:
+    return v * (g / norm_except_dim(v, 2, dim))
 
 
 def instance_norm(
@@ -161,7 +248,7 @@ def native_group_norm(
 
 
 def _layers_of(kind: str) -> Callable[..., tuple[Tensor, ...]]:
-    def run(
+    def padded(
         input: Tensor,
         hx: Tensor | Sequence[Tensor],
         params: Sequence[Tensor],
@@ -171,13 +258,19 @@ def _layers_of(kind: str) -> Callable[..., tuple[Tensor, ...]]:
         train: bool,
         bidirectional: bool,
         batch_first: bool,
+        is_present: Tensor | None = None,
     ) -> tuple[Tensor, ...]:
-        if not isinstance(has_biases, bool):
-            unsupported(f"torch.{kind} of a packed sequence")
         state = hx if kind == "lstm" else (hx,)
-        return _support.recurrent.run_layers(
-            kind, input, state, params, num_layers, dropout, train, bidirectional, batch_first
-        )
+        options = num_layers, dropout, train, bidirectional, batch_first, is_present
+        return _support.recurrent.run_layers(kind, input, state, params, *options)
+
+    def run(*args: Any, **kwargs: Any) -> tuple[Tensor, ...]:
+        if len(args) < 4 or isinstance(args[3], bool):
+            return padded(*args, **kwargs)
+        packing = import_module("torch.nn.utils.rnn")
+        x, is_present = packing._unpacked(packing.PackedSequence(*args[:2]))
+        output, *state = padded(x, *args[2:], **kwargs, batch_first=False, is_present=is_present)
+        return output[is_present], *state
 
     return run
 

@@ -58,6 +58,8 @@ def hardtanh(
 ) -> Tensor:
     if min_val > max_val:
         raise ValueError(f"hardtanh: min_val {min_val} is greater than max_val {max_val}")
+    if input.dtype is torch.bool:
+        raise RuntimeError("hardtanh: not defined for bool tensors")
     if not input.is_floating_point():
         min_val, max_val = int(min_val), int(max_val)
     return _result(input, _clamped(input, min_val, max_val), inplace)
@@ -269,6 +271,12 @@ def hardtanh_(input: Tensor, min_val: Number = -1.0, max_val: Number = 1.0) -> T
 
 def threshold_(input: Tensor, threshold: Number, value: Number) -> Tensor:
     return input.masked_fill_(input <= threshold, value)
+
+
+def rrelu_(
+    input: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = False
+) -> Tensor:
+    return rrelu(input, lower, upper, training, True)
 
 
 def leaky_relu_(input: Tensor, negative_slope: float = 0.01) -> Tensor:

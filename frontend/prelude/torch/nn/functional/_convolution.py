@@ -191,3 +191,9 @@ def _transposed_over(count: int) -> Callable[..., Tensor]:
 
 conv1d, conv2d, conv3d = [_convolution_over(count) for count in (1, 2, 3)]
 conv_transpose1d, conv_transpose2d, conv_transpose3d = [_transposed_over(n) for n in (1, 2, 3)]
+
+
+@operator
+def conv_tbc(input: Tensor, weight: Tensor, bias: Tensor, pad: int = 0) -> Tensor:
+    result = conv1d(input.permute(1, 2, 0), weight.permute(2, 1, 0), bias, padding=pad)
+    return result.permute(2, 0, 1).contiguous()

@@ -9,11 +9,9 @@ from _braze import (
     iota,
     is_static,
     known,
-    reduce,
     select,
     sizes_of,
     static,
-    unsupported,
 )
 
 import torch
@@ -26,15 +24,13 @@ from torch._support.common import (
     int64,
     int_list,
     is_sequence,
-    moved,
     number_of,
     operator,
-    rank_of,
     require_float,
     widened,
 )
 from torch._support.spatial import at_positions, laid_out_like, require_samples
-from torch.nn.functional import _adaptive_pooling
+from torch.nn import functional as F
 
 type Size = int | Sequence[int] | None
 type Scale = float | Sequence[float] | None
@@ -43,7 +39,7 @@ type Scale = float | Sequence[float] | None
 type Taps = list[tuple[Tensor, Tensor]]
 
 # How many spatial dimensions each mode that mixes neighbours takes.
-_MIXING_MODES = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
+_MIXING_MODES = {"linear": 1, "bilinear": 2, "bicubic": 2, "lanczos": 2, "trilinear": 3}
 
 # Up to this factor, PyTorch's float32 arithmetic picks exactly `index // factor`.
 _LARGEST_EXACT_FACTOR = 16
@@ -140,37 +136,12 @@ def _mixed(
     return sum(terms[1:], terms[0])
 
 
-def _antialiased(x: Tensor, dim: int, axis: _Axis, is_cubic: bool) -> Tensor:
-    """Filters one dimension with a kernel that widens as the outputs move apart."""
-    if known(axis.count == axis.size):
-        return x
-    width = max(axis.step, 1.0)
-    radius = 2 * width if is_cubic else width
-    centres = along((cast(iota(axis.count), dtype_of(x)) + 0.5) * axis.step, 0, 2)
-    positions = axis.clamped(centres - radius + 0.5) + iota(2 * int(radius) + 3)
-    is_inside = positions < cast(centres + radius + 0.5, int64).clamp_max(axis.size)
-    distance = ((positions - centres + 0.5) / width).abs()
-    if is_cubic:
-        far = _cubic_far(distance.clamp_max(2), -0.5)
-        weights = torch.where(distance < 1, _cubic_near(distance, -0.5), far)
-    else:
-        weights = (1 - distance).relu()
-    weights = torch.where(is_inside, weights, 0)
-    weights = weights / weights.sum(1, keepdim=True)
-    last = rank_of(x) - 1
-    terms = at_positions(moved(x, dim, last), [axis.clamped(positions)]) * weights
-    return moved(reduce("sum", torch.where(is_inside, terms, 0), 1), last, dim)
-
-
-def _mixing(input: Tensor, axes: list[_Axis], is_cubic: bool, antialias: bool) -> Tensor:
-    if dtype_of(input) is torch.uint8:
-        unsupported("interpolate of uint8 in a mode other than nearest")
+def _mixing(input: Tensor, axes: list[_Axis], mode: str, antialias: bool) -> Tensor:
+    if antialias or dtype_of(input) is torch.uint8 and len(axes) == 2:
+        return F._filtering._filtered(input, axes, mode, antialias)
     require_float("interpolate", input)
     x = widened(input)
-    if antialias:
-        x = _antialiased(_antialiased(x, 3, axes[1], is_cubic), 2, axes[0], is_cubic)
-        return dense(x, dtype_of(input))
-    taps_of = _cubic_taps if is_cubic else _linear_taps
+    taps_of = _cubic_taps if mode == "bicubic" else _linear_taps
     taps = [
         [(along(i, dim, len(axes)), along(w, dim, len(axes))) for i, w in taps_of(axis, x.dtype)]
         for dim, axis in enumerate(axes)
@@ -214,12 +185,12 @@ def _require_mode(mode: str, count: int, align_corners: bool | None, antialias: 
     if mode in _MIXING_MODES:
         if _MIXING_MODES[mode] != count:
             raise RuntimeError(f"interpolate: mode '{mode}' does not take {count + 2} dimensions")
-    elif mode == "lanczos":
-        unsupported("interpolate in mode 'lanczos'")
     elif mode not in ("nearest", "nearest-exact", "area"):
         raise ValueError(f"interpolate: unknown mode '{mode}'")
     elif align_corners is not None:
         raise ValueError(f"interpolate: mode '{mode}' does not take align_corners")
+    if mode == "lanczos" and (align_corners or not antialias):
+        raise ValueError("interpolate: mode 'lanczos' needs antialias, and takes no align_corners")
     if antialias and _MIXING_MODES.get(mode) != 2:
         raise ValueError(f"interpolate: mode '{mode}' does not take antialias")
 
@@ -241,12 +212,12 @@ def interpolate(
     _require_mode(mode, len(sizes), align_corners, antialias)
     counts, scales = _targets(sizes, size, scale_factor)
     if mode == "area":
-        return getattr(_adaptive_pooling, f"adaptive_avg_pool{len(sizes)}d")(input, counts)
+        return getattr(F, f"adaptive_avg_pool{len(sizes)}d")(input, counts)
     if static(recompute_scale_factor):
         scales = [None] * len(sizes)
     axes = [_Axis(*axis, static(bool(align_corners))) for axis in zip(sizes, counts, scales)]
     if mode in _MIXING_MODES:
-        return laid_out_like(_mixing(input, axes, mode == "bicubic", antialias), input)
+        return laid_out_like(_mixing(input, axes, mode, antialias), input)
     return laid_out_like(_nearest(input, axes, mode == "nearest-exact"), input)
 
 

@@ -1,5 +1,7 @@
 """Affine maps of the last dimension."""
 
+from typing import Any
+
 from _braze import matmul, pointwise, sizes_of
 
 from torch import Tensor
@@ -45,3 +47,37 @@ def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None
     forms = linear(input1, weight.transpose(1, 2).flatten(0, 1)).unflatten(-1, (outputs, width))
     result = (forms * input2.unsqueeze(-2)).sum(-1)
     return result if bias is None else result + bias
+
+
+@operator
+def grouped_mm(
+    mat_a: Tensor,
+    mat_b: Tensor,
+    *,
+    offs: Tensor | None = None,
+    bias: Tensor | None = None,
+    out_dtype: Any = None,
+) -> Tensor:
+    """`offs` holds the end of each group, in the dimension of a matrix that has no batch."""
+    ranks = rank_of(mat_a), rank_of(mat_b)
+    if not 2 <= min(ranks) <= max(ranks) <= 3 or (offs is None) != (ranks == (3, 3)):
+        raise RuntimeError(
+            "grouped_mm: expected two batches, or else offsets, "
+            f"but got shapes {list(mat_a.shape)} and {list(mat_b.shape)}"
+        )
+    if bias is not None or out_dtype not in (None, mat_a.dtype):
+        raise RuntimeError("grouped_mm: PyTorch takes no bias, and no other dtype for the result")
+    if offs is None:
+        return mat_a.bmm(mat_b)
+    groups = offs.shape if ranks == (2, 2) else ()
+    result, start = mat_a.new_zeros(*groups, mat_a.size(-2), mat_b.size(-1)), 0
+    for group in range(offs.size(0)):
+        end = offs[group].item()
+        if ranks == (2, 3):
+            result[start:end] = mat_a[start:end] @ mat_b[group]
+        elif ranks == (3, 2):
+            result[:, start:end] = mat_a[group] @ mat_b[:, start:end]
+        else:
+            result[group] = mat_a[:, start:end] @ mat_b[start:end]
+        start = end
+    return result

@@ -274,3 +274,23 @@ def huber_loss(
     gap = (input - target).abs()
     losses = torch.where(gap < delta, 0.5 * gap * gap, delta * (gap - 0.5 * delta))
     return _reduced(_weighted("huber_loss", losses, weight), reduction)
+
+
+@operator(compute="float")
+def gaussian_nll_loss(
+    input: Tensor,
+    target: Tensor,
+    var: Tensor | float,
+    full: bool = False,
+    eps: float = 1e-6,
+    reduction: str = "mean",
+) -> Tensor:
+    var = torch.as_tensor(var, dtype=input.dtype)
+    if (var < 0).any():
+        raise ValueError("gaussian_nll_loss: a variance is negative")
+    if rank_of(var) == rank_of(input) - 1:
+        var = var.unsqueeze(-1)
+    var = broadcast_into("gaussian_nll_loss", var, sizes_of(input)).clamp(min=eps)
+    return _reduced(
+        ((var * (2 * pi if full else 1)).log() + (input - target) ** 2 / var) / 2, reduction
+    )

@@ -1,5 +1,7 @@
 """Losses that want right answers to lead wrong ones by a margin."""
 
+from collections.abc import Callable
+
 from _braze import iota, sizes_of, static
 
 import torch
@@ -8,7 +10,7 @@ from torch._support.common import broadcast_into, operator, rank_of, same_sizes
 from torch.nn.functional._activation import logsigmoid
 from torch.nn.functional._distance import pairwise_distance
 from torch.nn.functional._embedding import one_hot
-from torch.nn.functional._loss import _reduced, _weighted
+from torch.nn.functional._loss import _reduced, _reduction_of, _weighted
 
 
 @operator(compute="float")
@@ -138,10 +140,31 @@ def triplet_margin_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> Tensor:
+    return triplet_margin_with_distance_loss(
+        anchor,
+        positive,
+        negative,
+        distance_function=lambda a, b: pairwise_distance(a, b, p, eps),
+        margin=margin,
+        swap=swap,
+        reduction=_reduction_of(size_average, reduce, reduction),
+    )
+
+
+def triplet_margin_with_distance_loss(
+    anchor: Tensor,
+    positive: Tensor,
+    negative: Tensor,
+    *,
+    distance_function: Callable[[Tensor, Tensor], Tensor] | None = None,
+    margin: float = 1.0,
+    swap: bool = False,
+    reduction: str = "mean",
+) -> Tensor:
     if margin <= 0:
         raise ValueError(f"triplet_margin_loss: the margin must be positive, but is {margin}")
-    far = pairwise_distance(anchor, negative, p, eps)
+    distance = pairwise_distance if distance_function is None else distance_function
+    far = distance(anchor, negative)
     if static(swap):
-        far = torch.minimum(far, pairwise_distance(positive, negative, p, eps))
-    losses = (margin + pairwise_distance(anchor, positive, p, eps) - far).relu()
-    return _reduced(losses, reduction, size_average, reduce)
+        far = torch.minimum(far, distance(positive, negative))
+    return _reduced((margin + distance(anchor, positive) - far).relu(), reduction)

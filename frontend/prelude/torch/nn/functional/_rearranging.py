@@ -119,3 +119,6 @@ def fold(
     patches = moved(input.reshape(product(outer), taps, count), 0, 2)
     scatter(result.t(), [places], patches, False, True)
     return dense(result[:, 1:]).view(*outer, *sizes)
+
+
+native_channel_shuffle = channel_shuffle

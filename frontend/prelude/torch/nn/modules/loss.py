@@ -1,5 +1,7 @@
 """Losses as layers."""
 
+from collections.abc import Callable
+
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.functional._loss import _reduction_of
@@ -280,3 +282,33 @@ class CTCLoss(_Loss):
         self, log_probs: Tensor, targets: Tensor, input_lengths: Tensor, target_lengths: Tensor
     ) -> Tensor:
         return self._loss(log_probs, targets, input_lengths, target_lengths)
+
+
+class GaussianNLLLoss(_Loss):
+    _function = "gaussian_nll_loss"
+    _options = ("full", "eps")
+
+    def __init__(self, *, full: bool = False, eps: float = 1e-6, reduction: str = "mean") -> None:
+        super().__init__(reduction=reduction)
+        self.full, self.eps = full, eps
+
+    def forward(self, input: Tensor, target: Tensor, var: Tensor | float) -> Tensor:
+        return self._loss(input, target, var)
+
+
+class TripletMarginWithDistanceLoss(_Loss):
+    _function = "triplet_margin_with_distance_loss"
+    _options = ("distance_function", "margin", "swap")
+
+    def __init__(
+        self,
+        *,
+        distance_function: Callable[[Tensor, Tensor], Tensor] | None = None,
+        margin: float = 1.0,
+        swap: bool = False,
+        reduction: str = "mean",
+    ) -> None:
+        super().__init__(reduction=reduction)
+        self.distance_function, self.margin, self.swap = distance_function, margin, swap
+
+    forward = TripletMarginLoss.forward

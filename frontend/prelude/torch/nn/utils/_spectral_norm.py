@@ -11,9 +11,31 @@ from torch.nn.modules.conv import _ConvTransposeNd
 from torch.nn.modules.module import Module
 
 
-def _refuse_training(module: Module, args: Any) -> None:
+def refuse_training(module: Module, args: Any) -> None:
     if module.training:
         unsupported("spectral_norm in training mode")
+
+
+def output_dim(module: Module, dim: int | None) -> int:
+    return int(isinstance(module, _ConvTransposeNd)) if dim is None else dim
+
+
+def _as_matrix(weight: Tensor, dim: int) -> Tensor:
+    return weight.movedim(dim, 0).reshape(weight.size(dim), -1)
+
+
+def singular_vectors(weight: Tensor, dim: int, eps: float, steps: int) -> tuple[Tensor, Tensor]:
+    """Random unit vectors, after so many steps of the power method."""
+    matrix = _as_matrix(weight, dim)
+    u, v = [F.normalize(torch.randn(n, dtype=weight.dtype), dim=0, eps=eps) for n in matrix.shape]
+    for _ in range(steps):
+        u = F.normalize(matrix @ v, dim=0, eps=eps)
+        v = F.normalize(u @ matrix, dim=0, eps=eps)
+    return u, v
+
+
+def normalized(weight: Tensor, dim: int, u: Tensor, v: Tensor) -> Tensor:
+    return weight / (u @ (_as_matrix(weight, dim) @ v))
 
 
 def spectral_norm[M: Module](
@@ -24,18 +46,15 @@ def spectral_norm[M: Module](
     dim: int | None = None,
 ) -> M:
     """Stores the weight as `NAME_orig`, and its singular vectors as `NAME_u` and `NAME_v`."""
-    weight = getattr(module, name)
-    if dim is None:
-        dim = 1 if isinstance(module, _ConvTransposeNd) else 0
+    weight, dim = getattr(module, name), output_dim(module, dim)
     module.register_parameter(f"{name}_orig", weight)
-    for part, size in ("u", weight.size(dim)), ("v", weight.numel() // weight.size(dim)):
-        vector = F.normalize(torch.randn(size, dtype=weight.dtype), dim=0, eps=eps)
+    for part, vector in zip("uv", singular_vectors(weight, dim, eps, 0)):
         module.register_buffer(f"{name}_{part}", vector)
 
     def compute(owner: Module) -> Tensor:
         original, u, v = [getattr(owner, f"{name}_{part}") for part in ("orig", "u", "v")]
-        return original / (u @ (original.movedim(dim, 0).reshape(u.size(0), -1) @ v))
+        return normalized(original, dim, u, v)
 
     module._derive(name, compute)
-    module.register_forward_pre_hook(_refuse_training)
+    module.register_forward_pre_hook(refuse_training)
     return module
