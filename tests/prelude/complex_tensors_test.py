@@ -62,7 +62,7 @@ class Rotor(nn.Module):
         super().__init__()
         self.register_buffer("turn", torch.tensor([1j, -1j]).conj())
         self.state = torch.ones(2, dtype=torch.cfloat)
-        self.mix = nn.Linear(2, 1).to(torch.cfloat)
+        self.mix = nn.Linear(2, 1, dtype=torch.cdouble).to(torch.cfloat)
         self.first = self.turn[0].item()
 
     def forward(self):
@@ -79,6 +79,20 @@ def test_a_module_holds_them():
     assert rotor.mix(rotor.state).dtype == torch.complex64
 
 
+def test_random_parts_are_independent():
+    torch.manual_seed(0)
+    z = torch.empty(20000, dtype=torch.cfloat)
+    for draws, mean, variance in [
+        (torch.randn_like(z), 0, 1 / 2),
+        (torch.rand_like(z), 1 / 2, 1 / 12),
+        (z.clone().normal_(3, 2), 3, 2),
+        (z.clone().uniform_(-3, 3), 0, 3),
+    ]:
+        parts = torch.view_as_real(draws)
+        assert (parts.mean(0) - mean).abs().max() < 0.06
+        assert (parts.T.cov() / variance - torch.eye(2)).abs().max() < 0.05
+
+
 def test_dtypes():
     assert torch.cdouble.is_complex and not torch.cfloat.is_floating_point
     assert (torch.cfloat.to_real(), torch.double.to_complex()) == (torch.float, torch.cdouble)
@@ -92,4 +106,5 @@ def main():
     test_a_loop_grows_one()
     test_a_dispatch_keeps_signs_and_memory()
     test_a_module_holds_them()
+    test_random_parts_are_independent()
     test_dtypes()

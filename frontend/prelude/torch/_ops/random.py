@@ -27,9 +27,11 @@ from torch._support.common import (
     float64,
     inf,
     int64,
+    is_complex,
     is_float,
     is_sequence,
     operator,
+    part_type,
     pi,
     product,
     rank_of,
@@ -55,6 +57,8 @@ def _fraction(bits: Tensor, count: int, kind: DType) -> Tensor:
 
 def _uniform(sizes: Sizes, kind: DType, generator: Any) -> Tensor:
     """In [0, 1), in the dtype that `kind` is computed in. Rounding it to `kind` is exact."""
+    if is_complex(kind):
+        return _uniform((*sizes, 2), part_type(kind), generator).view_as_complex()
     if not is_float(kind):
         raise RuntimeError(f"random floats need a floating-point dtype, but got {kind}")
     return _fraction(
@@ -64,12 +68,19 @@ def _uniform(sizes: Sizes, kind: DType, generator: Any) -> Tensor:
 
 def _gaussian(sizes: Sizes, kind: DType, generator: Any) -> Tensor:
     """Box and Muller's transform of the two halves of each draw."""
+    if is_complex(kind):
+        return (_gaussian((*sizes, 2), part_type(kind), generator) * 0.5**0.5).view_as_complex()
     if not is_float(kind):
         raise RuntimeError(f"random floats need a floating-point dtype, but got {kind}")
     bits, count = _random_bits(sizes, generator), 32 if kind is float64 else 24
     u = _fraction(bits, count, computed_in(kind))
     v = _fraction(pointwise("shift_right", bits, 32), count, computed_in(kind))
     return pointwise("sqrt", pointwise("log", 1 - u) * -2.0) * pointwise("cos", v * (2 * pi))
+
+
+def _shifted(draws: Tensor, shift: float) -> Tensor:
+    """Both parts of a complex draw move."""
+    return draws + (complex(shift, shift) if is_complex(dtype_of(draws)) else shift)
 
 
 def _integers(low: int, high: int, sizes: Sizes, generator: Any) -> Tensor:
@@ -153,7 +164,7 @@ def normal(mean: Any = 0.0, std: Any = 1.0, size: Sizes | None = None, **options
     if (std < 0).any() if is_instance(std, Tensor) else std < 0:
         raise RuntimeError("normal: std must not be negative")
     if size is not None:
-        return randn(size, **options) * std + mean
+        return _shifted(randn(size, **options) * std, mean)
     model = broadcast(*[x for x in (mean, std) if is_instance(x, Tensor)])[0]
     return randn(sizes_of(model), dtype=dtype_of(model), **options) * std + mean
 
@@ -201,14 +212,16 @@ def _drawn_into(target: Tensor, values: Tensor) -> Tensor:
 def uniform_(input: Tensor, a: float = 0.0, b: float = 1.0, *, generator: Any = None) -> Tensor:
     if a > b:
         raise RuntimeError(f"uniform_: expected from <= to, but got {a} and {b}")
-    return _drawn_into(input, _uniform(sizes_of(input), dtype_of(input), generator) * (b - a) + a)
+    draws = _uniform(sizes_of(input), dtype_of(input), generator)
+    return _drawn_into(input, _shifted(draws * (b - a), a))
 
 
 @operator
 def normal_(input: Tensor, mean: float = 0.0, std: float = 1.0, *, generator: Any = None) -> Tensor:
     if std < 0:
         raise RuntimeError(f"normal_: std must not be negative, but got {std}")
-    return _drawn_into(input, _gaussian(sizes_of(input), dtype_of(input), generator) * std + mean)
+    draws = _gaussian(sizes_of(input), dtype_of(input), generator)
+    return _drawn_into(input, _shifted(draws * std, mean))
 
 
 @operator
