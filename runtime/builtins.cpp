@@ -13,7 +13,7 @@ const Builtin* find_builtin(std::string_view name) {
     for (const auto table :
          {number_builtins(), complex_builtins(), math_builtins(), value_builtins(),
           string_builtins(), container_builtins(), tensor_builtins(), sorting_builtins(),
-          fourier_builtins(), linalg_builtins()}) {
+          detection_builtins(), fourier_builtins(), linalg_builtins()}) {
       for (const Builtin& entry : table) all.emplace(entry.name, &entry);
     }
     return all;
