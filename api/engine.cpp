@@ -26,7 +26,7 @@ class Counted {
 
 }  // namespace
 
-Engine::Engine(std::string name, std::string text, std::filesystem::path root, Options options)
+Engine::Engine(const Source& source, Options options)
     : is_reference_(options.reference),
       pool_(options.threads > 0 ? options.threads : runtime::ThreadPool::available_cpus()),
       context_{.pool = &pool_,
@@ -35,9 +35,9 @@ Engine::Engine(std::string name, std::string text, std::filesystem::path root, O
                    [this](std::int64_t site, std::span<const Value> arguments) {
                      return dispatch(site, arguments);
                    }},
-      frontend_(std::move(root)),
-      top_level_(frontend_.lower_file(std::move(name), std::move(text))),
-      session_(frontend_, context_, [this](ir::Graph graph) { return run_once(std::move(graph)); }),
+      loader_(source.loader),
+      top_level_(source.top_level),
+      session_(*loader_, context_, [this](ir::Graph graph) { return run_once(std::move(graph)); }),
       kernels_(pool_.threads()) {
   if (options.device == Device::Cuda) {
     gpu_kernels_ = std::make_unique<GpuKernels>(options.target, pool_.threads());
@@ -48,10 +48,8 @@ Engine::Engine(std::string name, std::string text, std::filesystem::path root, O
     unsupported("the target '{}' for the CPU", options.target);
   }
   if (options.survey) session_.start_survey();
-  const auto entry =
-      options.entry.empty() ? nullptr : frontend_.lower_expression("<entry>", options.entry);
   try {
-    session_.construct(top_level_, entry, options.weights);
+    session_.construct(top_level_, source.entry, source.weights);
   } catch (const Error&) {
     // It may only follow from what a survey skipped, which `check` then reports.
     if (session_.surveyed().empty()) throw;

@@ -7,8 +7,8 @@
 
 #include "api/gpu_kernels.h"
 #include "api/kernel_cache.h"
+#include "api/source.h"
 #include "braze/model.h"
-#include "frontend/frontend.h"
 #include "ir/evaluator.h"
 #include "passes/specialise/session.h"
 #include "runtime/cuda/instance.h"
@@ -20,8 +20,8 @@ namespace braze::api {
 /// The pipeline, and the code that it has made for one program.
 class Engine {
  public:
-  /// Parses the source and constructs the entry. Imports are looked for under `root`.
-  Engine(std::string name, std::string text, std::filesystem::path root, Options options);
+  /// Constructs the entry.
+  Engine(const Source& source, Options options);
 
   /// A dispatch from outside, on the model's device.
   Value call(std::int64_t site, std::span<const Value> arguments);
@@ -58,7 +58,7 @@ class Engine {
   bool is_reference_;
   runtime::ThreadPool pool_;
   runtime::Context context_;
-  frontend::Frontend frontend_;
+  std::shared_ptr<ir::source::Loader> loader_;
   std::shared_ptr<const ir::source::Function> top_level_;
   specialise::Session session_;
   ir::Evaluator evaluator_;

@@ -4,6 +4,8 @@
 
 #include "api/engine.h"
 #include "api/inspect.h"
+#include "frontend/archive/debug_records.h"
+#include "frontend/archive/describe.h"
 #include "runtime/fail.h"
 
 namespace braze {
@@ -12,8 +14,11 @@ using SourceParameter = ir::source::Parameter;
 
 class Model::Impl {
  public:
-  Impl(std::string name, std::string text, std::filesystem::path root, Options options)
-      : engine(std::move(name), std::move(text), std::move(root), std::move(options)) {}
+  Impl(const api::Source& source, Options options) try
+      : archive(source.archive), engine(source, std::move(options)) {
+  } catch (Error& error) {
+    if (source.archive) archive::relocate(source.archive->zip(), error.places);
+  }
 
   /// Lays the arguments flat in `values`, and gives the site that calls the entry with them.
   std::int64_t bind(const Arguments& arguments) {
@@ -34,7 +39,6 @@ class Model::Impl {
     return engine.session().entry_site(keywords);
   }
 
-  /// Runs `work`. An error that has no place of its own lies with the entry.
   template <class Work>
   auto at_entry(const Work& work) {
     const auto release = [](std::vector<Value>* held) { held->clear(); };
@@ -42,19 +46,24 @@ class Model::Impl {
     try {
       return work();
     } catch (Error& error) {
-      place_at_entry(error);
+      locate(error);
       throw;
     }
   }
 
-  void place_at_entry(Error& error) {
-    if (!error.places.empty()) return;
-    const ir::source::Function* code = engine.session().entry_code();
-    const bool is_users = code != nullptr && !code->range.file->is_prelude;
-    error.places.push_back(is_users ? place_of(code->range)
-                                    : Place{.file = engine.top_level().range.file->name});
+  /// An error that has no place of its own lies with the entry.
+  void locate(Error& error) {
+    if (error.places.empty()) error.places.push_back(place_of_entry());
+    if (archive) archive::relocate(archive->zip(), error.places);
   }
 
+  Place place_of_entry() {
+    const ir::source::Function* code = engine.session().entry_code();
+    const bool is_users = code != nullptr && !code->range.file->is_prelude;
+    return is_users ? place_of(code->range) : Place{.file = engine.top_level().range.file->name};
+  }
+
+  std::shared_ptr<archive::Archive> archive;  ///< Null for Python source.
   api::Engine engine;
   std::vector<std::string> keywords;
   std::vector<Value> values;
@@ -78,13 +87,13 @@ class Model::Impl {
 };
 
 Model Model::from_file(const std::filesystem::path& path, Options options) {
-  return Model(std::make_unique<Impl>(path.string(), frontend::read_source(path),
-                                      std::filesystem::absolute(path).parent_path(),
-                                      std::move(options)));
+  const api::Source source = api::Source::of_file(path, options);
+  return Model(std::make_unique<Impl>(source, std::move(options)));
 }
 
 Model Model::from_source(std::string text, std::string name, Options options) {
-  return Model(std::make_unique<Impl>(std::move(name), std::move(text), "", std::move(options)));
+  const api::Source source = api::Source::of_text(std::move(name), std::move(text), "", options);
+  return Model(std::make_unique<Impl>(source, std::move(options)));
 }
 
 Model::Model(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
@@ -103,7 +112,9 @@ std::vector<Parameter> Model::parameters() const {
   return named;
 }
 
-std::string Model::describe() const { return api::describe(impl_->engine); }
+std::string Model::describe() const {
+  return impl_->archive ? archive::describe(impl_->archive->zip()) : api::describe(impl_->engine);
+}
 
 Value Model::call(const Arguments& arguments) {
   return impl_->at_entry([&] {
@@ -112,7 +123,16 @@ Value Model::call(const Arguments& arguments) {
   });
 }
 
+Value Model::call(const std::string& method, const Arguments& arguments) {
+  specialise::Session& session = impl_->engine.session();
+  const auto go_back = [](specialise::Session* selected) { selected->select_method(""); };
+  const std::unique_ptr<specialise::Session, decltype(go_back)> scope(&session, go_back);
+  impl_->at_entry([&] { session.select_method(method); });
+  return call(arguments);
+}
+
 std::string Model::inspect(Stage stage, const Arguments& arguments) {
+  if (stage == Stage::Ast && impl_->archive) return impl_->archive->syntax_trees();
   return impl_->at_entry([&] {
     const std::int64_t site = impl_->bind(arguments);
     return api::inspect(impl_->engine, stage, site, impl_->values);
@@ -124,7 +144,21 @@ std::vector<Error> Model::check(const Arguments& arguments) {
     const std::int64_t site = impl_->bind(arguments);
     return api::check(impl_->engine, site, impl_->values);
   });
-  for (Error& error : errors) impl_->place_at_entry(error);
+  for (Error& error : errors) impl_->locate(error);
+  return errors;
+}
+
+std::vector<Error> Model::unknown_operators() {
+  std::vector<Error> errors;
+  if (!impl_->archive) return errors;
+  for (const archive::OperatorUse& use : impl_->archive->operators()) {
+    const Value is_known =
+        impl_->engine.session().ask_prelude("torch._script.operators", "is_known", use.name);
+    if (is_known.as_bool()) continue;
+    impl_->locate(errors.emplace_back(Error::Kind::Unsupported, "",
+                                      fmt::format("the operator {} is not supported yet", use.name),
+                                      std::vector{place_of(use.range)}));
+  }
   return errors;
 }
 

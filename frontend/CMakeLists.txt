@@ -4,6 +4,13 @@ braze_library(braze_frontend frontend braze_ir)
 target_include_directories(braze_frontend SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(braze_frontend PRIVATE LLVMSupport)
 
+# Linked statically, so that the command needs no library that a machine may lack.
+find_library(MINIZIP_LIBRARY libminizip.a REQUIRED)
+find_package(ZLIB REQUIRED)
+braze_library(braze_archive frontend/archive braze_frontend)
+target_include_directories(braze_archive SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(braze_archive PRIVATE LLVMSupport ${MINIZIP_LIBRARY} ZLIB::ZLIB)
+
 set(folder ${CMAKE_CURRENT_SOURCE_DIR}/prelude)
 file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.py)
 list(TRANSFORM paths PREPEND ${folder}/ OUTPUT_VARIABLE prelude)

@@ -325,7 +325,25 @@ List characters(std::string_view text) {
   return each;
 }
 
+// An archive's code counts bytes. It works on a str with a character for each, where those beyond
+// ASCII lie in a block for private use, and so have no case and no class.
+
+constexpr wchar_t kByteBlock = 0xf700;
+
+std::string spread_bytes(Str text) {
+  std::wstring characters;
+  for (const unsigned char byte : text) characters += byte < 0x80 ? byte : kByteBlock + byte;
+  return encode(characters);
+}
+
+std::string gather_bytes(Str text) {
+  const std::wstring characters = decode(text);
+  return {characters.begin(), characters.end()};
+}
+
 constexpr Builtin kTable[] = {
+    builtin<spread_bytes>("str.spread_bytes", Effect::None),
+    builtin<gather_bytes>("str.gather_bytes", Effect::None),
     builtin<code_of>("ord", Effect::Raises),
     builtin<character_numbered>("chr", Effect::Raises),
     builtin<change_case<Case::Lower>>("str.lower", Effect::None),

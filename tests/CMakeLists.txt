@@ -55,3 +55,8 @@ braze_oracle_test(operators_test operators/operators_test.py)
 braze_oracle_test(special_test operators/special_test.py)
 
 add_subdirectory(cuda)
+
+braze_test(archive_test archive braze)
+braze_oracle_test(archive_programs_test archive/programs_test.py)
+braze_oracle_test(archive_files_test archive/files_test.py)
+braze_oracle_test(archive_schemas_test archive/schemas_test.py --sample 400)

@@ -119,7 +119,8 @@ class Flags {
         ->type_name("EXPR");
     app.add_option("--inputs", command_.inputs, "A .safetensors file of arguments, by name")
         ->type_name("FILE");
-    app.add_option("--weights", command_.weights, "A .safetensors file of the module's state_dict")
+    app.add_option("--weights", command_.weights,
+                   "The module's state_dict: safetensors, torch.save, or an index of shards")
         ->type_name("FILE");
     app.add_option("--device", device_, "Where tensors live")
         ->check(CLI::IsMember({"cpu", "cuda"}));

@@ -1,7 +1,5 @@
 #include "tools/program.h"
 
-#include <filesystem>
-#include <fstream>
 #include <functional>
 #include <string>
 #include <utility>
@@ -12,18 +10,8 @@
 namespace braze::tools {
 namespace {
 
-bool is_zip_file(const std::string& path) {
-  std::error_code error;
-  // Looking into a pipe would use up its text.
-  if (!std::filesystem::is_regular_file(path, error)) return false;
-  std::string magic(4, '\0');
-  std::ifstream(path, std::ios::binary).read(magic.data(), std::ssize(magic));
-  return magic == "PK\3\4";
-}
-
 Model load(const Command& command, std::function<void(std::string_view)> print) {
   if (command.program.ends_with(".so")) refuse("loading the compiled library " + command.program);
-  if (is_zip_file(command.program)) refuse("loading the TorchScript archive " + command.program);
   Options options{.entry = command.entry,
                   .device = command.device,
                   .target = command.target,
@@ -31,7 +19,7 @@ Model load(const Command& command, std::function<void(std::string_view)> print) 
                   .print = std::move(print),
                   .reference = command.reference,
                   .survey = command.verb == Command::Verb::Check};
-  if (command.weights) options.weights = read_safetensors(*command.weights);
+  if (command.weights) options.weights = read_weights(*command.weights);
   return Model::from_file(command.program, std::move(options));
 }
 

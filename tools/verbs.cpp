@@ -77,6 +77,12 @@ Status check(const Command& command) {
   Model& model = program.model();
   const std::vector<Error> errors = model.check(bind_arguments(arguments, model.parameters()));
   for (const Error& error : errors) report(error);
+  for (const Error& unknown : model.unknown_operators()) {
+    if (std::ranges::count(errors, unknown.message, &Error::message) > 0) continue;
+    const Place& place = unknown.places.front();
+    program.print_lines(fmt::format("{}:{}:{}: note: {}, but this call does not reach it",
+                                    place.file, place.line, place.column, unknown.message));
+  }
   if (errors.empty()) return Status::Done;
   const auto is_fault = [](const Error& error) { return error.kind == Error::Kind::Program; };
   return std::any_of(errors.begin(), errors.end(), is_fault) ? Status::Fault : Status::Unsupported;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 
 #include "braze/model.h"
@@ -11,6 +12,10 @@ namespace braze {
 
 Tensor read_npy(const std::filesystem::path& path);
 NamedTensors read_safetensors(const std::filesystem::path& path);
+/// A safetensors file, a state dict that `torch.save` wrote, or the JSON index of shards of either.
+NamedTensors read_weights(const std::filesystem::path& path);
+/// The bytes that `torch.jit.save` was given as `_extra_files`, by name.
+std::map<std::string, std::string> read_extra_files(const std::filesystem::path& archive);
 /// A failed write leaves an earlier file untouched.
 void write_npy(const std::filesystem::path& path, const Tensor& tensor);
 void write_safetensors(const std::filesystem::path& path, const NamedTensors& tensors);

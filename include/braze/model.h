@@ -20,7 +20,8 @@ using NamedTensors = std::map<std::string, Tensor>;
 
 struct Options {
   /// An expression in the source's scope that gives a function, a module or a method. If empty:
-  /// `model`, else `forward`, else `main`, else the only function.
+  /// `model`, else `forward`, else `main`, else the only function. For an archive: a method or a
+  /// submodule, such as "encoder.step". If empty: `forward`, else the only method.
   std::string entry;
   /// The module's parameters and buffers, by their `state_dict` names. The model uses the memory of
   /// a parameter as it is, so a program that writes to the parameter writes to that tensor.
@@ -73,7 +74,8 @@ struct Statistics {
 /// `Error`.
 class Model {
  public:
-  /// Runs the source's top level and evaluates the entry. Kernels are compiled by the first call.
+  /// Runs the source's top level, or loads what `torch.jit.save` wrote, and evaluates the entry.
+  /// Kernels are compiled by the first call.
   static Model from_file(const std::filesystem::path& path, Options options = {});
   static Model from_source(std::string text, std::string name, Options options = {});
 
@@ -87,10 +89,15 @@ class Model {
   [[nodiscard]] std::string describe() const;
 
   Value call(const Arguments& arguments);
+  /// Calls another method of the entry's module, such as "reset" or "decoder.forward". All calls
+  /// share the module's state.
+  Value call(const std::string& method, const Arguments& arguments);
   /// The text of one stage, for a call with such arguments.
   std::string inspect(Stage stage, const Arguments& arguments);
   /// Compiles without running. Gives all that is unsupported, and any error that is certain.
   std::vector<Error> check(const Arguments& arguments);
+  /// The operators in an archive's code that Braze lacks, even those that no call would reach.
+  std::vector<Error> unknown_operators();
 
   [[nodiscard]] Statistics statistics() const;
 

@@ -115,4 +115,20 @@ Entry construct_entry(World& world, const std::shared_ptr<const source::Function
   return entry;
 }
 
+Entry method_beside(World& world, const Entry& entry, const std::string& path) {
+  Entry method;
+  construct(world, [&](Specialiser& s) {
+    const Object* object = entry.callable.object();
+    method.callable =
+        object != nullptr && object->is(Kind::Method) ? object->receiver : entry.callable;
+    for (std::size_t begin = 0, end = 0; end != std::string::npos; begin = end + 1) {
+      end = path.find('.', begin);
+      method.callable = get_attribute(s, method.callable, path.substr(begin, end - begin));
+    }
+    find_code(s, method, module_of(s, method.callable));
+    return method.callable;
+  });
+  return method;
+}
+
 }  // namespace braze::specialise

@@ -12,6 +12,7 @@
 #include "passes/specialise/missing.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/operations.h"
+#include "passes/specialise/tensors.h"
 
 namespace braze::specialise {
 namespace {
@@ -105,7 +106,9 @@ Abstract run_node(Specialiser& s, const Node& node) {
     return values;
   };
   switch (node.op) {
-    case Op::Constant: return node.constant;
+    case Op::Constant:
+      if (node.constant.is(Tag::Tensor)) return view_of_constant(s, node.constant.as_tensor());
+      return node.constant;
     case Op::Load: return load(s, node);
     case Op::Store: store(s, node, input(0)); break;
     case Op::Delete:

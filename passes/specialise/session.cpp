@@ -7,6 +7,7 @@
 #include "passes/specialise/calls.h"
 #include "passes/specialise/construction.h"
 #include "passes/specialise/entry.h"
+#include "passes/specialise/modules.h"
 #include "passes/specialise/signature.h"
 #include "passes/specialise/tensors.h"
 
@@ -22,6 +23,11 @@ constexpr std::size_t kMostFamilies = 16;
 
 struct Session::Impl {
   using Families = std::map<std::vector<std::int64_t>, Family>;
+
+  struct Method {
+    Entry entry;
+    std::map<std::vector<std::string>, std::int64_t> sites;  ///< By the keywords of the call.
+  };
 
   Families& families_of(std::int64_t site) {
     if (std::ssize(families) <= site) families.resize(site + 1);
@@ -56,8 +62,8 @@ struct Session::Impl {
   }
 
   World world;
-  Entry entry;
-  std::map<std::vector<std::string>, std::int64_t> entry_sites;
+  std::map<std::string, Method> methods;
+  Method* selected = &methods[""];
   std::deque<Families> families;
   Signature signature;
   int specialisations = 0;
@@ -79,13 +85,30 @@ std::vector<Error> Session::surveyed() const {
 void Session::construct(std::shared_ptr<const ir::source::Function> top_level,
                         std::shared_ptr<const ir::source::Function> entry,
                         const std::optional<std::map<std::string, Tensor>>& weights) {
-  impl_->entry = construct_entry(impl_->world, top_level, entry, weights);
+  impl_->selected->entry = construct_entry(impl_->world, top_level, entry, weights);
 }
 
-const ir::source::Function* Session::entry_code() const { return impl_->entry.code; }
+void Session::select_method(const std::string& path) {
+  auto found = impl_->methods.find(path);
+  if (found == impl_->methods.end()) {
+    const Entry entry = method_beside(impl_->world, impl_->methods[""].entry, path);
+    found = impl_->methods.emplace(path, Impl::Method{entry}).first;
+  }
+  impl_->selected = &found->second;
+}
+
+Value Session::ask_prelude(const std::string& module, const std::string& function,
+                           const Value& argument) {
+  const Abstract answer = braze::specialise::construct(impl_->world, [&](Specialiser& s) {
+    return call(s, module_attribute(s, import_module(s, module), function), {{argument}});
+  });
+  return answer.known().value_or(Value());
+}
+
+const ir::source::Function* Session::entry_code() const { return impl_->selected->entry.code; }
 
 std::span<const ir::source::Parameter> Session::entry_parameters() const {
-  const Entry& entry = impl_->entry;
+  const Entry& entry = impl_->selected->entry;
   if (entry.code == nullptr) return {};
   std::span parameters = entry.code->parameters;
   for (std::size_t i = 0; i < entry.bound && !parameters.empty() &&
@@ -98,18 +121,20 @@ std::span<const ir::source::Parameter> Session::entry_parameters() const {
 
 std::vector<std::pair<std::string, Tensor>> Session::entry_tensors() const {
   std::vector<std::pair<std::string, Tensor>> tensors;
-  for_each_tensor(impl_->entry.callable, [&](const std::string& path, const TensorObject& tensor) {
-    tensors.emplace_back(path, constant_of(tensor));
-  });
+  for_each_tensor(impl_->selected->entry.callable,
+                  [&](const std::string& path, const TensorObject& tensor) {
+                    tensors.emplace_back(path, constant_of(tensor));
+                  });
   return tensors;
 }
 
 std::int64_t Session::entry_site(const std::vector<std::string>& keywords) {
   std::deque<DispatchSite>& sites = impl_->world.sites;
-  const auto [found, is_new] = impl_->entry_sites.try_emplace(keywords, std::ssize(sites));
+  const auto [found, is_new] = impl_->selected->sites.try_emplace(keywords, std::ssize(sites));
   if (is_new) {
     Abstracts values(keywords.size() + 1);
-    values[0] = impl_->entry.callable.is_unbound() ? none() : impl_->entry.callable;
+    values[0] =
+        impl_->selected->entry.callable.is_unbound() ? none() : impl_->selected->entry.callable;
     const auto call_entry = [keywords](Specialiser& s, Abstracts given) {
       return call_as_written(s, keywords, std::move(given));
     };

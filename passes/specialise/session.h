@@ -38,6 +38,12 @@ class Session {
                  std::shared_ptr<const ir::source::Function> entry,
                  const std::optional<std::map<std::string, Tensor>>& weights);
 
+  /// From now on the entry is what this dotted path leads to from the module of the entry that was
+  /// constructed, or with an empty path that entry again.
+  void select_method(const std::string& path);
+  /// Calls a function of the prelude whose result is known without running any code.
+  Value ask_prelude(const std::string& module, const std::string& function, const Value& argument);
+
   /// The function behind the entry, if it is one of the program's, and its parameters but `self`.
   [[nodiscard]] const ir::source::Function* entry_code() const;
   [[nodiscard]] std::span<const ir::source::Parameter> entry_parameters() const;

@@ -253,10 +253,14 @@ Abstract join_list(const Call& c) {
 Abstract adopt(const Call& c) {
   TensorStorage& storage = *c.tensor(0).storage;
   const TensorObject& loaded = c.tensor(1);
+  const Sym count =
+      storage.constant
+          ? Sym(static_cast<std::int64_t>(storage.constant->bytes() / size_of(storage.dtype)))
+          : storage.buffer->layout.numel();
   const bool fits = loaded.storage->constant && loaded.storage->dtype == storage.dtype &&
                     loaded.layout == c.tensor(0).layout && loaded.signs == c.tensor(0).signs &&
                     loaded.layout.offset == 0 && loaded.layout.is_dense() &&
-                    (storage.constant || storage.buffer->layout.numel() == loaded.layout.numel());
+                    count == loaded.layout.numel();
   if (!fits) return write(c);
   storage.constant = loaded.storage->constant;
   storage.buffer = nullptr;

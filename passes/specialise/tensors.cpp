@@ -267,6 +267,14 @@ void check_guesses(Specialiser& s) {
 }
 
 void prepare_write(Specialiser& s, const TensorObject& target) {
+  // Construction may run its graph many times or never, so it writes to a copy of what was loaded.
+  if (TensorStorage& storage = *target.storage; storage.constant && s.world.generations == 0) {
+    const auto count =
+        static_cast<std::int64_t>(storage.constant->bytes() / size_of(storage.dtype));
+    storage.buffer =
+        constant_tensor(s, Tensor(storage.constant, storage.dtype, {count}, {1}))->storage->buffer;
+    storage.constant = nullptr;
+  }
   s.writes_shared |= target.storage->shared;
   const std::vector<Site>& guesses = target.storage->guesses;
   if (guesses.empty()) return;

@@ -8,7 +8,6 @@ import subprocess
 import tempfile
 import textwrap
 import unittest
-import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -83,12 +82,9 @@ class Usage(CommandTest):
 
     def test_what_is_still_to_come_says_so(self):
         program = self.program(IDENTITY)
-        with zipfile.ZipFile(self.folder / "model.pt", "w") as archive:
-            archive.writestr("model/version", "3")
         for words in [
             ["compile", program, "f32[batch,4]", "-o", "libf.so"],
             ["run", "libf.so"],
-            ["run", "model.pt"],
         ]:
             with self.subTest(words):
                 self.assertIn("not supported yet", self.braze(*words, status=3).stderr)

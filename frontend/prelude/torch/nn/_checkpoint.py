@@ -14,6 +14,14 @@ def load_weights(module: Module, tensors: dict[str, Tensor]) -> None:
     if not isinstance(module, Module):
         raise RuntimeError(f"weights need a module to go into, not a {type(module).__name__}")
     targets = module.state_dict(keep_vars=True)
+    parameters = [name for name, target in targets.items() if isinstance(target, Parameter)]
+    fill_tensors(targets, tensors, parameters)
+
+
+def fill_tensors(
+    targets: dict[str, Tensor], tensors: dict[str, Tensor], parameters: list[str]
+) -> None:
+    is_parameter = dict.fromkeys(parameters)
     misshapen = [
         describe_mismatch(name, tensors[name], target)
         for name, target in targets.items()
@@ -22,7 +30,7 @@ def load_weights(module: Module, tensors: dict[str, Tensor]) -> None:
     extra = [repr(name) for name in tensors if name not in targets]
     raise_if_any([repr(name) for name in _missing(targets, tensors)], extra, misshapen)
     for name, tensor in tensors.items():
-        fill = adopt if isinstance(targets[name], Parameter) else store
+        fill = adopt if name in is_parameter else store
         fill(targets[name], tensor)
 
 

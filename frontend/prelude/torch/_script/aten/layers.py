@@ -1,0 +1,155 @@
+"""The operators under the layers of torch.nn, where `torch` itself has no such function."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+from torch.nn.utils import rnn
+
+type Sizes = Sequence[int]
+
+
+def internal_convolution(x: Tensor, weight: Tensor, bias: Tensor | None, *settings: Any) -> Tensor:
+    """The settings after `groups` are cuDNN's."""
+    return torch.convolution(x, weight, bias, *settings[:6])
+
+
+def internal_convolution_mode(x: Tensor, weight: Tensor, *settings: Any) -> Tensor:
+    return getattr(F, f"conv{weight.dim() - 2}d")(x, weight, *settings)
+
+
+def internal_weight_norm(direction: Tensor, length: Tensor, dim: int = 0) -> Tensor:
+    others = [d for d in range(direction.dim()) if d != dim]
+    norms = direction.norm(2, others, keepdim=True) if others else direction.abs()
+    return direction * (length / norms)
+
+
+def embedding_bag(
+    weight: Tensor,
+    indices: Tensor,
+    offsets: Tensor,
+    scale_grad_by_freq: bool = False,
+    mode: int = 0,
+    sparse: bool = False,
+    *options: Any,
+) -> tuple[Tensor, None, None, None]:
+    """The other three results serve gradients."""
+    name = ("sum", "mean", "max")[mode]
+    offsets = offsets if indices.dim() == 1 else None
+    bags = F.embedding_bag(indices, weight, offsets, None, 2, False, name, False, *options)
+    return bags, None, None, None
+
+
+def embedding_renorm_(weight: Tensor, indices: Tensor, max_norm: float, norm_type: float) -> Tensor:
+    F.embedding(indices, weight, None, max_norm, norm_type)
+    return weight
+
+
+internal_no_grad_embedding_renorm_ = embedding_renorm_
+
+
+def log_sigmoid(x: Tensor) -> Tensor:
+    return F.logsigmoid(x)
+
+
+def elu(x: Tensor, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Tensor:
+    if scale == 1 and input_scale == 1:
+        return F.elu(x, alpha)
+    return scale * torch.where(x > 0, x, F.elu(x * input_scale, alpha))
+
+
+def im2col(x: Tensor, *settings: Sizes) -> Tensor:
+    return F.unfold(x, *settings)
+
+
+def col2im(x: Tensor, *settings: Sizes) -> Tensor:
+    return F.fold(x, *settings)
+
+
+def affine_grid_generator(theta: Tensor, size: Sizes, align_corners: bool) -> Tensor:
+    return F.affine_grid(theta, size, align_corners)
+
+
+# Padding and pooling
+
+
+def _padding(mode: str) -> Callable[[Tensor, Sizes], Tensor]:
+    return lambda x, counts: F.pad(x, counts, mode)
+
+
+reflection_pad1d = reflection_pad2d = reflection_pad3d = _padding("reflect")
+replication_pad1d = replication_pad2d = replication_pad3d = _padding("replicate")
+internal_pad_circular = _padding("circular")
+
+
+def adaptive_max_pool2d(x: Tensor, size: Sizes) -> tuple[Tensor, Tensor]:
+    return F.adaptive_max_pool2d(x, size, True)
+
+
+def adaptive_max_pool3d(x: Tensor, size: Sizes) -> tuple[Tensor, Tensor]:
+    return F.adaptive_max_pool3d(x, size, True)
+
+
+def max_unpool2d(x: Tensor, indices: Tensor, size: Sizes, *window: Sizes) -> Tensor:
+    leading = x.shape[: -len(size)]
+    flat = x.new_zeros(*leading, *size).flatten(len(leading))
+    flat.scatter_(-1, indices.flatten(len(leading)), x.flatten(len(leading)))
+    return flat.view(*leading, *size)
+
+
+max_unpool3d = max_unpool2d
+
+
+# Resampling
+
+
+def _resampling(mode: str, antialias: bool = False) -> Callable[..., Tensor]:
+    def resample(x: Tensor, size: Sizes | None, *rest: Any) -> Tensor:
+        """The scales come as one list instead of the size, or one by one beside it."""
+        align_corners, scales = (None, rest) if mode.startswith("nearest") else (rest[0], rest[1:])
+        if size is None:
+            scales = scales[0]
+        elif len(scales) != len(size) or not all([isinstance(s, float) for s in scales]):
+            scales = None
+        elif [int(n * scale) for n, scale in zip(x.shape[2:], scales)] != list(size):
+            scales = None
+        size = size if scales is None else None
+        return F.interpolate(x, size, scales, mode, align_corners, None, antialias)
+
+    return resample
+
+
+upsample_nearest1d = upsample_nearest2d = upsample_nearest3d = _resampling("nearest")
+internal_upsample_nearest_exact1d = _resampling("nearest-exact")
+internal_upsample_nearest_exact2d = internal_upsample_nearest_exact1d
+internal_upsample_nearest_exact3d = internal_upsample_nearest_exact1d
+upsample_linear1d = _resampling("linear")
+upsample_bilinear2d = _resampling("bilinear")
+upsample_bicubic2d = _resampling("bicubic")
+upsample_trilinear3d = _resampling("trilinear")
+internal_upsample_bilinear2d_aa = _resampling("bilinear", antialias=True)
+internal_upsample_bicubic2d_aa = _resampling("bicubic", antialias=True)
+internal_upsample_lanczos2d_aa = _resampling("lanczos", antialias=True)
+
+
+# Sequences
+
+
+pad_sequence = rnn.pad_sequence
+
+
+def internal_pack_padded_sequence(
+    x: Tensor, lengths: Tensor, batch_first: bool
+) -> tuple[Tensor, ...]:
+    return tuple(rnn.pack_padded_sequence(x, lengths, batch_first))[:2]
+
+
+def internal_pad_packed_sequence(
+    data: Tensor, batch_sizes: Tensor, batch_first: bool, padding: float, total_length: int
+) -> tuple[Tensor, Tensor]:
+    length = max(total_length, batch_sizes.size(0))
+    return rnn.pad_packed_sequence(
+        rnn.PackedSequence(data, batch_sizes), batch_first, padding, length
+    )

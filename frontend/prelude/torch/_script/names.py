@@ -1,0 +1,125 @@
+"""The global names of serialised code. frontend/archive/dialect.cpp brings in those in `__`."""
+
+import builtins
+from collections.abc import Callable
+
+from _braze import import_module, is_instance
+
+from torch import Tensor
+from torch import device as Device
+from torch._script import counts, objects, operators, text
+from torch._script.objects import CONSTANTS, Module
+
+__all__ = """__definition__ __item__ __script_class__ Any CONSTANTS Device Dict Enum List Module
+    ModuleInterface NamedTuple NoneType Optional Tensor Tuple Union annotate fork inf int
+    isinstance nan number ops print str torch unchecked_cast uninitialized""".split()
+
+__definition__ = objects.definition
+__script_class__ = objects.ScriptClass
+ModuleInterface = Module
+
+torch = operators.Namespace("aten")
+ops = operators.Namespaces()
+
+inf = float("inf")
+nan = float("nan")
+int = counts.to_int
+str = text.text_of
+
+
+class _Imported:
+    """A base class whose module loads only if something derives from it."""
+
+    def __init__(self, module: builtins.str, name: builtins.str) -> None:
+        self._place = module, name
+
+    @property
+    def __origin__(self) -> type:
+        return getattr(import_module(self._place[0]), self._place[1])
+
+
+Enum = _Imported("enum", "Enum")
+NamedTuple = _Imported("typing", "NamedTuple")
+
+
+def __item__(container: Any, key: Any) -> Any:
+    return text.byte_at(container, key) if is_instance(container, builtins.str) else container[key]
+
+
+def print(*values: Any) -> None:
+    builtins.print(*[text.text_of(value) for value in values])
+
+
+def fork(function: Callable[[], Any]) -> tuple[Any]:
+    """A future is its result, in a tuple."""
+    return (function(),)
+
+
+# These get their type as text.
+
+
+def annotate(kind: builtins.str, value: Any) -> Any:
+    """A tensor may stand for a number."""
+    if kind == "int":
+        return counts.to_int(value)
+    if kind == "float":
+        return float(value)
+    if kind in ("number", "complex") and is_instance(value, Tensor):
+        return counts.to_number(value)
+    return value
+
+
+def unchecked_cast[T](kind: builtins.str, value: T) -> T:
+    return value
+
+
+def uninitialized(kind: builtins.str) -> Any:
+    """It is copied about but never used. One of its own type costs least where paths meet."""
+    return {"bool": False, "int": 0, "float": 0.0, "str": ""}.get(kind)
+
+
+# Types, for `isinstance`
+
+
+class _Generic:
+    def __init__(self, test: Callable[..., bool], *arguments: Any) -> None:
+        self.test = test
+        self.arguments = arguments
+
+    def __getitem__(self, arguments: Any) -> "_Generic":
+        return _Generic(self.test, *(arguments if is_instance(arguments, tuple) else (arguments,)))
+
+
+def _is_list(value: Any, item: Any) -> bool:
+    # A list holds one type. An empty one has lost its own.
+    return is_instance(value, list) and (len(value) == 0 or isinstance(value[0], item))
+
+
+def _is_dict(value: Any, key: Any, item: Any) -> bool:
+    if not is_instance(value, dict):
+        return False
+    return _is_list(list(value), key) and _is_list(list(value.values()), item)
+
+
+def _is_tuple(value: Any, *items: Any) -> bool:
+    if not is_instance(value, tuple) or len(value) != len(items):
+        return False
+    return all([isinstance(value[i], items[i]) for i in range(len(items))])
+
+
+NoneType = type(None)
+Any = _Generic(lambda value: True)
+List, Dict, Tuple = _Generic(_is_list), _Generic(_is_dict), _Generic(_is_tuple)
+Union = _Generic(lambda value, *options: isinstance(value, options))
+Optional = _Generic(lambda value, option: value is None or isinstance(value, option))
+number = (int, float)
+
+
+def isinstance(value: Any, kind: Any) -> bool:
+    if is_instance(kind, tuple):
+        return any([isinstance(value, option) for option in kind])
+    if is_instance(kind, _Generic):
+        return kind.test(value, *kind.arguments)
+    if kind is int:
+        return is_instance(value, builtins.int) and not is_instance(value, bool)
+    return is_instance(value, builtins.str if kind is str else kind)
