@@ -63,6 +63,10 @@ class Chooser {
  private:
   std::size_t depth_of(const Expr& part) { return ir::depth_of(free_.of(part), axes_); }
 
+  bool uses_any(const Expr& part, const Axes& axes) {
+    return ir::depth_of(free_.of(part), axes) != 0;
+  }
+
   /// The points of the longest loop nest that lies within the outermost `depth` axes.
   std::int64_t work_within(std::size_t depth) {
     std::int64_t work = points_in(std::span(axes_).subspan(depth));
@@ -198,15 +202,20 @@ class Chooser {
   }
 
   void limit_unrolling(const Sweep& sweep) {
-    int words = 0;  // That one point loads.
+    // A point holds what it loads, and at least two values of the widest type.
+    int words = 0;
     for (const Access& access : accesses_of(kernel_.stores, false)) {
       const auto is_used = [&](const Axis& axis) { return access.offset.uses(axis.index); };
       if (std::ranges::any_of(sweep.axes, is_used)) words += size_of(access.dtype) == 8 ? 2 : 1;
     }
+    words = std::max(words, 2);
+    for_each_part(ir::roots_of(kernel_), [&](const Expr& part) {
+      if (part->dtype == DType::Float64 && uses_any(part, sweep.axes)) words = std::max(words, 4);
+    });
     const int registers = schedule_.threads == kLargestBlock ? 16
                           : schedule_.threads == kRoomyBlock ? 64
                                                              : 128;
-    const int most = std::min(registers / std::max(words, 2), kMostCode / cost_);
+    const int most = std::min(registers / words, kMostCode / cost_);
     schedule_.most_unrolled = std::clamp(most / schedule_.rows_per_team, 1, 2 * kPointsPerThread);
   }
 

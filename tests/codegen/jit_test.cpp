@@ -19,11 +19,11 @@ TEST(Jit, KeepsTheOrderOfKernelsCompiledOnSeveralThreads) {
   std::vector<ir::LoopNest> nests;
   for (int i = 0; i < 11; ++i) nests.push_back(storing(i));
   codegen::Jit jit;
-  for (int i = 0; const auto& [entry, closure] : jit.compile(nests, 3)) {
+  for (int i = 0; const runtime::CompiledKernel& code : jit.compile(nests, 3)) {
     float result = -1;
     const runtime::Slot slot{.buffer = &result};
     runtime::Fault fault;
-    entry(&slot, &fault, 0, 1, closure);
+    code.entry(&slot, &fault, 0, 1, code.closure);
     EXPECT_EQ(result, i++);
   }
 }
