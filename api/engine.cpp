@@ -41,6 +41,7 @@ Engine::Engine(const Source& source, Options options)
       kernels_(pool_.threads()) {
   if (options.device == Device::Cuda) {
     gpu_kernels_ = std::make_unique<GpuKernels>(options.target, pool_.threads());
+    session_.announce_gpu();
     for (const auto& [key, weight] : options.weights.value_or(NamedTensors())) {
       weights_.push_back(weight.storage());
     }

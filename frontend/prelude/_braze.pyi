@@ -18,6 +18,8 @@ type Sizes = Sequence[int]
 #   _is_constant              its `repr` never changes
 #   _stands_for               its name in the error, if an entry returns it or an operator gets it
 
+is_for_gpu: bool
+
 # Staging
 
 def known(condition: bool) -> bool:
@@ -60,7 +62,6 @@ def casting() -> str:
 def set_casting(blocks: str) -> None:
     """Unless the text is empty, each call of an operator goes through `torch._support.casting`."""
 
-def runs_on_gpu() -> bool: ...
 def runtime(name: str, *arguments: Any) -> Any:
     """Calls a builtin of the runtime that only reads: now if it can, else at run time."""
 

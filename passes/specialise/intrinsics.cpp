@@ -276,10 +276,6 @@ constexpr Intrinsic kIntrinsics[] = {
        s.path.casting = str_argument(s, a[0]);
        return none();
      }},
-    {"runs_on_gpu", 0, 0, Anything,
-     [](Specialiser& s, Values) -> Abstract {
-       return Value(s.world.context.accelerator != nullptr);
-     }},
     {"caller_globals", 0, 0, Anything,
      [](Specialiser& s, Values) -> Abstract { return calling_frame(s).globals; }},
     {"construct", 1, kAny, Anything, call_in_construction},
@@ -302,6 +298,7 @@ constexpr Intrinsic kIntrinsics[] = {
 }  // namespace
 
 void define_intrinsics(Specialiser& s, Object* table) {
+  table->contents.set("is_for_gpu", Value(false));
   for (const std::span<const Intrinsic> group :
        {std::span<const Intrinsic>(kIntrinsics), view_intrinsics(), tensor_intrinsics()}) {
     for (const Intrinsic& intrinsic : group) {

@@ -77,6 +77,13 @@ Session::Session(ir::source::Loader& loader, runtime::Context& context,
 
 Session::~Session() = default;
 
+void Session::announce_gpu() {
+  braze::specialise::construct(impl_->world, [](Specialiser& s) {
+    import_module(s, "_braze")->attributes->contents.set("is_for_gpu", Value(true));
+    return none();
+  });
+}
+
 void Session::start_survey() { impl_->world.survey.emplace(); }
 std::vector<Error> Session::surveyed() const {
   return impl_->world.survey.value_or(std::vector<Error>());

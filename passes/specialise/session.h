@@ -28,6 +28,8 @@ class Session {
           std::function<Value(ir::Graph)> run);
   ~Session();
 
+  /// Tells the prelude that the program is for a GPU. It comes before construction.
+  void announce_gpu();
   /// From now on lists what is unsupported instead of stopping at it. Nothing can be run then.
   void start_survey();
   [[nodiscard]] std::vector<Error> surveyed() const;

@@ -3,7 +3,7 @@
 from contextlib import ContextDecorator
 from typing import Any
 
-from _braze import casting, runs_on_gpu, set_casting
+from _braze import casting, is_for_gpu, set_casting
 
 import torch
 
@@ -12,7 +12,7 @@ _DEVICE_TYPES = "cpu cuda xpu mps hpu xla mtia maia ipu".split()
 
 def _is_present(device_type: str) -> bool:
     """PyTorch ignores a block for a device that it lacks. "cpu" stands for the run's device."""
-    return device_type == "cpu" or device_type == "cuda" and runs_on_gpu()
+    return device_type == "cpu" or device_type == "cuda" and is_for_gpu
 
 
 def _innermost(device_type: str) -> str:
