@@ -1,4 +1,4 @@
-"""Quantised programs and `torchvision`, as the command sees them. $BRAZE names the executable."""
+"""The code and the errors of operators, as the command shows them. $BRAZE names it."""
 
 import re
 import unittest
@@ -49,6 +49,23 @@ class Quantization(CommandTest):
             """
             done = self.braze("run", self.program(source), "f32[3]", status=3)
             self.assertIn("quantised tensor", done.stderr)
+
+
+class WrongArguments(CommandTest):
+    def test_the_error_has_the_line_and_what_was_seen(self):
+        for call, seen in {
+            "torch.searchsorted(x, x.t())": "[2, 3] for values of shape [3, 2]",
+            "x.bincount()": "torch.float32 of shape [2, 3]",
+            "x.topk(4)": "k = 4 is out of range for 3",
+            "F.binary_cross_entropy_with_logits(x, x[0])": "[2, 3], but got [3]",
+            "F.adaptive_max_pool2d(x, 1)": "shape [2, 3]",
+            "torch.ops.torchvision.nms(x, x[0], 0.5)": "[2, 3] and [3]",
+            "torch.quantize_per_tensor(x.double(), 0.1, 0, torch.qint8)": "torch.float64",
+        }.items():
+            source = f"import torch\nimport torch.nn.functional as F\ndef f(x): return {call}"
+            error = self.braze("run", self.program(source), "f32[2,3]", status=1).stderr
+            self.assertTrue(error.startswith("program.py:3:"), error)
+            self.assertIn(seen, error)
 
 
 class Torchvision(CommandTest):

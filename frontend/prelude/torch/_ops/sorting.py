@@ -37,6 +37,7 @@ from torch._support.common import (
     replaced,
     require_float,
     reshaped,
+    same_sizes,
     tensor_of,
 )
 
@@ -165,7 +166,10 @@ def _quantile(skips_nan: bool) -> Callable[..., Tensor]:
         require_float("quantile", input)
         q = tensor_of(q, dtype_of(input))
         if rank_of(q) > 1 or numel_of(input) == 0 or not ((q >= 0) & (q <= 1)).all():
-            raise RuntimeError("quantile: expected a tensor with elements, and q from 0 to 1")
+            raise RuntimeError(
+                "quantile: expected elements, and a number or a vector q from 0 to 1, "
+                f"but got shapes {list(input.shape)} and {list(q.shape)}"
+            )
         rows = input.flatten() if dim is None else at_least_1d(input).movedim(dim, -1)
         values, last = sort(rows).values, rows.size(-1) - 1  # The NaNs come last.
         if skips_nan:
@@ -208,10 +212,19 @@ def searchsorted(
         raise RuntimeError(f"searchsorted: side='{side}' does not go with right={right}")
     if sorter is not None:
         if sorter.shape != sorted_sequence.shape:
-            raise RuntimeError("searchsorted: the sorter must have the shape of the sequence")
+            raise RuntimeError(
+                f"searchsorted: a sorter of shape {list(sorter.shape)} does not fit "
+                f"a sequence of shape {list(sorted_sequence.shape)}"
+            )
         sorted_sequence = gather(sorted_sequence, -1, sorter)
     kind = result_type(sorted_sequence, input)
     rows, values = cast(sorted_sequence, kind), tensor_of(input, kind)
+    if rank_of(rows) != 1:
+        if rank_of(rows) == 0 or not same_sizes(sizes_of(rows)[:-1], sizes_of(values)[:-1]):
+            raise RuntimeError(
+                f"searchsorted: cannot search rows of shape {list(rows.shape)} "
+                f"for values of shape {list(values.shape)}"
+            )
     right = right | (side == "right")
     places = routine("tensor.searchsorted", int64, sizes_of(values), rows, values, right)
     return cast(places, int32 if static(out_int32) else int64)

@@ -243,11 +243,13 @@ def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
 @operator
 def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
     if rank_of(input) != 1 or is_inexact(dtype_of(input)) or dtype_of(input) is boolean:
-        raise RuntimeError("bincount: expected a vector of integers")
+        raise RuntimeError(
+            f"bincount: expected a vector of ints, not {input.dtype} of shape {list(input.shape)}"
+        )
     if minlength < 0:
         raise RuntimeError(f"bincount: minlength must not be negative, but got {minlength}")
     if weights is not None and weights.shape != input.shape:
-        raise RuntimeError("bincount: weights must be a vector of the input's length")
+        raise RuntimeError(f"bincount: {list(weights.shape)} weights for {input.size(0)} elements")
     bins = cast(input, int64)
     if (bins < 0).any():
         raise RuntimeError("bincount: the input must not be negative")

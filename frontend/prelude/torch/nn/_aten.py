@@ -21,28 +21,9 @@ _PRIVATE = {
     "_make_per_channel_quantized_tensor": "quantization",
     "_standard_gamma": "sampling",
 }
-# The parameters of the losses, whose reduction is a number here. Python's default is 0.
-_LOSSES = {
-    "binary_cross_entropy_with_logits": "input target weight pos_weight reduction",
-    "cosine_embedding_loss": "input1 input2 target margin reduction",
-    "ctc_loss": "log_probs targets input_lengths target_lengths blank reduction zero_infinity",
-    "hinge_embedding_loss": "input target margin reduction",
-    "kl_div": "input target reduction",
-    "margin_ranking_loss": "input1 input2 target margin reduction",
-    "poisson_nll_loss": "input target log_input full eps reduction",
-    "triplet_margin_loss": "anchor positive negative margin p eps swap reduction",
-}
-
-
-def _with_numbered_reduction(
-    loss: Callable[..., Tensor], names: list[str]
-) -> Callable[..., Tensor]:
-    def function(*args: Any, **kwargs: Any) -> Tensor:
-        kwargs.update(zip(names[: len(args)], args, strict=True))
-        kwargs["reduction"] = ("none", "mean", "sum")[kwargs.get("reduction", 0)]
-        return loss(**kwargs)
-
-    return function
+# These take the arguments of TorchScript's operators, but Python's default reduction is none.
+_LOSSES = """binary_cross_entropy_with_logits cosine_embedding_loss ctc_loss hinge_embedding_loss
+    kl_div margin_ranking_loss poisson_nll_loss triplet_margin_loss""".split()
 
 
 def __getattr__(name: str) -> Any:
@@ -51,7 +32,8 @@ def __getattr__(name: str) -> Any:
     if name in _PRIVATE:
         return getattr(import_module(f"torch._ops.{_PRIVATE[name]}"), name)
     if name in _LOSSES:
-        return _with_numbered_reduction(getattr(F, name), _LOSSES[name].split())
+        loss = getattr(import_module("torch._script.aten.losses"), name)
+        return lambda *args, reduction=0, **kwargs: loss(*args, reduction=reduction, **kwargs)
     raise AttributeError(f"module 'torch' has no attribute '{name}'")
 
 
