@@ -5,7 +5,7 @@ import contextlib
 import torch
 from torch import bfloat16, float16, float32, nn
 
-layer = nn.Linear(4, 4)
+layer = nn.Linear(4, 4).requires_grad_(False)
 
 
 def product_dtype():

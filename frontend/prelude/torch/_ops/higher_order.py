@@ -77,3 +77,11 @@ def vmap(
         return _with_leaves(first, [x if d is None else torch.stack(c, d) for c, (x, d) in pairs])
 
     return mapped
+
+
+def fork(func: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    return torch.jit.fork(func, *args, **kwargs)
+
+
+def wait(future: Any) -> Any:
+    return torch.jit.wait(future)

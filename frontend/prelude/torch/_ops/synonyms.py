@@ -1,6 +1,5 @@
 """Operators that are others under an older name, or with other defaults."""
 
-from collections.abc import Callable
 from typing import Any
 
 from _braze import Number, iota
@@ -40,11 +39,3 @@ def vander(x: Tensor, N: int | None = None, increasing: bool = False) -> Tensor:
     if rank_of(x) != 1 or count < 0:
         raise RuntimeError(f"vander: expected a vector and N >= 0, not {list(x.shape)} and {N}")
     return x.unsqueeze(1) ** (iota(count) if increasing else count - 1 - iota(count))
-
-
-def fork(func: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    return torch.jit.fork(func, *args, **kwargs)
-
-
-def wait(future: Any) -> Any:
-    return torch.jit.wait(future)
