@@ -132,7 +132,8 @@ class Translator {
 std::string record_of(std::string_view module) { return fmt::format("code/{}.py", module); }
 
 std::optional<Definition> definition_of(const Zip& zip, std::string_view qualified_name) {
-  if (!qualified_name.starts_with(kRoot)) return std::nullopt;
+  if (!qualified_name.starts_with(kRoot) || qualified_name.starts_with(kCppClasses))
+    return std::nullopt;
   const std::size_t dot = qualified_name.rfind('.');
   std::string module(qualified_name.substr(0, dot));
   std::ranges::replace(module, '.', '/');

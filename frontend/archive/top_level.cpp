@@ -43,7 +43,7 @@ class TopLevel {
                              const std::optional<std::map<std::string, Tensor>>& weights) {
     const Temp version = constant(version_of(zip_));
     call("begin", {version, pickle("constants")});
-    const Temp module = call("in_eval_mode", {pickle("data")});
+    const Temp module = call("top_module", {pickle("data")});
     if (weights) {
       Temps items;
       for (const auto& [name, tensor] : *weights) {

@@ -92,6 +92,38 @@ bool holds_uncertain(Specialiser& s, const Abstract& value, int depth = 0) {
           }));
 }
 
+/// Splits a call on an item of one of its lists that may have a few types, as in `cat([state, x])`,
+/// if the types of all such items make few combinations. A dispatch would lose the result's type.
+std::optional<Abstract> split_on_item(Specialiser& s, const FlatCall& flat) {
+  constexpr std::size_t kMostCombinations = 8;
+  std::size_t combinations = 1;
+  std::size_t list = 0;
+  std::size_t position = 0;
+  for (std::size_t i = 0; i < flat.values.size(); ++i) {
+    const Abstracts* items = static_items(s, flat.values[i]);
+    for (std::size_t j = 0; items != nullptr && j < items->size(); ++j) {
+      if (!(*items)[j].is_uncertain()) continue;
+      const Forms& forms = (*items)[j].boxed()->forms;
+      combinations *= forms.options.size();
+      if (forms.any || combinations > kMostCombinations) return std::nullopt;
+      std::tie(list, position) = std::pair(i, j);
+    }
+  }
+  if (combinations == 1) return std::nullopt;
+  Abstracts values = flat.values;
+  values.push_back((*static_items(s, values[list]))[position]);
+  return split(s, SiteKind::Operator, "item", std::move(values),
+               [keywords = flat.keywords, list, position](Specialiser& inner, Abstracts certain) {
+                 Abstracts items = *static_items(inner, certain[list]);
+                 items[position] = certain.back();
+                 certain.pop_back();
+                 const TupleObject* tuple = certain[list].tuple();
+                 certain[list] = tuple != nullptr ? tuple_of(std::move(items), tuple->type)
+                                                  : make_list(inner, std::move(items));
+                 return call_as_written(inner, keywords, std::move(certain));
+               });
+}
+
 /// Runs an operator, or an intrinsic like one, once all its arguments have known types.
 template <class Run>
 Abstract as_operator(Specialiser& s, const Abstract& callee, Arguments& arguments, const Run& run) {
@@ -101,9 +133,11 @@ Abstract as_operator(Specialiser& s, const Abstract& callee, Arguments& argument
       std::ranges::any_of(arguments.named,
                           [&](const auto& named) { return is_open(named.second); })) {
     FlatCall flat(callee, arguments);
-    return any_uncertain(flat.values, flat.values.size())
-               ? split_call(s, SiteKind::Operator, std::move(flat))
-               : dispatch_call(s, SiteKind::Operator, flat);
+    if (any_uncertain(flat.values, flat.values.size())) {
+      return split_call(s, SiteKind::Operator, std::move(flat));
+    }
+    const std::optional<Abstract> result = split_on_item(s, flat);
+    return result ? *result : dispatch_call(s, SiteKind::Operator, flat);
   }
   // The operator that a dispatch was made for cannot be dispatched on again.
   if (s.operator_site || s.frames.empty()) return run();

@@ -235,6 +235,12 @@ constexpr Intrinsic kIntrinsics[] = {
      [](Specialiser& s, Values a) {
        return compute(s, str_argument(s, a[0]), {a.begin() + 1, a.end()});
      }},
+    {"with_known_type", 2, kAny, KnownFirst,
+     [](Specialiser& s, Values a) {
+       Abstracts arguments = a;
+       arguments.erase(arguments.begin() + 1);
+       return call(s, a[1], {std::move(arguments)});
+     }},
     {"resume", 5, 5, Anything, resume_generator},
     {"allocate", 1, 1, KnownFirst,
      [](Specialiser& s, Values a) { return allocate_instance(s, class_argument(s, a[0])); }},

@@ -223,22 +223,24 @@ class Programs(Case):
         model = nn.Sequential(*[nn.Linear(16, 16) for _ in kinds])
         path = self.saved(quantization.quantize_dynamic(model, kinds))
         self.assert_agrees(path, torch.randn(2, 16), tolerance=3e-2)
-        self.assertIn("i8[", braze("inspect", path, "f32[2,16]", "--stage", "optimized").stdout)
+        self.assertIn("i8 x 256", braze("inspect", path, "f32[2,16]", "--stage", "optimized").stdout)
 
     def test_older_meanings(self):
         path = self.saved(old_arithmetic)
         for version in b"3", b"4", b"5":
             repack(path, lambda name, data, v=version: v if name.endswith("version") else data)
             self.assert_agrees(path, torch.tensor([-9.0, 7, 2]))
-        path = self.saved(torch.jit.CompilationUnit("def f(n):\n return n / 4, n.div_(-3)").f)
+        path = self.saved(torch.jit.CompilationUnit("def f(n):\n return n / 4, n.div_(-3)\n").f)
         repack(path, lambda name, data: b"3" if name.endswith("version") else data)
         self.assert_agrees(path, torch.tensor([-9, 7, 2]))
 
     def test_the_stft_of_2021(self):
-        code = "def f(x):\n return torch.stft(x, 8, 2, 8, None, False, None)"
+        def spectrum(x):
+            return torch.ops.aten.stft(x, 8, 2, 8, None, False, None)
+
         x = torch.randn(20)
         expected = torch.view_as_real(torch.stft(x, 8, 2, center=False, return_complex=True))
-        self.assert_gives(expected, self.saved(torch.jit.CompilationUnit(code).f), x)
+        self.assert_gives(expected, self.saved(spectrum), x)
 
     def test_numbers_strings_and_containers(self):
         self.assert_agrees(self.saved(numbers), 7, -2.5)

@@ -47,7 +47,7 @@ class Case(unittest.TestCase):
 
     def saved(self, program, **options):
         """Scripts the program, unless it is compiled already."""
-        torch.jit.save(torch.jit.script(program), self.folder / "model.pt", **options)
+        torch.jit.save(torch.jit.script(program), str(self.folder / "model.pt"), **options)
         return self.folder / "model.pt"
 
     def spelled(self, arguments):

@@ -96,6 +96,7 @@ class Lists:
         _method, "clear copy count extend index insert pop remove reverse".split()
     )
     len, list, all, any, sum, sorted = len, list, all, any, sum, sorted
+    select = lambda items, position: items[position]
     sort = lambda items, reverse=False: items.sort(reverse=reverse)
     slice = lambda items, start=None, end=None, step=1: items[
         bound_of(start) : bound_of(end) : step
@@ -147,7 +148,7 @@ class Prim:
     rangelist = lambda count: list(range(count))
     unchecked_unwrap_optional = lambda value: value
 
-    dtype = lambda x: codes.code_of_dtype(x.dtype)
+    dtype = as_operator(lambda x: codes.code_of_dtype(x.dtype))
     data = Tensor.detach
     itemsize = lambda x: x.itemsize
     nbytes = lambda x: x.nbytes

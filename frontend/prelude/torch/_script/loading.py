@@ -66,6 +66,12 @@ def packed_linear(state: tuple[Tensor, Tensor | None]) -> Any:
     return torch.ops.quantized.linear_prepack_fp16(weight, bias)
 
 
+def top_module(value: Any) -> Module:
+    if not is_instance(value, Module):
+        raise TypeError(f"the archive holds a '{type(value).__name__}', not a module")
+    return value
+
+
 def load_weights(module: Module, tensors: dict[str, Tensor]) -> None:
     targets: dict[str, Tensor] = {}
     parameters: list[str] = []
@@ -84,8 +90,6 @@ def load_weights(module: Module, tensors: dict[str, Tensor]) -> None:
 
 def entry_of(module: Module, path: str) -> Any:
     """The method at the path, or the `forward` of the submodule there."""
-    if not is_instance(module, Module):
-        raise TypeError(f"the archive holds a '{type(module).__name__}', not a module")
     found = objects.member_at(module, path) if path else module
     if not is_instance(found, Module):
         return found
@@ -100,7 +104,3 @@ def entry_of(module: Module, path: str) -> Any:
 
     # Until it is called, the module can still be described, and its other methods called.
     return make_method(forward, found)
-
-
-def in_eval_mode(module: Module) -> Module:
-    return module

@@ -3,7 +3,7 @@
 import builtins
 from collections.abc import Callable
 
-from _braze import import_module, is_instance
+from _braze import import_module, is_instance, with_known_type
 
 from torch import Tensor
 from torch import device as Device
@@ -11,8 +11,8 @@ from torch._script import counts, objects, operators, text
 from torch._script.objects import CONSTANTS, Module
 
 __all__ = """__definition__ __item__ __script_class__ Any CONSTANTS Device Dict Enum List Module
-    ModuleInterface NamedTuple NoneType Optional Tensor Tuple Union annotate fork inf int
-    isinstance nan number ops print str torch unchecked_cast uninitialized""".split()
+    ModuleInterface NamedTuple NoneType Optional Tensor Tuple Union annotate fork inf infj int
+    isinstance nan nanj number ops print str torch unchecked_cast uninitialized""".split()
 
 __definition__ = objects.definition
 __script_class__ = objects.ScriptClass
@@ -23,6 +23,7 @@ ops = operators.Namespaces()
 
 inf = float("inf")
 nan = float("nan")
+infj, nanj = complex(0, inf), complex(0, nan)
 int = counts.to_int
 str = text.text_of
 
@@ -43,6 +44,10 @@ NamedTuple = _Imported("typing", "NamedTuple")
 
 
 def __item__(container: Any, key: Any) -> Any:
+    return with_known_type(container, _item, key)
+
+
+def _item(container: Any, key: Any) -> Any:
     return text.byte_at(container, key) if is_instance(container, builtins.str) else container[key]
 
 

@@ -77,6 +77,12 @@ class Numbers:
         return quotient // 1 if _is_finite(quotient) else quotient
 
 
+class ComplexNumbers:
+    div = lambda a, b: a / b
+    neg = lambda a: -a
+    pow = lambda a, b: a**b
+
+
 # A class body would take these names for private ones.
 Numbers.__derive_index = lambda index, start, step: start + index * step
 Numbers.__range_length = lambda start, stop, step: len(range(start, stop, step))

@@ -11,6 +11,7 @@ from _braze import (
     lookup,
     set_attribute,
     unsupported,
+    with_known_type,
 )
 
 import torch
@@ -23,7 +24,7 @@ _ADAPTERS = "torch._script.aten"
 
 # Functions of torch.nn.functional that take what the operator of their name takes.
 _FUNCTIONAL = """linear pad gelu glu elu silu mish softplus softshrink relu6 leaky_relu hardtanh
-    hardswish hardsigmoid one_hot scaled_dot_product_attention avg_pool2d avg_pool3d
+    hardswish hardsigmoid one_hot avg_pool2d avg_pool3d
     adaptive_avg_pool2d adaptive_avg_pool3d max_pool2d_with_indices
     max_pool3d_with_indices""".split()
 
@@ -34,6 +35,7 @@ _OVERLOADS = (
     (str, text.Strs),
     (int, numbers.Numbers),
     (float, numbers.Numbers),
+    (complex, numbers.ComplexNumbers),
 )
 
 
@@ -77,6 +79,8 @@ def _find(space: str, name: str) -> Operator | None:
         return lambda *arguments: None
     if space != "aten":
         return getattr(getattr(torch.ops, space, None), name, None)
+    if name == "autograd":
+        return import_module("torch.autograd")
     if (general := lookup(language.Anything, name)) is not None:
         return general
     overloads = [(kind, lookup(table, name)) for kind, table in _OVERLOADS]
@@ -88,15 +92,20 @@ def _find(space: str, name: str) -> Operator | None:
 def _overloaded(
     name: str, overloads: list[tuple[type, Operator]], on_tensors: Operator | None
 ) -> Operator:
-    def operator(*args: Any, **keywords: Any) -> Any:
-        if args and not is_instance(args[0], Tensor):
-            for kind, meaning in overloads:
-                is_number = kind is int or kind is float
-                if is_instance(args[0], kind) and not (is_number and is_instance(args[-1], Tensor)):
-                    return meaning(*args, **keywords)
+    def choose(*args: Any) -> Any:
+        for kind, meaning in overloads:
+            is_number = kind in (int, float, complex)
+            if is_instance(args[0], kind) and not (is_number and is_instance(args[-1], Tensor)):
+                return meaning(*args)
         if on_tensors is None:
-            unsupported(f"the operator aten::{name} for such arguments")
-        return on_tensors(*args, **keywords)
+            unsupported(f"the operator aten::{name} for a {type(args[0]).__name__}")
+        return on_tensors(*args)
+
+    def operator(first: Any, *rest: Any, **keywords: Any) -> Any:
+        # Only operators on tensors have keywords.
+        if keywords and on_tensors is not None:
+            return on_tensors(first, *rest, **keywords)
+        return with_known_type(first, choose, *rest)
 
     return operator
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from _braze import is_instance, runtime
+from _braze import is_instance, runtime, with_known_type
 
 from torch._script.language import bound_of
 
@@ -86,6 +86,10 @@ class Strs:
 
 
 def text_of(value: Any) -> str:
+    return with_known_type(value, _text_of)
+
+
+def _text_of(value: Any) -> str:
     if is_instance(value, float):
         return f"{value:.0f}." if abs(value) < 1e10 and value % 1 == 0 else f"{value:.17g}"
     if is_instance(value, list):

@@ -20,34 +20,19 @@ def internal_convolution_mode(x: Tensor, weight: Tensor, *settings: Any) -> Tens
     return getattr(F, f"conv{weight.dim() - 2}d")(x, weight, *settings)
 
 
-def internal_weight_norm(direction: Tensor, length: Tensor, dim: int = 0) -> Tensor:
-    others = [d for d in range(direction.dim()) if d != dim]
-    norms = direction.norm(2, others, keepdim=True) if others else direction.abs()
-    return direction * (length / norms)
-
-
-def embedding_bag(
-    weight: Tensor,
-    indices: Tensor,
-    offsets: Tensor,
-    scale_grad_by_freq: bool = False,
-    mode: int = 0,
-    sparse: bool = False,
-    *options: Any,
-) -> tuple[Tensor, None, None, None]:
-    """The other three results serve gradients."""
-    name = ("sum", "mean", "max")[mode]
-    offsets = offsets if indices.dim() == 1 else None
-    bags = F.embedding_bag(indices, weight, offsets, None, 2, False, name, False, *options)
-    return bags, None, None, None
-
-
 def embedding_renorm_(weight: Tensor, indices: Tensor, max_norm: float, norm_type: float) -> Tensor:
     F.embedding(indices, weight, None, max_norm, norm_type)
     return weight
 
 
 internal_no_grad_embedding_renorm_ = embedding_renorm_
+
+
+def scaled_dot_product_attention(*args: Any, **keywords: Any) -> Tensor:
+    """A decoder finds out at run time whether its mask is causal. Each answer gets its own code."""
+    if args[5:] and args[5]:
+        return F.scaled_dot_product_attention(*args[:5], True, *args[6:], **keywords)
+    return F.scaled_dot_product_attention(*args[:5], **keywords)
 
 
 def log_sigmoid(x: Tensor) -> Tensor:
@@ -66,10 +51,6 @@ def im2col(x: Tensor, *settings: Sizes) -> Tensor:
 
 def col2im(x: Tensor, *settings: Sizes) -> Tensor:
     return F.fold(x, *settings)
-
-
-def affine_grid_generator(theta: Tensor, size: Sizes, align_corners: bool) -> Tensor:
-    return F.affine_grid(theta, size, align_corners)
 
 
 # Padding and pooling

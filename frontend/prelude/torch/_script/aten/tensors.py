@@ -26,6 +26,7 @@ def stride(x: Tensor, dim: int | None = None) -> Any:
     return list(strides_of(x)) if dim is None else entry_at(strides_of(x), dim)
 
 
+@operator
 def dim(x: Any) -> int:
     return x.dim()
 
@@ -90,6 +91,14 @@ def internal_to_copy(x: Tensor, **keywords: Any) -> Tensor:
 
 def is_contiguous(x: Tensor, format: int | None = None, **keywords: Any) -> bool:
     return x.is_contiguous(keywords.get("memory_format") or _script.codes.format_of_code(format))
+
+
+def quantize_per_tensor(x: Tensor, scale: Any, zero_point: Any, code: int) -> Any:
+    return torch.quantize_per_tensor(x, scale, zero_point, dtype_of_code(code))
+
+
+def quantize_per_channel(x: Tensor, scales: Tensor, zeros: Tensor, axis: int, code: int) -> Any:
+    return torch.quantize_per_channel(x, scales, zeros, axis, dtype_of_code(code))
 
 
 def result_type(a: Tensor | Number, b: Tensor | Number) -> int:
