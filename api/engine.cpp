@@ -1,43 +1,31 @@
 #include "api/engine.h"
 
+#include <utility>
+
+#include "api/examples.h"
+#include "frontend/archive/debug_records.h"
 #include "ir/effects.h"
 #include "ir/verify.h"
 #include "passes/emit/emit.h"
 #include "passes/optimize.h"
+#include "runtime/cuda/instance.h"
 #include "runtime/fail.h"
+#include "runtime/on_exit.h"
 
 namespace braze::api {
-namespace {
 
-/// Python's limit.
-constexpr int kMaxDepth = 1000;
-
-template <class Count>
-class Counted {
- public:
-  explicit Counted(Count& count) : count_(++count) {}
-  Counted(const Counted&) = delete;
-  Counted& operator=(const Counted&) = delete;
-  ~Counted() { --count_; }
-
- private:
-  Count& count_;
-};
-
-}  // namespace
+using specialise::Specialisation;
 
 Engine::Engine(const Source& source, Options options)
-    : is_reference_(options.reference),
+    : source_(source),
+      entry_name_(options.entry),
+      is_reference_(options.reference),
+      compiles_on_call_(options.compiles_on_call),
       pool_(options.threads > 0 ? options.threads : runtime::ThreadPool::available_cpus()),
-      context_{.pool = &pool_,
-               .print = options.print ? std::move(options.print) : [](std::string_view) {},
-               .dispatch =
-                   [this](std::int64_t site, std::span<const Value> arguments) {
-                     return dispatch(site, arguments);
-                   }},
-      loader_(source.loader),
-      top_level_(source.top_level),
-      session_(*loader_, context_, [this](ir::Graph graph) { return run_once(std::move(graph)); }),
+      construction_{.pool = &pool_,
+                    .print = options.print ? std::move(options.print) : [](std::string_view) {}},
+      session_(*source.loader, construction_,
+               [this](ir::Graph graph) { return run_once(std::move(graph)); }),
       kernels_(pool_.threads()) {
   if (options.device == Device::Cuda) {
     gpu_kernels_ = std::make_unique<GpuKernels>(options.target, pool_.threads());
@@ -50,46 +38,104 @@ Engine::Engine(const Source& source, Options options)
   }
   if (options.survey) session_.start_survey();
   try {
-    session_.construct(top_level_, source.entry, source.weights);
-  } catch (const Error&) {
+    session_.construct(source.top_level, source.entry, std::exchange(source_.weights, {}));
+  } catch (Error& error) {
+    locate(error.places);
     // It may only follow from what a survey skipped, which `check` then reports.
     if (session_.surveyed().empty()) throw;
   }
+  context = construction_;
 }
 
-Value Engine::call(std::int64_t site, std::span<const Value> arguments) {
-  if (!gpu_kernels_) return dispatch(site, arguments);
-  if (!gpu_) {
-    gpu_kernels_->require_gpu();
-    gpu_ = std::make_unique<runtime::cuda::Instance>(
-        [this](const std::string& source) { return gpu_kernels_->image_of(source); }, weights_);
+const runtime::Method& Engine::method(std::string_view name) {
+  const std::lock_guard lock(exclusive);
+  return session_.method(name == entry_name_ ? "" : name);
+}
+
+std::int64_t Engine::site_of(const runtime::Method& method, const runtime::Keywords& keywords) {
+  const std::lock_guard lock(exclusive);
+  return session_.site_of(method, keywords);
+}
+
+runtime::VariantPtr Engine::variant_for(std::int64_t site, std::span<const Value> arguments,
+                                        bool is_nested) {
+  const std::lock_guard lock(exclusive);
+  runtime::Signature signature;
+  if (const runtime::VariantPtr* known = variants_.find(site, arguments, signature)) return *known;
+  if (!compiles_on_call_) {
+    fail("TypeError", "no call like {} was prepared, and `compiles_on_call` is off",
+         runtime::type_text(Tuple{{arguments.begin(), arguments.end()}}));
   }
-  return gpu_->run(arguments, [&] { return dispatch(site, arguments); });
+  Specialisation specialisation = specialise(site, arguments, is_nested);
+  note_state(specialisation.graph, is_nested);
+  auto variant =
+      std::make_shared<runtime::Variant>(finish(std::move(specialisation), target(), backend()));
+  variants_.add(variant);
+  return variant;
 }
 
-Value Engine::dispatch(std::int64_t site, std::span<const Value> arguments) {
-  if (depth_ >= kMaxDepth) fail("RecursionError", "maximum recursion depth exceeded");
-  const std::optional<int> known = session_.find(site, arguments);
-  Compiled& code =
-      known && compiled_.contains(*known) ? compiled_.at(*known) : compile(site, arguments);
-  if (code.running == code.frames.size()) code.frames.emplace_back(code.program, gpu_.get());
-  runtime::Frame& frame = code.frames[code.running];
-  if (depth_ == 0) context_.launched = 0;
-  const Counted running(code.running);
-  const Counted nested(depth_);
-  return frame.run(context_, arguments);
+bool Engine::is_state(const Storage& constant) {
+  const std::lock_guard lock(exclusive);
+  return state_.contains(&constant) || session_.unfrozen().contains(&constant);
 }
 
-Engine::Compiled& Engine::compile(std::int64_t site, std::span<const Value> arguments) {
-  auto [id, graph] = specialise(site, arguments);
-  note_writes(graph);
-  optimize(graph);
-  return compiled_[id] = {emit(graph)};
+std::unique_ptr<runtime::Accelerator> Engine::make_accelerator() {
+  if (!gpu_kernels_) return nullptr;
+  const std::lock_guard lock(exclusive);
+  gpu_kernels_->require_gpu();
+  return std::make_unique<runtime::cuda::Instance>(
+      [this](const std::string& source) { return gpu_kernels_->image_of(source); }, weights_);
 }
 
-specialise::Session::Specialisation Engine::specialise(std::int64_t site,
-                                                       std::span<const Value> arguments) {
-  auto specialisation = session_.specialise(site, arguments, depth_ > 0);
+void Engine::prepare(const Example& example) {
+  if (compiles_on_call_) {
+    const BoundExamples bound(*this, {&example, 1});
+    const OnExit keep_up([this] { forget_if_state_is_new(); });
+    std::vector<Specialisation> all = std::move(session_.specialise_ahead(bound.requests, false)[0]);
+    forget_if_state_is_new();
+    for (const Specialisation& each : all) note_state(each.graph, false);
+    for (Specialisation& each : all) {
+      variants_.add(std::make_shared<runtime::Variant>(finish(std::move(each), target(), backend())));
+    }
+    return;
+  }
+  // What this example brings to light may concern the earlier ones.
+  std::vector<Example> examples = prepared_;
+  examples.push_back(example);
+  const runtime::Library::Contents contents = compile_ahead(examples, target(), backend());
+  forget_variants();
+  for (const runtime::VariantPtr& variant : contents.variants) variants_.add(variant);
+  prepared_ = std::move(examples);
+}
+
+runtime::Library::Contents Engine::compile_ahead(std::span<const Example> examples,
+                                                 const ir::Target& target, ir::Backend& backend) {
+  const BoundExamples bound(*this, examples);
+  const OnExit keep_up([this] { forget_if_state_is_new(); });
+  std::vector<std::vector<Specialisation>> groups = session_.specialise_ahead(bound.requests, true);
+  forget_if_state_is_new();
+  runtime::Library::Contents contents{.entries = bound.entries(groups, entry_name_),
+                                      .random_seed = context.random_seed,
+                                      .random_draws = context.random_draws};
+  for (const std::vector<Specialisation>& group : groups) {
+    for (const Specialisation& each : group) note_state(each.graph, false);
+  }
+  for (std::vector<Specialisation>& group : groups) {
+    for (Specialisation& each : group) {
+      auto variant = std::make_shared<runtime::Variant>(finish(std::move(each), target, backend));
+      for (std::vector<Place>& trace : variant->program.traces) locate(trace);
+      contents.variants.push_back(std::move(variant));
+    }
+  }
+  contents.state = state_;
+  contents.state.insert(session_.unfrozen().begin(), session_.unfrozen().end());
+  return contents;
+}
+
+Specialisation Engine::specialise(std::int64_t site, std::span<const Value> arguments,
+                                  bool is_nested) {
+  const OnExit keep_up([this] { forget_if_state_is_new(); });
+  Specialisation specialisation = session_.specialise(site, arguments, is_nested);
   if (const std::vector<Error> lacking = session_.surveyed(); !lacking.empty()) {
     throw lacking.front();
   }
@@ -97,53 +143,78 @@ specialise::Session::Specialisation Engine::specialise(std::int64_t site,
   return specialisation;
 }
 
-void Engine::optimize(ir::Graph& graph) {
-  optimize(graph, gpu_kernels_ ? gpu_kernels_->target() : kernels_.jit().target());
+runtime::Variant Engine::finish(Specialisation specialisation, const ir::Target& target,
+                                ir::Backend& backend) {
+  optimize(specialisation.graph, target);
+  return {specialisation.site, std::move(specialisation.pattern),
+          passes::emit_program(specialisation.graph, backend)};
 }
 
 void Engine::optimize(ir::Graph& graph, const ir::Target& target) {
   if (is_reference_) {
     passes::lower_plainly(graph);
   } else {
-    passes::Environment environment{target, one_off_, context_, session_.unfrozen()};
+    passes::Environment environment{target, one_off_, construction_, session_.unfrozen()};
     passes::optimize(graph, environment);
-    folded_.merge(environment.folded);
   }
   verify(graph);
 }
 
-runtime::Program Engine::emit(const ir::Graph& graph) {
-  if (gpu_kernels_) return passes::emit_program(graph, *gpu_kernels_);
-  return passes::emit_program(graph,
-                              is_reference_ ? static_cast<ir::Backend&>(evaluator_) : kernels_);
+runtime::Program Engine::emit(const ir::Graph& graph) { return passes::emit_program(graph, backend()); }
+
+const ir::Target& Engine::target() const {
+  return gpu_kernels_ ? gpu_kernels_->target() : kernels_.jit().target();
+}
+
+ir::Backend& Engine::backend() {
+  if (gpu_kernels_) return *gpu_kernels_;
+  return is_reference_ ? static_cast<ir::Backend&>(evaluator_) : kernels_;
 }
 
 std::int64_t Engine::compiled_kernels() const {
   return kernels_.size() + (gpu_kernels_ ? gpu_kernels_->size() : 0);
 }
 
-void Engine::note_writes(const ir::Graph& graph) {
+void Engine::locate(std::vector<Place>& places) const {
+  if (source_.archive) archive::relocate(source_.archive->zip(), places);
+}
+
+void Engine::note_state(const ir::Graph& graph, bool is_nested) {
   const ir::Effects effects(graph);
   for (int id = 0; id < graph.var_count(); ++id) {
-    const Storage* constant = graph.var(id)->constant.get();
-    if (constant == nullptr || !effects.is_mutable(graph.var(id))) continue;
-    const bool is_news = session_.unfrozen().insert(constant).second;
-    if (!is_news || !folded_.contains(constant)) continue;
-    // Earlier code has its old value built in.
-    session_.forget_specialisations();
-    if (depth_ > 0) {
-      unsupported("writing to '{}' from code that is chosen at run time", graph.var(id)->name);
+    const ir::Var* var = graph.var(id);
+    const Storage* constant = var->constant.get();
+    if (constant == nullptr) continue;
+    const bool was_shared = !is_state(*constant) && used_.contains(constant);
+    const bool is_newly_written = effects.is_mutable(var) && session_.unfrozen().insert(constant).second;
+    if (effects.escapes(var)) state_.insert(constant);
+    const bool is_old = !used_.insert(constant).second;
+    if (is_newly_written && is_old) {
+      // Earlier code may have its old value built in.
+      forget_variants();
+      if (is_nested && was_shared) unsupported("writing to '{}' from code that is chosen at run time", var->name);
+    } else if (was_shared && is_state(*constant)) {
+      ++revision;
     }
   }
 }
 
+void Engine::forget_variants() {
+  variants_ = {};
+  ++revision;
+}
+
+void Engine::forget_if_state_is_new() {
+  if (state_revision_ == session_.state_revision()) return;
+  state_revision_ = session_.state_revision();
+  forget_variants();
+}
+
 Value Engine::run_once(ir::Graph graph) {
-  const std::set<const Storage*> folded = folded_;
   optimize(graph, kernels_.jit().target());
-  folded_ = folded;
   const runtime::Program program =
       passes::emit_program(graph, is_reference_ ? static_cast<ir::Backend&>(evaluator_) : one_off_);
-  return runtime::Frame(program).run(context_, {});
+  return runtime::Frame(program).run(construction_, {});
 }
 
 }  // namespace braze::api

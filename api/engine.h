@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-#include <map>
 #include <memory>
 #include <set>
 
@@ -11,55 +9,64 @@
 #include "braze/model.h"
 #include "ir/evaluator.h"
 #include "passes/specialise/session.h"
-#include "runtime/cuda/instance.h"
-#include "runtime/program.h"
+#include "runtime/library.h"
 #include "runtime/thread_pool.h"
 
 namespace braze::api {
 
-/// The pipeline, and the code that it has made for one program.
-class Engine {
+/// The pipeline, and the code that it has made for one program. Whoever calls a function of its own,
+/// rather than one of `Code`, holds `exclusive`.
+class Engine final : public runtime::Code {
  public:
   /// Constructs the entry.
   Engine(const Source& source, Options options);
 
-  /// A dispatch from outside, on the model's device.
-  Value call(std::int64_t site, std::span<const Value> arguments);
-  /// Runs the code of a dispatch site that fits the arguments, and first compiles it if need be.
-  Value dispatch(std::int64_t site, std::span<const Value> arguments);
+  const runtime::Method& method(std::string_view name) override;
+  std::int64_t site_of(const runtime::Method& method, const runtime::Keywords& keywords) override;
+  runtime::VariantPtr variant_for(std::int64_t site, std::span<const Value> arguments,
+                                  bool is_nested) override;
+  bool is_state(const Storage& constant) override;
+  std::unique_ptr<runtime::Accelerator> make_accelerator() override;
 
-  // The stages after the frontend.
-  specialise::Session::Specialisation specialise(std::int64_t site,
-                                                 std::span<const Value> arguments);
-  void optimize(ir::Graph& graph);
+  /// See Model::prepare.
+  void prepare(const Example& example);
+  /// All that calls like the examples can reach, with kernels from `backend`.
+  runtime::Library::Contents compile_ahead(std::span<const Example> examples,
+                                           const ir::Target& target, ir::Backend& backend);
+
+  // The stages after the frontend, for this machine.
+  specialise::Specialisation specialise(std::int64_t site, std::span<const Value> arguments,
+                                        bool is_nested = false);
+  void optimize(ir::Graph& graph) { optimize(graph, target()); }
   runtime::Program emit(const ir::Graph& graph);
 
-  [[nodiscard]] const ir::source::Function& top_level() const { return *top_level_; }
+  /// Makes places in an archive's code those in its author's source.
+  void locate(std::vector<Place>& places) const;
+
+  [[nodiscard]] const Source& source() const { return source_; }
   [[nodiscard]] specialise::Session& session() { return session_; }
   [[nodiscard]] const KernelCache& kernels() const { return kernels_; }
   /// Null if the device is the CPU.
   [[nodiscard]] GpuKernels* gpu_kernels() { return gpu_kernels_.get(); }
   [[nodiscard]] std::int64_t compiled_kernels() const;
-  [[nodiscard]] runtime::Context& context() { return context_; }
 
  private:
-  struct Compiled {
-    runtime::Program program;
-    /// One for each call of it that has been under way at once.
-    std::deque<runtime::Frame> frames;
-    std::size_t running = 0;
-  };
-
-  Compiled& compile(std::int64_t site, std::span<const Value> arguments);
+  [[nodiscard]] const ir::Target& target() const;
+  ir::Backend& backend();
   void optimize(ir::Graph& graph, const ir::Target& target);
-  void note_writes(const ir::Graph& graph);
+  runtime::Variant finish(specialise::Specialisation specialisation, const ir::Target& target,
+                          ir::Backend& backend);
+  void note_state(const ir::Graph& graph, bool is_nested);
+  void forget_variants();
+  void forget_if_state_is_new();
   Value run_once(ir::Graph graph);
 
+  Source source_;
+  std::string entry_name_;
   bool is_reference_;
+  bool compiles_on_call_;
   runtime::ThreadPool pool_;
-  runtime::Context context_;
-  std::shared_ptr<ir::source::Loader> loader_;
-  std::shared_ptr<const ir::source::Function> top_level_;
+  runtime::Context construction_;
   specialise::Session session_;
   ir::Evaluator evaluator_;
   KernelCache kernels_;
@@ -67,10 +74,13 @@ class Engine {
   // Constructors and the folding of constants run on the CPU, so only a call needs the GPU.
   std::unique_ptr<GpuKernels> gpu_kernels_;
   std::vector<std::weak_ptr<Storage>> weights_;
-  std::unique_ptr<runtime::cuda::Instance> gpu_;
-  std::map<int, Compiled> compiled_;
-  std::set<const Storage*> folded_;  ///< The constants whose values compiled code relies on.
-  int depth_ = 0;                    ///< Dispatches under way.
+
+  runtime::Variants variants_;
+  int state_revision_ = 0;  ///< The session's, as the variants know it.
+  std::vector<Example> prepared_;
+  /// The constants that compiled code reads, and those of them that it hands on to be kept.
+  std::set<const Storage*> used_;
+  std::set<const Storage*> state_;
 };
 
 }  // namespace braze::api

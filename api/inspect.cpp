@@ -6,6 +6,7 @@
 #include <cctype>
 #include <unordered_set>
 
+#include "api/raises.h"
 #include "ir/graph_text.h"
 #include "passes/passes.h"
 #include "passes/schedule/schedule.h"
@@ -74,15 +75,6 @@ void require_stage_of(Device device, Stage stage) {
   }
 }
 
-Error error_of(const ir::Node& raise) {
-  const auto* message = std::get_if<Value>(raise.inputs.data());
-  return {
-      raise.attributes.contains("unsupported") ? Error::Kind::Unsupported : Error::Kind::Program,
-      raise.attribute("type").as_str(),
-      message != nullptr ? message->as_str() : "(the message depends on the data)",
-      ir::places_of(raise.origin)};
-}
-
 }  // namespace
 
 std::string describe(Engine& engine) {
@@ -103,8 +95,8 @@ std::string inspect(Engine& engine, Stage stage, std::int64_t site,
                     std::span<const Value> arguments) {
   GpuKernels* gpu = engine.gpu_kernels();
   require_stage_of(gpu != nullptr ? Device::Cuda : Device::Cpu, stage);
-  if (stage == Stage::Ast) return frontend::syntax_tree_text(*engine.top_level().range.file);
-  if (stage == Stage::Source) return to_text(engine.top_level());
+  if (stage == Stage::Ast) return frontend::syntax_tree_text(*engine.source().top_level->range.file);
+  if (stage == Stage::Source) return to_text(*engine.source().top_level);
   ir::Graph graph = engine.specialise(site, arguments).graph;
   if (stage == Stage::Ir) {
     passes::simplify_control_flow(graph);
@@ -137,23 +129,7 @@ std::vector<Error> check(Engine& engine, std::int64_t site, std::span<const Valu
     if (errors.empty()) throw;
     return errors;
   }
-  // An error is certain only if no path returns. Those behind guards depend on the data even then.
-  const bool returns = std::ranges::any_of(
-      graph.blocks, [](const auto& block) { return block->nodes.back().op == ir::Op::Return; });
-  std::unordered_set<const ir::Block*> cold;
-  for (const auto& block : graph.blocks) {
-    for (const ir::Node& node : block->nodes) {
-      for (const ir::Edge& edge : node.targets) {
-        if (node.op == ir::Op::Guard || cold.contains(block.get())) cold.insert(edge.block);
-      }
-    }
-    const ir::Node& last = block->nodes.back();
-    if (last.op != ir::Op::Raise) continue;
-    Error error = error_of(last);
-    const bool counts =
-        error.kind == Error::Kind::Unsupported || (!returns && !cold.contains(block.get()));
-    if (counts) report(std::move(error));
-  }
+  for (Error& error : notable_errors(graph)) report(std::move(error));
   if (errors.empty()) {
     engine.optimize(graph);
     engine.emit(graph);

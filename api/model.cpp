@@ -1,48 +1,26 @@
 #include "braze/model.h"
 
-#include <algorithm>
+#include <atomic>
+#include <mutex>
 
 #include "api/engine.h"
 #include "api/inspect.h"
-#include "frontend/archive/debug_records.h"
 #include "frontend/archive/describe.h"
+#include "runtime/executor.h"
 #include "runtime/fail.h"
+#include "runtime/on_exit.h"
 
 namespace braze {
 
-using SourceParameter = ir::source::Parameter;
+using runtime::Executor;
 
 class Model::Impl {
  public:
-  Impl(const api::Source& source, Options options) try
-      : archive(source.archive), engine(source, std::move(options)) {
-  } catch (Error& error) {
-    if (source.archive) archive::relocate(source.archive->zip(), error.places);
-  }
+  Impl(const api::Source& source, Options options) : engine(source, std::move(options)) {}
 
-  /// Lays the arguments flat in `values`, and gives the site that calls the entry with them.
-  std::int64_t bind(const Arguments& arguments) {
-    const std::span<const SourceParameter> parameters = engine.session().entry_parameters();
-    keywords.clear();
-    values.clear();
-    for (const Value& value : arguments.positional) {
-      const std::size_t i = values.size();
-      add("", value,
-          i < parameters.size() && parameters[i].kind <= SourceParameter::Kind::Plain
-              ? &parameters[i]
-              : nullptr);
-    }
-    for (const auto& [name, value] : arguments.named) {
-      const auto parameter = std::ranges::find(parameters, name, &SourceParameter::name);
-      add(name, value, parameter != parameters.end() ? &*parameter : nullptr);
-    }
-    return engine.session().entry_site(keywords);
-  }
-
+  /// Runs `work`, whose errors get the places that the user knows.
   template <class Work>
-  auto at_entry(const Work& work) {
-    const auto release = [](std::vector<Value>* held) { held->clear(); };
-    const std::unique_ptr<std::vector<Value>, decltype(release)> scope(&values, release);
+  auto located(const Work& work) {
     try {
       return work();
     } catch (Error& error) {
@@ -51,107 +29,116 @@ class Model::Impl {
     }
   }
 
-  /// An error that has no place of its own lies with the entry.
+  /// The same, with the compiler to itself.
+  template <class Work>
+  auto compiling(const Work& work) {
+    const std::lock_guard lock(engine.exclusive);
+    return located(work);
+  }
+
   void locate(Error& error) {
-    if (error.places.empty()) error.places.push_back(place_of_entry());
-    if (archive) archive::relocate(archive->zip(), error.places);
+    const std::lock_guard lock(engine.exclusive);
+    if (error.places.empty()) error.places.push_back(engine.method("").place);
+    engine.locate(error.places);
   }
 
-  Place place_of_entry() {
-    const ir::source::Function* code = engine.session().entry_code();
-    const bool is_users = code != nullptr && !code->range.file->is_prelude;
-    return is_users ? place_of(code->range) : Place{.file = engine.top_level().range.file->name};
+  /// Calls `work` with the site and the values of such a call of the entry.
+  template <class Work>
+  auto as_if_called(const Arguments& arguments, const Work& work) {
+    return compiling([&] {
+      const runtime::Method& entry = engine.method("");
+      runtime::BoundCall call;
+      call.bind(entry, arguments.positional, arguments.named);
+      return work(engine.site_of(entry, call.keywords), call.values);
+    });
   }
 
-  std::shared_ptr<archive::Archive> archive;  ///< Null for Python source.
+  Value call(std::string_view method, const Arguments& arguments) {
+    std::unique_ptr<Executor> executor = take_executor();
+    const OnExit give_back([&] {
+      launched.store(executor->launched(), std::memory_order_relaxed);
+      const std::lock_guard lock(idle_mutex_);
+      idle_.push_back(std::move(executor));
+    });
+    return located([&] { return executor->call(method, arguments.positional, arguments.named); });
+  }
+
   api::Engine engine;
-  std::vector<std::string> keywords;
-  std::vector<Value> values;
+  std::atomic<std::int64_t> launched = 0;
 
  private:
-  /// As in TorchScript, an int may be given for a float, and a list for a tuple.
-  void add(const std::string& keyword, const Value& value, const SourceParameter* parameter) {
-    const std::string_view type =
-        parameter != nullptr ? std::string_view(parameter->annotation) : "";
-    keywords.push_back(keyword);
-    if (value.is(Value::Tag::Int) &&
-        (type == "float" || type == "Optional[float]" || type == "float | None")) {
-      values.emplace_back(value.as_float());
-    } else if (value.is(Value::Tag::List) &&
-               (type.starts_with("tuple") || type.starts_with("Tuple"))) {
-      values.emplace_back(Tuple{value.as_list()});
-    } else {
-      values.push_back(value);
-    }
+  std::unique_ptr<Executor> take_executor() {
+    const std::lock_guard lock(idle_mutex_);
+    if (idle_.empty()) return std::make_unique<Executor>(engine, state_, Executor::Sharing::State);
+    std::unique_ptr<Executor> executor = std::move(idle_.back());
+    idle_.pop_back();
+    return executor;
   }
+
+  runtime::State state_{engine};
+  std::mutex idle_mutex_;
+  std::vector<std::unique_ptr<Executor>> idle_;
 };
 
 Model Model::from_file(const std::filesystem::path& path, Options options) {
   const api::Source source = api::Source::of_file(path, options);
-  return Model(std::make_unique<Impl>(source, std::move(options)));
+  return Model(std::make_shared<Impl>(source, std::move(options)));
 }
 
 Model Model::from_source(std::string text, std::string name, Options options) {
   const api::Source source = api::Source::of_text(std::move(name), std::move(text), "", options);
-  return Model(std::make_unique<Impl>(source, std::move(options)));
+  return Model(std::make_shared<Impl>(source, std::move(options)));
 }
 
-Model::Model(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
-Model::Model(Model&&) noexcept = default;
-Model& Model::operator=(Model&&) noexcept = default;
-Model::~Model() = default;
+Model::Model(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
 
-std::vector<Parameter> Model::parameters() const {
-  using Kind = SourceParameter::Kind;
+std::vector<Parameter> Model::parameters(std::string_view method) const {
   std::vector<Parameter> named;
-  for (const SourceParameter& parameter : impl_->engine.session().entry_parameters()) {
-    if (parameter.kind == Kind::Star || parameter.kind == Kind::StarStar) continue;
-    named.push_back(
-        {parameter.name, parameter.default_index >= 0, parameter.kind == Kind::KeywordOnly});
+  for (const auto& each : impl_->located([&] { return impl_->engine.method(method).parameters; })) {
+    named.push_back({each.name, each.has_default, !each.takes_position});
   }
   return named;
 }
 
 std::string Model::describe() const {
-  return impl_->archive ? archive::describe(impl_->archive->zip()) : api::describe(impl_->engine);
+  const auto& archive = impl_->engine.source().archive;
+  return impl_->compiling(
+      [&] { return archive ? archive::describe(archive->zip()) : api::describe(impl_->engine); });
 }
 
-Value Model::call(const Arguments& arguments) {
-  return impl_->at_entry([&] {
-    const std::int64_t site = impl_->bind(arguments);
-    return impl_->engine.call(site, impl_->values);
+Value Model::call(const Arguments& arguments) const { return impl_->call("", arguments); }
+
+Value Model::call(std::string_view method, const Arguments& arguments) const {
+  return impl_->call(method, arguments);
+}
+
+void Model::prepare(const Example& example) const {
+  impl_->compiling([&] { impl_->engine.prepare(example); });
+}
+
+std::string Model::inspect(Stage stage, const Arguments& arguments) const {
+  const auto& archive = impl_->engine.source().archive;
+  return impl_->as_if_called(arguments, [&](std::int64_t site, std::span<const Value> values) {
+    if (stage == Stage::Ast && archive) return archive->syntax_trees();
+    return api::inspect(impl_->engine, stage, site, values);
   });
 }
 
-Value Model::call(const std::string& method, const Arguments& arguments) {
-  specialise::Session& session = impl_->engine.session();
-  const auto go_back = [](specialise::Session* selected) { selected->select_method(""); };
-  const std::unique_ptr<specialise::Session, decltype(go_back)> scope(&session, go_back);
-  impl_->at_entry([&] { session.select_method(method); });
-  return call(arguments);
-}
-
-std::string Model::inspect(Stage stage, const Arguments& arguments) {
-  if (stage == Stage::Ast && impl_->archive) return impl_->archive->syntax_trees();
-  return impl_->at_entry([&] {
-    const std::int64_t site = impl_->bind(arguments);
-    return api::inspect(impl_->engine, stage, site, impl_->values);
-  });
-}
-
-std::vector<Error> Model::check(const Arguments& arguments) {
-  std::vector<Error> errors = impl_->at_entry([&] {
-    const std::int64_t site = impl_->bind(arguments);
-    return api::check(impl_->engine, site, impl_->values);
-  });
+std::vector<Error> Model::check(const Arguments& arguments) const {
+  std::vector<Error> errors =
+      impl_->as_if_called(arguments, [&](std::int64_t site, std::span<const Value> values) {
+        return api::check(impl_->engine, site, values);
+      });
   for (Error& error : errors) impl_->locate(error);
   return errors;
 }
 
-std::vector<Error> Model::unknown_operators() {
+std::vector<Error> Model::unknown_operators() const {
+  const std::lock_guard lock(impl_->engine.exclusive);
+  const auto& archive = impl_->engine.source().archive;
   std::vector<Error> errors;
-  if (!impl_->archive) return errors;
-  for (const archive::OperatorUse& use : impl_->archive->operators()) {
+  if (!archive) return errors;
+  for (const archive::OperatorUse& use : archive->operators()) {
     const Value is_known =
         impl_->engine.session().ask_prelude("torch._script.operators", "is_known", use.name);
     if (is_known.as_bool()) continue;
@@ -163,7 +150,39 @@ std::vector<Error> Model::unknown_operators() {
 }
 
 Statistics Model::statistics() const {
-  return {impl_->engine.context().launched, impl_->engine.compiled_kernels()};
+  const std::lock_guard lock(impl_->engine.exclusive);
+  return {impl_->launched, impl_->engine.compiled_kernels()};
+}
+
+class Instance::Impl {
+ public:
+  Impl(std::shared_ptr<Model::Impl> owner, std::unique_ptr<runtime::State> own)
+      : model(std::move(owner)), state(std::move(own)) {}
+
+  std::shared_ptr<Model::Impl> model;
+  std::unique_ptr<runtime::State> state;
+  Executor executor{model->engine, *state};
+};
+
+Instance::Instance(const Model& model)
+    : Instance(std::make_unique<Impl>(model.impl_, std::make_unique<runtime::State>(model.impl_->engine))) {}
+
+Instance::Instance(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+Instance::Instance(Instance&&) noexcept = default;
+Instance& Instance::operator=(Instance&&) noexcept = default;
+Instance::~Instance() = default;
+
+Value Instance::call(const Arguments& arguments) { return call("", arguments); }
+
+Value Instance::call(std::string_view method, const Arguments& arguments) {
+  return impl_->model->located(
+      [&] { return impl_->executor.call(method, arguments.positional, arguments.named); });
+}
+
+void Instance::reset() { *this = Instance(Model(impl_->model)); }
+
+Instance Instance::clone() const {
+  return Instance(std::make_unique<Impl>(impl_->model, impl_->state->clone(impl_->model->engine)));
 }
 
 }  // namespace braze

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -29,6 +30,10 @@ enum class Access : std::uint8_t { Read, Write };
 class Accelerator {
  public:
   virtual ~Accelerator() = default;
+
+  /// One call of the model, which `body` makes with `arguments`; all else happens within one.
+  /// However it ends, the GPU has finished, and the caller's tensors hold what was written to them.
+  virtual Value run(std::span<const Value> arguments, const std::function<Value()>& body) = 0;
 
   virtual std::shared_ptr<Storage> allocate(std::size_t bytes) = 0;
   /// Shares the memory of `whole`, which `allocate` gave.

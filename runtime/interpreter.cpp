@@ -111,9 +111,7 @@ const std::vector<Place>& places_of(const Program& program, const Instruction& i
 
 }  // namespace
 
-Frame::Frame(const Program& program, Accelerator* accelerator)
-    : program_(program),
-      accelerator_(accelerator),
+Frame::Frame(const Program& program, Accelerator* accelerator, std::vector<Value> constants) : program_(program), accelerator_(accelerator), constants_(std::move(constants)),
       arena_(new_storage(accelerator, program.arena_bytes)),
       slots_(program.slots) {
   auto* arena = static_cast<std::byte*>(address_of(accelerator, arena_, Access::Write));
@@ -121,7 +119,7 @@ Frame::Frame(const Program& program, Accelerator* accelerator)
     slots_[pointer.index].buffer = arena + pointer.offset;
   }
   for (const Program::ConstantBinding& pointer : program.constant_pointers) {
-    const std::shared_ptr<Storage>& constant = program.values[pointer.value].as_storage();
+    const std::shared_ptr<Storage>& constant = constants_[pointer.value].as_storage();
     slots_[pointer.slot].buffer =
         accelerator ? accelerator->lasting_address_of(constant) : constant->data();
   }
@@ -130,7 +128,7 @@ Frame::Frame(const Program& program, Accelerator* accelerator)
 }
 
 void Frame::reset_values() {
-  values_ = program_.values;
+  values_ = constants_;
   for (const Program::ArenaBinding& storage : program_.arena_storages) {
     values_[storage.index] =
         accelerator_ ? accelerator_->part_of(*arena_, storage.offset, storage.bytes)

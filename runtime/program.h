@@ -161,7 +161,10 @@ Error error_of(const Program& program, const Program::Check& check, std::int64_t
 class Frame {
  public:
   /// `accelerator` is where the program's kernels run, and null for the CPU.
-  explicit Frame(const Program& program, Accelerator* accelerator = nullptr);
+  explicit Frame(const Program& program, Accelerator* accelerator = nullptr)
+ : Frame(program, accelerator, program.values) {}
+  /// With `constants` in the place of the program's `values`.
+  Frame(const Program& program, Accelerator* accelerator, std::vector<Value> constants);
   Frame(Frame&&) = default;
 
   Value run(Context& context, std::span<const Value> arguments);
@@ -173,6 +176,7 @@ class Frame {
 
   const Program& program_;
   Accelerator* accelerator_;
+  std::vector<Value> constants_;
   std::shared_ptr<Storage> arena_;
   std::vector<Slot> slots_;
   std::vector<Value> values_;

@@ -23,8 +23,8 @@ struct Options {
   /// `model`, else `forward`, else `main`, else the only function. For an archive: a method or a
   /// submodule, such as "encoder.step". If empty: `forward`, else the only method.
   std::string entry;
-  /// The module's parameters and buffers, by their `state_dict` names. The model uses the memory of
-  /// a parameter as it is, so a program that writes to the parameter writes to that tensor.
+  /// The module's parameters and buffers, by their `state_dict` names. The model reads their memory as it
+  /// is, and never writes it: what a program writes, each instance has a copy of.
   std::optional<NamedTensors> weights;
   Device device = Device::Cpu;
   /// What to generate code for, such as "sm_80". If empty: this machine's processor.
@@ -33,6 +33,8 @@ struct Options {
   int threads = 0;
   /// Receives what the program prints. If empty, that is dropped.
   std::function<void(std::string_view)> print;
+  /// If false, only `Model::prepare` compiles, and any other call is an error.
+  bool compiles_on_call = true;
   /// Runs every operator alone and in a plain evaluator: slow, but a second opinion.
   bool reference = false;
   /// For `Model::check`: goes on past what is unsupported, in constructors too, to list all of it.
@@ -42,6 +44,21 @@ struct Options {
 struct Arguments {
   std::vector<Value> positional;
   std::vector<std::pair<std::string, Value>> named;
+};
+
+/// A size of an example's tensor that may be another in each call. Those of one name are equal.
+struct OpenSize {
+  std::string name;
+  Tensor tensor;
+  int dim = 0;
+};
+
+/// Stands for all calls with such arguments: with other elements in the tensors, other open sizes,
+/// and other ints and floats, except those that pick a dimension or the like.
+struct Example {
+  std::string method;  ///< As for `Model::call`.
+  Arguments arguments;
+  std::vector<OpenSize> open_sizes;
 };
 
 struct Parameter {
@@ -70,8 +87,8 @@ struct Statistics {
   std::int64_t compiled = 0;  ///< Kernels compiled so far.
 };
 
-/// One entry of a program, for one thread at a time. Each function reports a fault by throwing an
-/// `Error`.
+/// A program, with the code that has been compiled for it. Copies refer to the same one, and any
+/// thread may use it at any time. Each function reports a fault by throwing an `Error`.
 class Model {
  public:
   /// Runs the source's top level, or loads what `torch.jit.save` wrote, and evaluates the entry.
@@ -79,31 +96,55 @@ class Model {
   static Model from_file(const std::filesystem::path& path, Options options = {});
   static Model from_source(std::string text, std::string name, Options options = {});
 
-  Model(Model&&) noexcept;
-  Model& operator=(Model&&) noexcept;
-  ~Model();
-
-  /// The entry's named parameters, without `self`.
-  [[nodiscard]] std::vector<Parameter> parameters() const;
+  /// The named parameters of the entry or of a method, without `self`.
+  [[nodiscard]] std::vector<Parameter> parameters(std::string_view method = "") const;
   /// The entry's signature and the module's tensors, as text.
   [[nodiscard]] std::string describe() const;
 
-  Value call(const Arguments& arguments);
-  /// Calls another method of the entry's module, such as "reset" or "decoder.forward". All calls
-  /// share the module's state.
-  Value call(const std::string& method, const Arguments& arguments);
+  /// Calls the entry on the model's own state. Calls that touch the state take turns.
+  Value call(const Arguments& arguments) const;
+  /// Likewise another method of the entry's module, such as "reset" or "decoder.forward", or else
+  /// another function of the file.
+  Value call(std::string_view method, const Arguments& arguments) const;
+  /// Compiles now what such calls need.
+  void prepare(const Example& example) const;
+
   /// The text of one stage, for a call with such arguments.
-  std::string inspect(Stage stage, const Arguments& arguments);
+  [[nodiscard]] std::string inspect(Stage stage, const Arguments& arguments) const;
   /// Compiles without running. Gives all that is unsupported, and any error that is certain.
-  std::vector<Error> check(const Arguments& arguments);
+  [[nodiscard]] std::vector<Error> check(const Arguments& arguments) const;
   /// The operators in an archive's code that Braze lacks, even those that no call would reach.
-  std::vector<Error> unknown_operators();
+  [[nodiscard]] std::vector<Error> unknown_operators() const;
 
   [[nodiscard]] Statistics statistics() const;
 
  private:
+  friend class Instance;
   class Impl;
-  explicit Model(std::unique_ptr<Impl> impl);
+  explicit Model(std::shared_ptr<Impl> impl);
+  std::shared_ptr<Impl> impl_;
+};
+
+/// One stream's state of a model, for one thread at a time: the attributes and tensors that calls
+/// change, and the random generator. It starts as the constructors left it.
+class Instance {
+ public:
+  explicit Instance(const Model& model);
+  Instance(Instance&&) noexcept;
+  Instance& operator=(Instance&&) noexcept;
+  ~Instance();
+
+  Value call(const Arguments& arguments);
+  Value call(std::string_view method, const Arguments& arguments);
+
+  /// Goes back to the state at the start.
+  void reset();
+  /// Another instance, which goes on from the same state.
+  [[nodiscard]] Instance clone() const;
+
+ private:
+  class Impl;
+  explicit Instance(std::unique_ptr<Impl> impl);
   std::unique_ptr<Impl> impl_;
 };
 

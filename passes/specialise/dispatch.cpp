@@ -25,6 +25,41 @@ std::optional<std::string> fixed_key(const Specialiser& s, DispatchSite::Kind ki
   return repr(*known);
 }
 
+std::int64_t site_for(Specialiser& s, DispatchSite::Kind kind, const std::string& name,
+                      const Abstracts& values, const Computation& computation) {
+  const auto in_context = [computation, casting = s.path.casting](Specialiser& inner, Abstracts certain) {
+    inner.path.casting = casting;
+    return computation(inner, std::move(certain));
+  };
+  DispatchSite site{{kind, kind == DispatchSite::Kind::Operator}, in_context};
+  std::string key = fmt::format("{}{} {}", static_cast<int>(kind), s.path.casting, name);
+  for (const Abstract& value : values) {
+    const std::optional<std::string> fixed = fixed_key(s, kind, value);
+    key += fixed ? fmt::format(" {}:{}", fixed->size(), *fixed) : " ?";
+    site.values.push_back(fixed ? value : Abstract());
+  }
+  const auto [entry, is_new] = s.world.sites_by_key.try_emplace(key, std::ssize(s.world.sites));
+  if (!is_new) return entry->second;
+  if (kind == DispatchSite::Kind::Direct) {
+    site.arguments = s.world.forms.add_container();
+    site.result = s.world.forms.add_container();
+  }
+  s.world.sites.push_back(std::move(site));
+  return entry->second;
+}
+
+/// A recursion can be compiled ahead, for all the types that it is given. Nothing else can.
+void require_bounded(Specialiser& s, DispatchSite::Kind kind, const Abstracts& values) {
+  for (const Abstract& value : values) {
+    if (value.is_uncertain() && value.boxed()->forms.any) {
+      s.refuse_ahead(value, "a value here has too many possible types, dtypes or ranks");
+    }
+  }
+  if (kind != DispatchSite::Kind::Operator) return;
+  const auto culprit = std::ranges::find_if(values, [](const Abstract& value) { return value.boxed() != nullptr; });
+  s.refuse_ahead(culprit != values.end() ? *culprit : none(), "the length or the types of a sequence here are known only at run time");
+}
+
 Abstract split_from(Specialiser& s, Abstracts& values, std::size_t position, const Boxed& boxed,
                     std::size_t option, const Computation& computation) {
   const Form& form = boxed.forms.options[option];
@@ -61,32 +96,45 @@ Abstract dispatch(Specialiser& s, DispatchSite::Kind kind, const std::string& na
                   const Abstracts& values, const Computation& computation, const Forms& result) {
   s.prefer_unrolling();
   forbid_handlers(s);
+  if (s.world.is_closed) {
+    require_bounded(s, kind, values);
+    kind = DispatchSite::Kind::Direct;
+  }
   const bool only_reads = kind == DispatchSite::Kind::Operator;
-  const auto in_context = [computation, casting = s.path.casting](Specialiser& inner,
-                                                                  Abstracts certain) {
-    inner.path.casting = casting;
-    return computation(inner, std::move(certain));
-  };
-  DispatchSite site{kind, in_context, {}, only_reads};
-  std::string key = fmt::format("{}{} {}", static_cast<int>(kind), s.path.casting, name);
+  const std::int64_t id = site_for(s, kind, name, values, computation);
+  const DispatchSite& site = s.world.sites[id];
   std::vector<ir::Operand> arguments;
-  for (const Abstract& value : values) {
-    const std::optional<std::string> fixed = fixed_key(s, kind, value);
-    key += fixed ? fmt::format(" {}:{}", fixed->size(), *fixed) : " ?";
-    site.values.push_back(fixed ? value : Abstract());
-    if (fixed) continue;
-    Packed packed = only_reads ? snapshot(s, value) : box(s, value);
-    if (!only_reads) s.world.forms.open(packed.forms);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!site.values[i].is_unbound()) continue;
+    Packed packed = only_reads ? snapshot(s, values[i]) : box(s, values[i]);
+    if (site.arguments != nullptr) {
+      s.world.forms.put(*site.arguments, site.arguments->fields[std::to_string(i)], packed.forms);
+    } else if (!only_reads) {
+      s.world.forms.open(packed.forms);
+    }
     arguments.push_back(std::move(packed.operand));
   }
-  const auto [entry, is_new] = s.world.sites_by_key.try_emplace(key, std::ssize(s.world.sites));
-  if (is_new) s.world.sites.push_back(std::move(site));
 
   ir::Var* output = s.graph.add_var(ir::Type::Boxed);
-  s.builder().add(ir::Op::Dispatch, std::move(arguments), {output}, {{"site", entry->second}});
+  s.builder().add(ir::Op::Dispatch, std::move(arguments), {output}, {{"site", id}});
   if (!only_reads) s.path.remembered.clear();
   s.writes_shared = true;
-  return unbox(s, output, result);
+  if (site.result == nullptr) return unbox(s, output, result);
+  site.result->read = true;
+  return unbox(s, output, site.result->items);
+}
+
+ir::Operand run_direct_site(Specialiser& s, const DispatchSite& site) {
+  site.arguments->read = true;
+  Abstracts values = site.values;
+  std::vector<std::pair<std::size_t, ir::Var*>> parameters;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i].is_unbound()) parameters.emplace_back(i, s.graph.add_parameter(s.graph.entry(), ir::Type::Boxed));
+  }
+  for (const auto& [i, parameter] : parameters) {
+    values[i] = unbox(s, parameter, site.arguments->fields[std::to_string(i)]);
+  }
+  return box_into(s, site.computation(s, std::move(values)), site.result, &Container::items);
 }
 
 }  // namespace braze::specialise

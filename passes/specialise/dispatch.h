@@ -13,8 +13,12 @@ bool any_uncertain(const Abstracts& values, std::size_t count);
 Abstract split(Specialiser& s, DispatchSite::Kind kind, const std::string& name, Abstracts values,
                const Computation& computation, const Forms& result = Forms::anything());
 
+/// In a closed world it makes a direct site, whose types are inferred as a container's are.
 Abstract dispatch(Specialiser& s, DispatchSite::Kind kind, const std::string& name,
                   const Abstracts& values, const Computation& computation,
                   const Forms& result = Forms::anything());
+
+/// Specialises the one body of a direct site, and gives what that returns.
+ir::Operand run_direct_site(Specialiser& s, const DispatchSite& site);
 
 }  // namespace braze::specialise

@@ -121,6 +121,11 @@ Entry method_beside(World& world, const Entry& entry, const std::string& path) {
     const Object* object = entry.callable.object();
     method.callable =
         object != nullptr && object->is(Kind::Method) ? object->receiver : entry.callable;
+    const Value first = path.substr(0, path.find('.'));
+    if (!call_helper(s, "hasattr", {method.callable, first}).known().value_or(false).as_bool()) {
+      Object* program = world.modules.at("<program>");
+      if (program->attributes->contents.find(first.as_str()) != nullptr) method.callable = program;
+    }
     for (std::size_t begin = 0, end = 0; end != std::string::npos; begin = end + 1) {
       end = path.find('.', begin);
       method.callable = get_attribute(s, method.callable, path.substr(begin, end - begin));

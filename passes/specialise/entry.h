@@ -14,7 +14,7 @@ struct Entry {
 Entry construct_entry(World& world, const std::shared_ptr<const source::Function>& top_level,
                       const std::shared_ptr<const source::Function>& expression,
                       const std::optional<std::map<std::string, Tensor>>& weights);
-/// See Session::select_method.
+/// See Session::method.
 Entry method_beside(World& world, const Entry& entry, const std::string& path);
 
 }  // namespace braze::specialise

@@ -3,70 +3,58 @@
 #include <algorithm>
 #include <utility>
 
-#include "passes/specialise/boxing.h"
+#include "passes/specialise/attempts.h"
 #include "passes/specialise/calls.h"
 #include "passes/specialise/construction.h"
 #include "passes/specialise/entry.h"
 #include "passes/specialise/modules.h"
-#include "passes/specialise/signature.h"
 #include "passes/specialise/tensors.h"
 
 namespace braze::specialise {
 namespace {
 
-/// Every restart settles a decision for good, so this only stops what would take very long.
-constexpr int kMostAttempts = 2000;
 /// An entry that keeps getting lists of new lengths stops being specialised for them.
 constexpr std::size_t kMostFamilies = 16;
+
+std::span<const source::Parameter> parameters_of(const Entry& entry) {
+  if (entry.code == nullptr) return {};
+  std::span parameters = entry.code->parameters;
+  for (std::size_t i = 0; i < entry.bound && !parameters.empty() &&
+                          parameters[0].kind <= source::Parameter::Kind::Plain;
+       ++i) {
+    parameters = parameters.subspan(1);
+  }
+  return parameters;
+}
+
+runtime::Method describe(std::string_view path, const Entry& entry, const std::string& file) {
+  using Kind = source::Parameter::Kind;
+  const bool is_users = entry.code != nullptr && !entry.code->range.file->is_prelude;
+  runtime::Method method{.name = std::string(path),
+                         .place = is_users ? place_of(entry.code->range) : Place{.file = file}};
+  for (const source::Parameter& each : parameters_of(entry)) {
+    if (each.kind == Kind::Star || each.kind == Kind::StarStar) continue;
+    method.parameters.push_back({each.name, each.annotation, each.default_index >= 0,
+                                 each.kind <= Kind::Plain, each.kind != Kind::PositionalOnly});
+  }
+  return method;
+}
 
 }  // namespace
 
 struct Session::Impl {
-  using Families = std::map<std::vector<std::int64_t>, Family>;
-
   struct Method {
     Entry entry;
-    std::map<std::vector<std::string>, std::int64_t> sites;  ///< By the keywords of the call.
+    runtime::Method description;
+    std::map<runtime::Keywords, std::int64_t> sites;
   };
 
-  Families& families_of(std::int64_t site) {
-    if (std::ssize(families) <= site) families.resize(site + 1);
-    return families[site];
-  }
-
-  /// Nothing, if it has learned something that calls for another attempt.
-  std::optional<ir::Graph> attempt(const DispatchSite& site, std::span<const Value> arguments,
-                                   const Pattern& pattern, Decisions& decisions, bool is_nested) {
-    const int revision = world.forms.revision;
-    Specialiser s(world, &decisions);
-    s.is_nested = is_nested;
-    bool is_done = true;
-    try {
-      s.guarded([&] {
-        const Packed result =
-            snapshot(s, site.computation(s, receive_arguments(s, site, arguments, pattern)));
-        if (is_nested) world.forms.open(result.forms);
-        s.builder().add(ir::Op::Return, {result.operand});
-      });
-      check_guesses(s);
-    } catch (const Restart&) {
-      is_done = false;
-    } catch (const Failure& failure) {
-      world.arenas.push_back(std::move(s.arena));
-      throw failure.error;
-    }
-    if (s.arena_is_referenced) world.arenas.push_back(std::move(s.arena));
-    if (!is_done || revision != world.forms.revision) return std::nullopt;
-    // The copy has no variables that point into the blocks of abandoned trips.
-    return world.survey && !world.survey->empty() ? ir::Graph() : s.graph.clone();
-  }
-
   World world;
-  std::map<std::string, Method> methods;
-  Method* selected = &methods[""];
-  std::deque<Families> families;
-  Signature signature;
-  int specialisations = 0;
+  std::string file;
+  Entry entry;
+  std::map<std::string, Method, std::less<>> methods;
+  /// By site and structure.
+  std::map<std::int64_t, std::map<std::vector<std::int64_t>, Family>> families;
 };
 
 Session::Session(ir::source::Loader& loader, runtime::Context& context,
@@ -92,16 +80,8 @@ std::vector<Error> Session::surveyed() const {
 void Session::construct(std::shared_ptr<const ir::source::Function> top_level,
                         std::shared_ptr<const ir::source::Function> entry,
                         const std::optional<std::map<std::string, Tensor>>& weights) {
-  impl_->selected->entry = construct_entry(impl_->world, top_level, entry, weights);
-}
-
-void Session::select_method(const std::string& path) {
-  auto found = impl_->methods.find(path);
-  if (found == impl_->methods.end()) {
-    const Entry entry = method_beside(impl_->world, impl_->methods[""].entry, path);
-    found = impl_->methods.emplace(path, Impl::Method{entry}).first;
-  }
-  impl_->selected = &found->second;
+  impl_->file = top_level->range.file->name;
+  impl_->entry = construct_entry(impl_->world, top_level, entry, weights);
 }
 
 Value Session::ask_prelude(const std::string& module, const std::string& function,
@@ -112,88 +92,68 @@ Value Session::ask_prelude(const std::string& module, const std::string& functio
   return answer.known().value_or(Value());
 }
 
-const ir::source::Function* Session::entry_code() const { return impl_->selected->entry.code; }
+const ir::source::Function* Session::entry_code() const { return impl_->entry.code; }
 
 std::span<const ir::source::Parameter> Session::entry_parameters() const {
-  const Entry& entry = impl_->selected->entry;
-  if (entry.code == nullptr) return {};
-  std::span parameters = entry.code->parameters;
-  for (std::size_t i = 0; i < entry.bound && !parameters.empty() &&
-                          parameters[0].kind <= source::Parameter::Kind::Plain;
-       ++i) {
-    parameters = parameters.subspan(1);
-  }
-  return parameters;
+  return parameters_of(impl_->entry);
 }
 
 std::vector<std::pair<std::string, Tensor>> Session::entry_tensors() const {
   std::vector<std::pair<std::string, Tensor>> tensors;
-  for_each_tensor(impl_->selected->entry.callable,
-                  [&](const std::string& path, const TensorObject& tensor) {
-                    tensors.emplace_back(path, constant_of(tensor));
-                  });
+  for_each_tensor(impl_->entry.callable, [&](const std::string& path, const TensorObject& tensor) {
+    tensors.emplace_back(path, constant_of(tensor));
+  });
   return tensors;
 }
 
-std::int64_t Session::entry_site(const std::vector<std::string>& keywords) {
+const runtime::Method& Session::method(std::string_view path) {
+  auto found = impl_->methods.find(path);
+  if (found == impl_->methods.end()) {
+    const Entry entry =
+        path.empty() ? impl_->entry : method_beside(impl_->world, impl_->entry, std::string(path));
+    found = impl_->methods.emplace(path, Impl::Method{entry, describe(path, entry, impl_->file)}).first;
+  }
+  return found->second.description;
+}
+
+std::int64_t Session::site_of(const runtime::Method& method, const runtime::Keywords& keywords) {
+  Impl::Method& own = impl_->methods.at(method.name);
   std::deque<DispatchSite>& sites = impl_->world.sites;
-  const auto [found, is_new] = impl_->selected->sites.try_emplace(keywords, std::ssize(sites));
+  const auto [found, is_new] = own.sites.try_emplace(keywords, std::ssize(sites));
   if (is_new) {
     Abstracts values(keywords.size() + 1);
-    values[0] =
-        impl_->selected->entry.callable.is_unbound() ? none() : impl_->selected->entry.callable;
+    values[0] = own.entry.callable.is_unbound() ? none() : own.entry.callable;
     const auto call_entry = [keywords](Specialiser& s, Abstracts given) {
       return call_as_written(s, keywords, std::move(given));
     };
-    sites.push_back({DispatchSite::Kind::Entry, call_entry, std::move(values), true});
+    sites.push_back({{DispatchSite::Kind::Entry, true}, call_entry, std::move(values)});
   }
   return found->second;
 }
 
-std::optional<int> Session::find(std::int64_t site, std::span<const Value> arguments) {
-  impl_->signature.describe(impl_->world.sites[site], arguments);
-  const Impl::Families& families = impl_->families_of(site);
-  const auto family = families.find(impl_->signature.structure);
-  return family == families.end() ? std::nullopt : family->second.find(impl_->signature);
-}
-
-Session::Specialisation Session::specialise(std::int64_t site_id, std::span<const Value> arguments,
-                                            bool is_nested) {
-  World& world = impl_->world;
-  DispatchSite& site = world.sites[site_id];
-  Impl::Families& families = impl_->families_of(site_id);
-  if (site.kind == DispatchSite::Kind::Entry && families.size() >= kMostFamilies) {
-    site.unpacks_lists = false;
+Specialisation Session::specialise(std::int64_t site, std::span<const Value> arguments,
+                                   bool is_nested) {
+  runtime::Unpacking& unpacking = impl_->world.sites[site].unpacking;
+  auto& families = impl_->families[site];
+  if (unpacking.kind == DispatchSite::Kind::Entry && families.size() >= kMostFamilies) {
+    unpacking.unpacks_lists = false;
   }
-  const int state_revision = world.forms.state_revision;
-  Decisions decisions;
-  Signature signature;
-  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
-    signature.describe(site, arguments);
-    Family& family = families[signature.structure];
+  Job job{site, arguments, is_nested};
+  job.pattern_for = [&](const CallSignature& call, Decisions& decisions) {
+    Family& family = families[call.structure];
     family.by_value.merge(decisions.by_value);
     decisions.by_value.clear();
-    Pattern pattern = family.generalise(signature);
-    std::optional<ir::Graph> graph = impl_->attempt(site, arguments, pattern, decisions, is_nested);
-    if (std::exchange(decisions.boxes_lists, false)) site.unpacks_lists = false;
-    if (world.forms.state_revision != state_revision) {
-      forget_specialisations();
-      if (is_nested) {
-        unsupported("changing a module's or a file's state from code that is chosen at run time");
-      }
-    }
-    if (!graph) continue;
-    family.add(std::move(pattern), impl_->specialisations);
-    return {impl_->specialisations++, std::move(*graph)};
-  }
-  unsupported("a program that needs over {} attempts to specialise", kMostAttempts);
+    return family.generalise(call);
+  };
+  return settle(impl_->world, job);
 }
 
-void Session::forget_specialisations() {
-  for (Impl::Families& site : impl_->families) {
-    for (auto& [structure, family] : site) family.forget_specialisations();
-  }
+std::vector<std::vector<Specialisation>> Session::specialise_ahead(
+    std::span<const Request> requests, bool closes) {
+  return braze::specialise::specialise_ahead(impl_->world, requests, closes);
 }
+
+int Session::state_revision() const { return impl_->world.forms.state_revision; }
 
 std::set<const Storage*>& Session::unfrozen() { return impl_->world.unfrozen; }
 

@@ -11,18 +11,27 @@
 
 #include "ir/graph.h"
 #include "ir/source_graph.h"
-#include "runtime/context.h"
+#include "runtime/code.h"
 
 namespace braze::specialise {
+
+struct Specialisation {
+  std::int64_t site = 0;
+  runtime::Pattern pattern;
+  ir::Graph graph;
+};
+
+/// A call of an entry that stands for all that are like it.
+struct Request {
+  std::int64_t site = 0;
+  std::span<const Value> arguments;
+  /// The names of the sizes that may be others, by their addresses in the tensors.
+  std::map<const void*, std::string> open_sizes;
+};
 
 /// One program, from its construction through all its specialisations.
 class Session {
  public:
-  struct Specialisation {
-    int id = 0;
-    ir::Graph graph;
-  };
-
   /// `run` compiles and runs a graph without parameters: construction needs it for its tensors.
   Session(ir::source::Loader& loader, runtime::Context& context,
           std::function<Value(ir::Graph)> run);
@@ -39,10 +48,6 @@ class Session {
   void construct(std::shared_ptr<const ir::source::Function> top_level,
                  std::shared_ptr<const ir::source::Function> entry,
                  const std::optional<std::map<std::string, Tensor>>& weights);
-
-  /// From now on the entry is what this dotted path leads to from the module of the entry that was
-  /// constructed, or with an empty path that entry again.
-  void select_method(const std::string& path);
   /// Calls a function of the prelude whose result is known without running any code.
   Value ask_prelude(const std::string& module, const std::string& function, const Value& argument);
 
@@ -52,15 +57,20 @@ class Session {
   /// The tensors that the entry can reach through attributes.
   [[nodiscard]] std::vector<std::pair<std::string, Tensor>> entry_tensors() const;
 
-  /// The site that calls the entry, with one keyword for each argument, empty if it is positional.
-  std::int64_t entry_site(const std::vector<std::string>& keywords);
-  /// An earlier specialisation that fits.
-  std::optional<int> find(std::int64_t site, std::span<const Value> arguments);
-  /// `is_nested`: compiled code is waiting for the result. Unless so, this may find new state, and
-  /// then forgets all earlier specialisations.
-  Specialisation specialise(std::int64_t site, std::span<const Value> arguments, bool is_nested);
-  void forget_specialisations();
+  /// What a dotted path leads to from the entry's module, or else from the program's top level.
+  /// With an empty path, the entry.
+  const runtime::Method& method(std::string_view path);
+  std::int64_t site_of(const runtime::Method& method, const runtime::Keywords& keywords);
 
+  /// `is_nested`: compiled code is waiting for the result, so that it is too late for new state.
+  Specialisation specialise(std::int64_t site, std::span<const Value> arguments, bool is_nested);
+  /// For each request one or more specialisations, which are to be tried in order; the first is for
+  /// open sizes of 2 and more. With `closes`, a last list has all the sites that those call.
+  std::vector<std::vector<Specialisation>> specialise_ahead(std::span<const Request> requests,
+                                                            bool closes);
+
+  /// Grows when new state is found, of which earlier specialisations know nothing.
+  [[nodiscard]] int state_revision() const;
   /// The constants that calls may write.
   std::set<const Storage*>& unfrozen();
 

@@ -13,133 +13,18 @@ namespace braze::specialise {
 namespace {
 
 using Role = Signature::Role;
-
-constexpr std::size_t kMaxUnpacked = 256;
+using Rule = Pattern::Rule;
+using runtime::has_standard_strides;
 
 /// Ints in this range can be multiplied without a thought of overflow.
 constexpr std::int64_t kSmallInt = std::int64_t{1} << 31;
 
-/// Tuples may be chained without end, and each shape would be specialised for.
-bool is_too_deep(const DispatchSite& site, int depth) {
-  return depth > (site.kind == DispatchSite::Kind::General ? 5 : 64);
-}
-
-bool is_unpacked(const DispatchSite& site, const Value& container, int depth) {
-  if (!site.unpacks_lists || is_too_deep(site, depth)) return false;
-  if (container.is(Tag::List)) {
-    return site.kind == DispatchSite::Kind::Operator || container.as_list().size() <= kMaxUnpacked;
-  }
-  const auto& items = container.as_dict().items();
-  return items.size() <= kMaxUnpacked && std::ranges::all_of(items, [](const Dict::Item& item) {
-           return item.first.tag() <= Tag::Str;
-         });
-}
-
-/// The one type of the items of an entry's list that stays boxed, if that is a number or a str.
-std::optional<Tag> item_tag(const DispatchSite& site, std::span<const Value> arguments,
-                            const Value& container) {
-  const auto is_container = [](const Value& value) {
-    return value.tag() >= Tag::Tuple && !value.is(Tag::Complex);
-  };
-  if (site.kind != DispatchSite::Kind::Entry || !container.is(Tag::List) ||
-      container.as_list().empty()) {
-    return std::nullopt;
-  }
-  const Tag tag = container.as_list().front().tag();
-  const bool is_uniform =
-      std::ranges::all_of(container.as_list(), [&](const Value& item) { return item.is(tag); });
-  // With another container about, the same list could come twice, and be changed under one name.
-  const bool is_alone = std::ranges::count_if(arguments, is_container) == 1 &&
-                        std::ranges::any_of(arguments, [&](const Value& v) {
-                          return v.is(Tag::List) && &v.as_list() == &container.as_list();
-                        });
-  return is_uniform && is_alone && tag <= Tag::Str ? std::optional(tag) : std::nullopt;
-}
-
-/// Contiguous, and with the usual strides even where they do not matter, as `stride()` shows them.
-bool has_standard_strides(const Tensor& tensor) {
-  std::int64_t expected = 1;
-  for (int dim = tensor.rank() - 1; dim >= 0; --dim) {
-    if (tensor.strides()[dim] != expected) return false;
-    expected *= std::max<std::int64_t>(tensor.sizes()[dim], 1);
-  }
-  return true;
-}
-
-class Describer {
- public:
-  Describer(Signature& signature, const DispatchSite& site, std::span<const Value> arguments)
-      : signature_(signature), site_(site), arguments_(arguments) {}
-
-  void add(const Value& value, int depth) {
-    signature_.structure.push_back(runtime::type_key(value));
-    switch (value.tag()) {
-      case Tag::Bool: signature_.structure.push_back(value.as_int()); break;
-      case Tag::Int: number(Role::Int, value.as_int()); break;
-      case Tag::Float: number(Role::Float, std::bit_cast<std::int64_t>(value.as_float())); break;
-      case Tag::Complex:
-        add(value.as_complex().real, depth);
-        add(value.as_complex().imag, depth);
-        break;
-      case Tag::Str: number(Role::Str, hash(value.as_str())); break;
-      case Tag::Tensor: add_tensor(value.as_tensor()); break;
-      case Tag::Tuple:
-        if (is_too_deep(site_, depth)) break;
-        for (const Value& item : value.as_tuple().items) add(item, depth + 1);
-        break;
-      case Tag::List:
-      case Tag::Dict: add_container(value, depth); break;
-      default: break;
-    }
-  }
-
- private:
-  static std::int64_t hash(const std::string& text) {
-    return static_cast<std::int64_t>(std::hash<std::string>()(text));
-  }
-
-  void number(Role role, std::int64_t value) {
-    signature_.roles.push_back(role);
-    signature_.numbers.push_back(value);
-  }
-
-  void add_tensor(const Tensor& tensor) {
-    const bool is_standard = has_standard_strides(tensor);
-    signature_.structure.push_back(is_standard ? 1 : 0);
-    for (const std::int64_t size : tensor.sizes()) number(Role::Size, size);
-    for (int dim = 0; !is_standard && dim < tensor.rank(); ++dim) {
-      number(Role::Size, tensor.strides()[dim]);
-    }
-    number(Role::Position, tensor.offset());
-  }
-
-  void add_container(const Value& value, int depth) {
-    if (!is_unpacked(site_, value, depth)) {
-      signature_.structure.push_back(
-          -1 - static_cast<int>(item_tag(site_, arguments_, value).value_or(Tag::Object)));
-    } else if (value.is(Tag::List)) {
-      signature_.structure.push_back(std::ssize(value.as_list()));
-      for (const Value& item : value.as_list()) add(item, depth + 1);
-    } else {
-      signature_.structure.push_back(std::ssize(value.as_dict().items()));
-      for (const auto& [key, item] : value.as_dict().items()) {
-        signature_.structure.push_back(hash(repr(key)));
-        add(item, depth + 1);
-      }
-    }
-  }
-
-  Signature& signature_;
-  const DispatchSite& site_;
-  std::span<const Value> arguments_;
-};
-
-/// Meets the numbers in the order in which Describer lists them.
+/// Meets the numbers in the order in which a signature lists them.
 class Receiver {
  public:
-  Receiver(Specialiser& s, const DispatchSite& site, std::span<const Value> arguments,
+  Receiver(Specialiser& s, std::span<const Value> arguments,
            const Pattern& pattern)
-      : s_(s), site_(site), arguments_(arguments), pattern_(pattern) {}
+      : s_(s), arguments_(arguments), pattern_(pattern) {}
 
   Abstract receive(ir::Var* boxed, const Value& value, int depth) {
     switch (value.tag()) {
@@ -157,13 +42,13 @@ class Receiver {
       case Tag::Tensor: return tensor(boxed, value.as_tensor());
       case Tag::Tuple: {
         const Tuple& tuple = value.as_tuple();
-        if (is_too_deep(site_, depth)) return unbox(s_, boxed, Forms::anything());
+        if (pattern_.unpacking.is_too_deep(depth)) return unbox(s_, boxed, Forms::anything());
         return record_of(s_, tuple.type ? class_with(*tuple.type) : nullptr,
                          items(boxed, tuple.items, depth));
       }
       case Tag::List:
       case Tag::Dict:
-        return is_unpacked(site_, value, depth) ? unpacked(boxed, value, depth)
+        return pattern_.unpacking.unpacks(value, depth) ? contents(boxed, value, depth)
                                                 : left_boxed(boxed, value);
       case Tag::Object: {
         Object* object = class_with(*value.as_object().type);
@@ -190,10 +75,10 @@ class Receiver {
 
   Sym integer(const char* builtin, std::vector<ir::Operand> inputs) {
     const int position = static_cast<int>(symbols_.size());
-    const Pattern::Rule& rule = pattern_.rules[position];
-    if (rule.range.low == rule.range.high) return symbols_.emplace_back(rule.range.low);
+    const Rule& rule = pattern_.rules[position];
+    if (rule.low == rule.high) return symbols_.emplace_back(rule.low);
     if (rule.same_as >= 0) return symbols_.emplace_back(Sym(symbols_[rule.same_as]));
-    const ir::Var* var = s_.emit(builtin, std::move(inputs), ir::Type::Int, rule.range);
+    const ir::Var* var = s_.emit(builtin, std::move(inputs), ir::Type::Int, {rule.low, rule.high});
     s_.argument_numbers[var] = position;
     return symbols_.emplace_back(var->symbol);
   }
@@ -201,9 +86,7 @@ class Receiver {
   Abstract scalar(ir::Var* boxed, const Value& value) {
     const int position = static_cast<int>(symbols_.size());
     symbols_.emplace_back();
-    if (const ir::Interval range = pattern_.rules[position].range; range.low == range.high) {
-      return value;
-    }
+    if (pattern_.rules[position].low == pattern_.rules[position].high) return value;
     s_.argument_numbers[boxed] = position;
     return unbox(s_, boxed, Forms::of(value.tag()));
   }
@@ -248,14 +131,26 @@ class Receiver {
     return container;
   }
 
+  /// Without a compiler at run time, even a list that stays boxed has the types of its items checked.
+  Abstract contents(ir::Var* boxed, const Value& value, int depth) {
+    const Abstract received = unpacked(boxed, value, depth);
+    if (!s_.decisions->boxes_lists) return received;
+    // All share one container, since the same list may be passed twice.
+    Container*& container = s_.decisions->escaped[kArgumentSite];
+    if (container == nullptr) container = s_.world.forms.add_container();
+    const Contents& parts = received.object()->contents;
+    for (const Abstract& key : parts.keys) box_into(s_, key, container, &Container::keys);
+    for (const Abstract& item : parts.items) box_into(s_, item, container, &Container::items);
+    return boxed_container(boxed, value.tag(), container);
+  }
+
   Abstract left_boxed(ir::Var* boxed, const Value& value) {
-    const std::optional<Tag> tag = item_tag(site_, arguments_, value);
+    const std::optional<Tag> tag = pattern_.unpacking.item_tag(arguments_, value);
     if (!tag) return boxed_container(boxed, value.tag(), open_container());
     return unbox(s_, boxed, new_list_of(s_, Forms::of(*tag)));
   }
 
   Specialiser& s_;
-  const DispatchSite& site_;
   std::span<const Value> arguments_;
   const Pattern& pattern_;
   Syms symbols_;
@@ -263,53 +158,51 @@ class Receiver {
 
 }  // namespace
 
-void Signature::describe(const DispatchSite& site, std::span<const Value> arguments) {
-  structure.clear();
-  numbers.clear();
-  roles.clear();
-  Describer describer(*this, site, arguments);
-  for (const Value& argument : arguments) describer.add(argument, 0);
+CallSignature::CallSignature(runtime::Unpacking unpacking, std::span<const Value> arguments) : unpacking(unpacking) {
+  describe(unpacking, arguments, &sources);
 }
 
-bool Pattern::fits(std::span<const std::int64_t> numbers) const {
-  for (std::size_t i = 0; i < rules.size(); ++i) {
-    const Rule& rule = rules[i];
-    if (numbers[i] < rule.range.low || numbers[i] > rule.range.high) return false;
-    if (rule.same_as >= 0 && numbers[i] != numbers[rule.same_as]) return false;
-  }
-  return true;
-}
-
-std::optional<int> Family::find(const Signature& signature) const {
-  for (const auto& [pattern, specialisation] : variants_) {
-    if (pattern.fits(signature.numbers)) return specialisation;
-  }
-  return std::nullopt;
-}
-
-Pattern Family::generalise(const Signature& signature) {
-  const std::vector<std::int64_t>& numbers = signature.numbers;
+Pattern Family::generalise(const CallSignature& call) {
+  const std::vector<std::int64_t>& numbers = call.numbers;
   if (first_.empty()) first_ = numbers;
   varies_.resize(numbers.size());
-  Pattern pattern;
+  Pattern pattern{call.unpacking, call.structure};
   std::map<std::int64_t, int> open_sizes;
   for (int i = 0; i < std::ssize(numbers); ++i) {
     const std::int64_t number = numbers[i];
-    const Role role = signature.roles[i];
+    const Role role = call.sources[i].role;
     varies_[i] = varies_[i] || number != first_[i] || role == Role::Int || role == Role::Float;
-    Pattern::Rule& rule = pattern.rules.emplace_back();
+    Rule& rule = pattern.rules.emplace_back();
     // Sizes of 0 and 1 change what broadcasting and `squeeze` mean.
     if (!varies_[i] || by_value.contains(i) || (role == Role::Size && number <= 1)) {
-      rule.range = {number, number};
+      rule = Rule::exactly(number);
     } else if (role == Role::Size) {
-      rule.range = {2, ir::kMaxSize};
-      if (const auto [first, is_new] = open_sizes.try_emplace(number, i); !is_new) {
-        rule.same_as = first->second;
-      }
+      const auto [first, is_new] = open_sizes.try_emplace(number, i);
+      rule = {2, ir::kMaxSize, is_new ? -1 : first->second};
     } else if (role == Role::Position) {
-      rule.range = {0, ir::kMaxSize};
+      rule = {0, ir::kMaxSize};
     } else if (role == Role::Int && -kSmallInt < number && number < kSmallInt) {
-      rule.range = {number < 0 ? -kSmallInt : 0, kSmallInt};
+      rule = {number < 0 ? -kSmallInt : 0, kSmallInt};
+    }
+  }
+  return pattern;
+}
+
+Pattern pattern_ahead(const CallSignature& call, const std::map<const void*, std::string>& open_sizes,
+                      const std::map<std::string, Rule>& ranges, Decisions& decisions) {
+  Pattern pattern{call.unpacking, call.structure};
+  std::map<std::string, int> first_uses;
+  decisions.kept_open.clear();
+  for (int i = 0; i < std::ssize(call.numbers); ++i) {
+    const auto [role, address] = call.sources[i];
+    Rule& rule = pattern.rules.emplace_back();
+    if (const auto name = open_sizes.find(address); name != open_sizes.end()) {
+      const auto [first, is_new] = first_uses.try_emplace(name->second, i);
+      rule = ranges.at(name->second);
+      if (!is_new) rule.same_as = first->second;
+      decisions.kept_open.insert(i);
+    } else if ((role != Role::Int && role != Role::Float) || decisions.by_value.contains(i)) {
+      rule = Rule::exactly(call.numbers[i]);
     }
   }
   return pattern;
@@ -317,7 +210,7 @@ Pattern Family::generalise(const Signature& signature) {
 
 Abstracts receive_arguments(Specialiser& s, const DispatchSite& site,
                             std::span<const Value> arguments, const Pattern& pattern) {
-  Receiver receiver(s, site, arguments, pattern);
+  Receiver receiver(s, arguments, pattern);
   Abstracts values = site.values;
   auto next = arguments.begin();
   for (Abstract& value : values) {

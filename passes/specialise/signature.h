@@ -1,59 +1,45 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "passes/specialise/specialiser.h"
+#include "runtime/signature.h"
 
-/// How a dispatch site chooses among its specialisations. The first call takes its sizes as
-/// constants, and one that is seen to change becomes a symbol.
+/// Which calls of a dispatch site one specialisation is made for.
 namespace braze::specialise {
 
-/// The arguments of one call, taken apart.
-struct Signature {
-  enum class Role : std::uint8_t { Size, Position, Int, Float, Str };
+using runtime::Pattern;
+using runtime::Signature;
 
-  void describe(const DispatchSite& site, std::span<const Value> arguments);
+/// The signature of a call, with where each of its numbers comes from.
+struct CallSignature : Signature {
+  CallSignature(runtime::Unpacking unpacking, std::span<const Value> arguments);
 
-  /// All that code is always specialised for: types, dtypes, ranks, bools, the lengths of lists.
-  std::vector<std::int64_t> structure;
-  /// What it may or may not be specialised for. A float or a str is given by its bits or its hash.
-  std::vector<std::int64_t> numbers;
-  std::vector<Role> roles;
+  runtime::Unpacking unpacking;
+  std::vector<Source> sources;
 };
 
-/// The numbers that one specialisation is right for.
-struct Pattern {
-  struct Rule {
-    ir::Interval range;
-    int same_as = -1;  ///< An earlier size that this one equals.
-  };
-
-  [[nodiscard]] bool fits(std::span<const std::int64_t> numbers) const;
-
-  std::vector<Rule> rules;
-};
-
-/// The calls of one site that have one structure.
+/// The calls of one site that have one structure. The first takes its sizes as constants, and one
+/// that is seen to change becomes a symbol.
 class Family {
  public:
-  [[nodiscard]] std::optional<int> find(const Signature& signature) const;
   /// The widest pattern that the calls so far give reason for.
-  Pattern generalise(const Signature& signature);
-  void add(Pattern pattern, int specialisation) {
-    variants_.emplace_back(std::move(pattern), specialisation);
-  }
-  void forget_specialisations() { variants_.clear(); }
+  Pattern generalise(const CallSignature& call);
 
   std::set<int> by_value;
 
  private:
   std::vector<std::int64_t> first_;
   std::vector<bool> varies_;
-  std::vector<std::pair<Pattern, int>> variants_;
 };
+
+/// For the calls that are like an example in all but the values of ints and floats, and the sizes
+/// that `open_sizes` names by their addresses. Each name has one of `ranges`.
+Pattern pattern_ahead(const CallSignature& call, const std::map<const void*, std::string>& open_sizes,
+                      const std::map<std::string, Pattern::Rule>& ranges, Decisions& decisions);
 
 /// Gives the graph a parameter for each argument, and unboxes them as the pattern allows.
 Abstracts receive_arguments(Specialiser& s, const DispatchSite& site,

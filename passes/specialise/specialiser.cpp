@@ -38,6 +38,20 @@ ir::Origin origin_of(std::span<Frame* const> frames) {
   return frame.origin;
 }
 
+/// The name under which the innermost function of the user's holds the value; empty if none does.
+std::string variable_holding(const Specialiser& s, const Abstract& value) {
+  const Abstracts* locals = &s.path.locals;
+  auto frame = s.frames.rbegin();
+  for (; frame != s.frames.rend() && (*frame)->is_prelude(); ++frame) locals = &(*frame)->callers_locals;
+  std::string name;
+  if (frame == s.frames.rend()) return name;
+  source::for_each_node((*frame)->code->body, [&](const source::Node& node) {
+    const bool is_local = node.op == source::Op::Load && node.scope == source::Scope::Local;
+    if (is_local && name.empty() && identical(locals->at(node.index), value)) name = node.name;
+  });
+  return name;
+}
+
 }  // namespace
 
 Specialiser::Specialiser(World& world, Decisions* decisions)
@@ -179,6 +193,11 @@ void Specialiser::give_up(Error error) {
   throw Failure{std::move(error)};
 }
 
+void Specialiser::refuse_ahead(const Abstract& value, std::string_view what) {
+  const std::string name = variable_holding(*this, value);
+  give_up({Error::Kind::Unsupported, "", fmt::format("this cannot be compiled ahead of time, as {}{}", what, name.empty() ? "" : fmt::format(" (the variable '{}')", name))});
+}
+
 void Specialiser::prefer_unrolling() {
   if (rolled_loops.empty()) return;
   decisions->loops[rolled_loops.back()] = LoopPlan::Unrolled;
@@ -210,9 +229,13 @@ void Specialiser::demand(const Abstract& value, std::string_view what) {
                      [&](const ir::Var* var) {
                        from_arguments = from_arguments && find_arguments(var, seen, numbers);
                      });
-  if (from_arguments && !numbers.empty()) {
+  const bool needs_open_size = std::ranges::any_of(numbers, [&](int number) { return decisions->kept_open.contains(number); });
+  if (from_arguments && !numbers.empty() && !needs_open_size) {
     decisions->by_value.merge(numbers);
     throw Restart{};
+  }
+  if (world.is_closed && (operator_site || needs_open_size)) {
+    refuse_ahead(value, fmt::format("{} depends on {}", what, from_arguments && needs_open_size ? "an open size" : "what is known only at run time"));
   }
   if (operator_site && decisions->dispatched.insert(*operator_site).second) throw Restart{};
   unsupported("{} that is known only at run time", what);

@@ -29,6 +29,7 @@ struct Decisions {
   std::set<Site> dispatched;  ///< The operators that need values which are known only later.
   std::set<Site> exact;       ///< Where it does matter whether a tensor is a copy or a view.
   std::set<int> by_value;     ///< The numbers of the signature that must be constants.
+  std::set<int> kept_open;    ///< The numbers that may not be.
   bool boxes_lists = false;   ///< Whether the lists among the arguments must stay boxed.
 };
 
@@ -156,6 +157,8 @@ class Specialiser {
 
   /// For an error that belongs to no one path.
   [[noreturn]] void give_up(Error error);
+  /// Gives up on a closed world, as `what` would need a compiler at run time.
+  [[noreturn]] void refuse_ahead(const Abstract& value, std::string_view what);
   /// Starts again with a loop unrolled, if one was rolled by choice. Called when types get lost.
   void prefer_unrolling();
   /// Starts again in such a way that `value` is known, or else throws that `what` is unsupported.

@@ -9,6 +9,7 @@
 
 #include "passes/specialise/abstract.h"
 #include "runtime/context.h"
+#include "runtime/signature.h"
 
 namespace braze::specialise {
 
@@ -18,17 +19,15 @@ using Computation = std::function<Abstract(Specialiser&, Abstracts)>;
 
 /// Where run-time values choose among specialisations, which are made as they are needed.
 struct DispatchSite {
-  enum class Kind : std::uint8_t {
-    Entry,
-    Operator,  ///< Only reads its lists, and needs to know their lengths.
-    General,
-  };
+  using Kind = runtime::SiteKind;
 
-  Kind kind = Kind::General;
+  runtime::Unpacking unpacking;
   Computation computation;
   /// The values that are fixed. The run-time arguments fill the unbound places.
   Abstracts values;
-  bool unpacks_lists = false;
+  // Of a direct site: all that its calls pass, as fields by position, and all that it returns.
+  Container* arguments = nullptr;
+  Container* result = nullptr;
 };
 
 /// All that lasts from construction through every specialisation.
@@ -50,6 +49,9 @@ struct World {
   /// If set, what is unsupported is listed here, and specialising goes on past it as best it can.
   /// The graphs are then of no use.
   std::optional<std::vector<Error>> survey;
+
+  /// Whether no compiler will be there at run time, so that all sites but entries must be direct.
+  bool is_closed = false;
 
   FormTable forms;
   std::map<const Object*, Value> stand_ins;

@@ -24,10 +24,7 @@ class Instance final : public Accelerator {
   Instance& operator=(const Instance&) = delete;
   ~Instance() override;
 
-  /// One call of the model, which `body` makes with `arguments`; all else happens within one.
-  /// However it ends, the GPU has finished, and the caller's tensors hold what was written to them.
-  Value run(std::span<const Value> arguments, const std::function<Value()>& body);
-
+  Value run(std::span<const Value> arguments, const std::function<Value()>& body) override;
   std::shared_ptr<Storage> allocate(std::size_t bytes) override;
   std::shared_ptr<Storage> part_of(const Storage& whole, std::size_t offset,
                                    std::size_t bytes) override;
