@@ -6,15 +6,19 @@ option(BRAZE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
+# The hot loops are generated, and -O3 only makes the rest larger and slower to build.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The same objects go into the command, the shared library and compiled models.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 # -ffp-contract=off: folding at compile time must round as the kernels do.
 # g++ 12's -Wrestrict misfires on std::string's operator+.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
-                    -ffp-contract=off
+                    -ffp-contract=off -fno-semantic-interposition -fvisibility-inlines-hidden
                     -ffunction-sections -fdata-sections)
 add_link_options(-fuse-ld=lld -Wl,--gc-sections)
 

@@ -91,11 +91,13 @@ void Engine::prepare(const Example& example) {
   if (compiles_on_call_) {
     const BoundExamples bound(*this, {&example, 1});
     const OnExit keep_up([this] { forget_if_state_is_new(); });
-    std::vector<Specialisation> all = std::move(session_.specialise_ahead(bound.requests, false)[0]);
+    std::vector<Specialisation> all =
+        std::move(session_.specialise_ahead(bound.requests, false)[0]);
     forget_if_state_is_new();
     for (const Specialisation& each : all) note_state(each.graph, false);
     for (Specialisation& each : all) {
-      variants_.add(std::make_shared<runtime::Variant>(finish(std::move(each), target(), backend())));
+      variants_.add(
+          std::make_shared<runtime::Variant>(finish(std::move(each), target(), backend())));
     }
     return;
   }
@@ -160,7 +162,9 @@ void Engine::optimize(ir::Graph& graph, const ir::Target& target) {
   verify(graph);
 }
 
-runtime::Program Engine::emit(const ir::Graph& graph) { return passes::emit_program(graph, backend()); }
+runtime::Program Engine::emit(const ir::Graph& graph) {
+  return passes::emit_program(graph, backend());
+}
 
 const ir::Target& Engine::target() const {
   return gpu_kernels_ ? gpu_kernels_->target() : kernels_.jit().target();
@@ -186,13 +190,15 @@ void Engine::note_state(const ir::Graph& graph, bool is_nested) {
     const Storage* constant = var->constant.get();
     if (constant == nullptr) continue;
     const bool was_shared = !is_state(*constant) && used_.contains(constant);
-    const bool is_newly_written = effects.is_mutable(var) && session_.unfrozen().insert(constant).second;
+    const bool is_newly_written =
+        effects.is_mutable(var) && session_.unfrozen().insert(constant).second;
     if (effects.escapes(var)) state_.insert(constant);
     const bool is_old = !used_.insert(constant).second;
     if (is_newly_written && is_old) {
       // Earlier code may have its old value built in.
       forget_variants();
-      if (is_nested && was_shared) unsupported("writing to '{}' from code that is chosen at run time", var->name);
+      if (is_nested && was_shared)
+        unsupported("writing to '{}' from code that is chosen at run time", var->name);
     } else if (was_shared && is_state(*constant)) {
       ++revision;
     }

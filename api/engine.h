@@ -14,8 +14,8 @@
 
 namespace braze::api {
 
-/// The pipeline, and the code that it has made for one program. Whoever calls a function of its own,
-/// rather than one of `Code`, holds `exclusive`.
+/// The pipeline, and the code that it has made for one program. Whoever calls a function of its
+/// own, rather than one of `Code`, holds `exclusive`.
 class Engine final : public runtime::Code {
  public:
   /// Constructs the entry.

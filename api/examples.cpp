@@ -21,7 +21,8 @@ BoundExamples::BoundExamples(runtime::Code& code, std::span<const Example> examp
     signature.describe({runtime::SiteKind::Entry, true}, request.arguments, &sources);
     for (const auto& [name, tensor, dim] : example.open_sizes) {
       if (dim < 0 || dim >= tensor.rank()) {
-        fail("ValueError", "the open size '{}' is dimension {} of a tensor with {}", name, dim, tensor.rank());
+        fail("ValueError", "the open size '{}' is dimension {} of a tensor with {}", name, dim,
+             tensor.rank());
       }
       const void* address = &tensor.sizes()[dim];
       if (std::ranges::count(sources, address, &runtime::Signature::Source::address) == 0) {
@@ -46,7 +47,8 @@ std::vector<runtime::Library::Entry> BoundExamples::entries(
       if (!errors.empty()) throw errors.front();
     }
     const std::string& name = methods_[i]->name.empty() ? entry_name : methods_[i]->name;
-    auto entry = std::ranges::find(entries, name, [](const auto& each) { return each.method.name; });
+    auto entry =
+        std::ranges::find(entries, name, [](const auto& each) { return each.method.name; });
     if (entry == entries.end()) entry = entries.insert(entry, {*methods_[i]});
     entry->method.name = name;
     entry->sites[calls_[i].keywords] = requests[i].site;
@@ -69,7 +71,8 @@ std::string BoundExamples::signature_text(std::size_t i, const runtime::Pattern&
   std::string text;
   const std::vector<runtime::Method::Parameter>& parameters = methods_[i]->parameters;
   for (std::size_t k = 0; k < call.values.size(); ++k) {
-    const bool has_parameter = call.keywords[k].empty() && k < parameters.size() && parameters[k].takes_position;
+    const bool has_parameter =
+        call.keywords[k].empty() && k < parameters.size() && parameters[k].takes_position;
     const std::string& name = has_parameter ? parameters[k].name : call.keywords[k];
     text += fmt::format("{}{}{}{}", k > 0 ? ", " : "", name, name.empty() ? "" : ": ",
                         runtime::type_text(call.values[k], names));

@@ -95,7 +95,8 @@ std::string inspect(Engine& engine, Stage stage, std::int64_t site,
                     std::span<const Value> arguments) {
   GpuKernels* gpu = engine.gpu_kernels();
   require_stage_of(gpu != nullptr ? Device::Cuda : Device::Cpu, stage);
-  if (stage == Stage::Ast) return frontend::syntax_tree_text(*engine.source().top_level->range.file);
+  if (stage == Stage::Ast)
+    return frontend::syntax_tree_text(*engine.source().top_level->range.file);
   if (stage == Stage::Source) return to_text(*engine.source().top_level);
   ir::Graph graph = engine.specialise(site, arguments).graph;
   if (stage == Stage::Ir) {

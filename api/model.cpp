@@ -165,7 +165,8 @@ class Instance::Impl {
 };
 
 Instance::Instance(const Model& model)
-    : Instance(std::make_unique<Impl>(model.impl_, std::make_unique<runtime::State>(model.impl_->engine))) {}
+    : Instance(std::make_unique<Impl>(model.impl_,
+                                      std::make_unique<runtime::State>(model.impl_->engine))) {}
 
 Instance::Instance(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 Instance::Instance(Instance&&) noexcept = default;

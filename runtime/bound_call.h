@@ -13,7 +13,8 @@ using NamedValue = std::pair<std::string, Value>;
 
 /// The host's arguments to a method, laid flat in one order however they were given.
 struct BoundCall {
-  /// Reuses the memory of an earlier call. Arguments that do not fit are left for the code to refuse.
+  /// Reuses the memory of an earlier call. Arguments that do not fit are left for the code to
+  /// refuse.
   void bind(const Method& method, std::span<const Value> positional,
             std::span<const NamedValue> named);
 

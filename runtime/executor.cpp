@@ -13,7 +13,10 @@ constexpr int kMaxDepth = 1000;
 }  // namespace
 
 Executor::Executor(Code& code, State& state, Sharing sharing)
-    : code_(code), state_(state), sharing_(sharing), context_{.pool = code.context.pool, .print = code.context.print} {
+    : code_(code),
+      state_(state),
+      sharing_(sharing),
+      context_{.pool = code.context.pool, .print = code.context.print} {
   context_.dispatch = [this](std::int64_t site, std::span<const Value> arguments) {
     if (depth_ >= kMaxDepth) fail("RecursionError", "maximum recursion depth exceeded");
     return run(frames_for(site, arguments), arguments);
@@ -49,7 +52,8 @@ Value Executor::call_bound(Callee& callee) {
   if (accelerator_) exclusive.lock();
   auto site = callee.sites.find(bound_.keywords);
   if (site == callee.sites.end()) {
-    site = callee.sites.emplace(bound_.keywords, code_.site_of(*callee.method, bound_.keywords)).first;
+    site =
+        callee.sites.emplace(bound_.keywords, code_.site_of(*callee.method, bound_.keywords)).first;
   }
   forget_if_stale();
   Frames* found = &frames_for(site->second, bound_.values);
@@ -99,8 +103,9 @@ Executor::Frames& Executor::frames_for(std::int64_t site, std::span<const Value>
 Value Executor::run(Frames& frames, std::span<const Value> arguments) {
   const Program& program = *frames.program;
   if (frames.running == frames.all.size()) {
-    frames.all.emplace_back(program, accelerator_.get(),
-                            frames.touches_state ? state_.values_for(program, code_) : program.values);
+    frames.all.emplace_back(
+        program, accelerator_.get(),
+        frames.touches_state ? state_.values_for(program, code_) : program.values);
   }
   Frame& frame = frames.all[frames.running++];
   ++depth_;

@@ -111,7 +111,10 @@ const std::vector<Place>& places_of(const Program& program, const Instruction& i
 
 }  // namespace
 
-Frame::Frame(const Program& program, Accelerator* accelerator, std::vector<Value> constants) : program_(program), accelerator_(accelerator), constants_(std::move(constants)),
+Frame::Frame(const Program& program, Accelerator* accelerator, std::vector<Value> constants)
+    : program_(program),
+      accelerator_(accelerator),
+      constants_(std::move(constants)),
       arena_(new_storage(accelerator, program.arena_bytes)),
       slots_(program.slots) {
   auto* arena = static_cast<std::byte*>(address_of(accelerator, arena_, Access::Write));

@@ -22,7 +22,9 @@ std::string joined(const Items& items, const char* separator, const Text& text_o
 }
 
 void append_type(std::string& text, const Value& value, const Names& names) {
-  const auto append_number = [&](const auto& number) { text += names.contains(&number) ? names.at(&number) : repr(number); };
+  const auto append_number = [&](const auto& number) {
+    text += names.contains(&number) ? names.at(&number) : repr(number);
+  };
   const auto append_all = [&](const auto& items, const char* brackets, const auto& append_item) {
     text += brackets[0];
     for (std::size_t i = 0; i < items.size(); ++i) {

@@ -162,7 +162,7 @@ class Frame {
  public:
   /// `accelerator` is where the program's kernels run, and null for the CPU.
   explicit Frame(const Program& program, Accelerator* accelerator = nullptr)
- : Frame(program, accelerator, program.values) {}
+      : Frame(program, accelerator, program.values) {}
   /// With `constants` in the place of the program's `values`.
   Frame(const Program& program, Accelerator* accelerator, std::vector<Value> constants);
   Frame(Frame&&) = default;

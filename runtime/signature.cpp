@@ -24,7 +24,9 @@ class Describer {
     switch (value.tag()) {
       case Tag::Bool: signature_.structure.push_back(value.as_int()); break;
       case Tag::Int: number(Role::Int, value.as_int(), &value); break;
-      case Tag::Float: number(Role::Float, std::bit_cast<std::int64_t>(value.as_float()), &value); break;
+      case Tag::Float:
+        number(Role::Float, std::bit_cast<std::int64_t>(value.as_float()), &value);
+        break;
       case Tag::Complex:
         for (const double part : {value.as_complex().real, value.as_complex().imag}) {
           number(Role::Float, std::bit_cast<std::int64_t>(part));
@@ -87,7 +89,9 @@ class Describer {
 
 }  // namespace
 
-bool Unpacking::is_too_deep(int depth) const { return depth > (kind == SiteKind::General ? 5 : 64); }
+bool Unpacking::is_too_deep(int depth) const {
+  return depth > (kind == SiteKind::General ? 5 : 64);
+}
 
 bool Unpacking::unpacks(const Value& container, int depth) const {
   if (!unpacks_lists || is_too_deep(depth)) return false;

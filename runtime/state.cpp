@@ -47,7 +47,8 @@ class Copier {
   }
 
   Value container(const void* identity, const Value& original, Value empty) {
-    const auto [found, is_new] = copies_.try_emplace(identity, State::Copy{original, std::move(empty)});
+    const auto [found, is_new] =
+        copies_.try_emplace(identity, State::Copy{original, std::move(empty)});
     if (is_new) unfilled_.push_back(found->second);
     return found->second.own;
   }
@@ -102,8 +103,9 @@ bool may_change(const Value& value, Code& code) {
 
 bool touches_state(const Program& program, Code& code) {
   return std::ranges::count(program.code, Opcode::Dispatch, &Instruction::opcode) > 0 ||
-         std::ranges::any_of(program.imports,
-                             [](const Builtin* each) { return each->name.starts_with("random."); }) ||
+         std::ranges::any_of(
+             program.imports,
+             [](const Builtin* each) { return each->name.starts_with("random."); }) ||
          std::ranges::any_of(program.values,
                              [&](const Value& value) { return may_change(value, code); });
 }

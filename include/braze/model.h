@@ -23,8 +23,8 @@ struct Options {
   /// `model`, else `forward`, else `main`, else the only function. For an archive: a method or a
   /// submodule, such as "encoder.step". If empty: `forward`, else the only method.
   std::string entry;
-  /// The module's parameters and buffers, by their `state_dict` names. The model reads their memory as it
-  /// is, and never writes it: what a program writes, each instance has a copy of.
+  /// The module's parameters and buffers, by their `state_dict` names. The model reads their memory
+  /// as it is, and never writes it: what a program writes, each instance has a copy of.
   std::optional<NamedTensors> weights;
   Device device = Device::Cpu;
   /// What to generate code for, such as "sm_80". If empty: this machine's processor.

@@ -187,7 +187,8 @@ bool is_open_recursion(const Specialiser& s, const Object& function, const Abstr
 
 /// Once the graph is huge, a function that has been inlined many times stays a call.
 bool is_over_budget(Specialiser& s, const Object& function) {
-  return ++s.inlined[function.code.get()] > kMostCopies && s.nodes > kMostNodes && !s.frames.empty() && !s.world.is_closed;
+  return ++s.inlined[function.code.get()] > kMostCopies && s.nodes > kMostNodes &&
+         !s.frames.empty() && !s.world.is_closed;
 }
 
 Abstract run_function(Specialiser& s, const Object& function, Abstracts locals) {

@@ -27,7 +27,8 @@ std::optional<std::string> fixed_key(const Specialiser& s, DispatchSite::Kind ki
 
 std::int64_t site_for(Specialiser& s, DispatchSite::Kind kind, const std::string& name,
                       const Abstracts& values, const Computation& computation) {
-  const auto in_context = [computation, casting = s.path.casting](Specialiser& inner, Abstracts certain) {
+  const auto in_context = [computation, casting = s.path.casting](Specialiser& inner,
+                                                                  Abstracts certain) {
     inner.path.casting = casting;
     return computation(inner, std::move(certain));
   };
@@ -56,8 +57,10 @@ void require_bounded(Specialiser& s, DispatchSite::Kind kind, const Abstracts& v
     }
   }
   if (kind != DispatchSite::Kind::Operator) return;
-  const auto culprit = std::ranges::find_if(values, [](const Abstract& value) { return value.boxed() != nullptr; });
-  s.refuse_ahead(culprit != values.end() ? *culprit : none(), "the length or the types of a sequence here are known only at run time");
+  const auto culprit =
+      std::ranges::find_if(values, [](const Abstract& value) { return value.boxed() != nullptr; });
+  s.refuse_ahead(culprit != values.end() ? *culprit : none(),
+                 "the length or the types of a sequence here are known only at run time");
 }
 
 Abstract split_from(Specialiser& s, Abstracts& values, std::size_t position, const Boxed& boxed,
@@ -129,7 +132,8 @@ ir::Operand run_direct_site(Specialiser& s, const DispatchSite& site) {
   Abstracts values = site.values;
   std::vector<std::pair<std::size_t, ir::Var*>> parameters;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (values[i].is_unbound()) parameters.emplace_back(i, s.graph.add_parameter(s.graph.entry(), ir::Type::Boxed));
+    if (values[i].is_unbound())
+      parameters.emplace_back(i, s.graph.add_parameter(s.graph.entry(), ir::Type::Boxed));
   }
   for (const auto& [i, parameter] : parameters) {
     values[i] = unbox(s, parameter, site.arguments->fields[std::to_string(i)]);

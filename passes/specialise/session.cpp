@@ -111,7 +111,8 @@ const runtime::Method& Session::method(std::string_view path) {
   if (found == impl_->methods.end()) {
     const Entry entry =
         path.empty() ? impl_->entry : method_beside(impl_->world, impl_->entry, std::string(path));
-    found = impl_->methods.emplace(path, Impl::Method{entry, describe(path, entry, impl_->file)}).first;
+    found =
+        impl_->methods.emplace(path, Impl::Method{entry, describe(path, entry, impl_->file)}).first;
   }
   return found->second.description;
 }

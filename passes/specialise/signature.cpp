@@ -22,8 +22,7 @@ constexpr std::int64_t kSmallInt = std::int64_t{1} << 31;
 /// Meets the numbers in the order in which a signature lists them.
 class Receiver {
  public:
-  Receiver(Specialiser& s, std::span<const Value> arguments,
-           const Pattern& pattern)
+  Receiver(Specialiser& s, std::span<const Value> arguments, const Pattern& pattern)
       : s_(s), arguments_(arguments), pattern_(pattern) {}
 
   Abstract receive(ir::Var* boxed, const Value& value, int depth) {
@@ -49,7 +48,7 @@ class Receiver {
       case Tag::List:
       case Tag::Dict:
         return pattern_.unpacking.unpacks(value, depth) ? contents(boxed, value, depth)
-                                                : left_boxed(boxed, value);
+                                                        : left_boxed(boxed, value);
       case Tag::Object: {
         Object* object = class_with(*value.as_object().type);
         if (value.as_object().is_stand_in) return object == &s_.world.unbound ? Abstract() : object;
@@ -131,7 +130,8 @@ class Receiver {
     return container;
   }
 
-  /// Without a compiler at run time, even a list that stays boxed has the types of its items checked.
+  /// Without a compiler at run time, even a list that stays boxed has the types of its items
+  /// checked.
   Abstract contents(ir::Var* boxed, const Value& value, int depth) {
     const Abstract received = unpacked(boxed, value, depth);
     if (!s_.decisions->boxes_lists) return received;
@@ -158,7 +158,8 @@ class Receiver {
 
 }  // namespace
 
-CallSignature::CallSignature(runtime::Unpacking unpacking, std::span<const Value> arguments) : unpacking(unpacking) {
+CallSignature::CallSignature(runtime::Unpacking unpacking, std::span<const Value> arguments)
+    : unpacking(unpacking) {
   describe(unpacking, arguments, &sources);
 }
 
@@ -188,7 +189,8 @@ Pattern Family::generalise(const CallSignature& call) {
   return pattern;
 }
 
-Pattern pattern_ahead(const CallSignature& call, const std::map<const void*, std::string>& open_sizes,
+Pattern pattern_ahead(const CallSignature& call,
+                      const std::map<const void*, std::string>& open_sizes,
                       const std::map<std::string, Rule>& ranges, Decisions& decisions) {
   Pattern pattern{call.unpacking, call.structure};
   std::map<std::string, int> first_uses;

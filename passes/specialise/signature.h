@@ -38,7 +38,8 @@ class Family {
 
 /// For the calls that are like an example in all but the values of ints and floats, and the sizes
 /// that `open_sizes` names by their addresses. Each name has one of `ranges`.
-Pattern pattern_ahead(const CallSignature& call, const std::map<const void*, std::string>& open_sizes,
+Pattern pattern_ahead(const CallSignature& call,
+                      const std::map<const void*, std::string>& open_sizes,
                       const std::map<std::string, Pattern::Rule>& ranges, Decisions& decisions);
 
 /// Gives the graph a parameter for each argument, and unboxes them as the pattern allows.

@@ -42,7 +42,8 @@ ir::Origin origin_of(std::span<Frame* const> frames) {
 std::string variable_holding(const Specialiser& s, const Abstract& value) {
   const Abstracts* locals = &s.path.locals;
   auto frame = s.frames.rbegin();
-  for (; frame != s.frames.rend() && (*frame)->is_prelude(); ++frame) locals = &(*frame)->callers_locals;
+  for (; frame != s.frames.rend() && (*frame)->is_prelude(); ++frame)
+    locals = &(*frame)->callers_locals;
   std::string name;
   if (frame == s.frames.rend()) return name;
   source::for_each_node((*frame)->code->body, [&](const source::Node& node) {
@@ -195,7 +196,9 @@ void Specialiser::give_up(Error error) {
 
 void Specialiser::refuse_ahead(const Abstract& value, std::string_view what) {
   const std::string name = variable_holding(*this, value);
-  give_up({Error::Kind::Unsupported, "", fmt::format("this cannot be compiled ahead of time, as {}{}", what, name.empty() ? "" : fmt::format(" (the variable '{}')", name))});
+  give_up({Error::Kind::Unsupported, "",
+           fmt::format("this cannot be compiled ahead of time, as {}{}", what,
+                       name.empty() ? "" : fmt::format(" (the variable '{}')", name))});
 }
 
 void Specialiser::prefer_unrolling() {
@@ -229,13 +232,17 @@ void Specialiser::demand(const Abstract& value, std::string_view what) {
                      [&](const ir::Var* var) {
                        from_arguments = from_arguments && find_arguments(var, seen, numbers);
                      });
-  const bool needs_open_size = std::ranges::any_of(numbers, [&](int number) { return decisions->kept_open.contains(number); });
+  const bool needs_open_size = std::ranges::any_of(
+      numbers, [&](int number) { return decisions->kept_open.contains(number); });
   if (from_arguments && !numbers.empty() && !needs_open_size) {
     decisions->by_value.merge(numbers);
     throw Restart{};
   }
   if (world.is_closed && (operator_site || needs_open_size)) {
-    refuse_ahead(value, fmt::format("{} depends on {}", what, from_arguments && needs_open_size ? "an open size" : "what is known only at run time"));
+    refuse_ahead(value,
+                 fmt::format("{} depends on {}", what,
+                             from_arguments && needs_open_size ? "an open size"
+                                                               : "what is known only at run time"));
   }
   if (operator_site && decisions->dispatched.insert(*operator_site).second) throw Restart{};
   unsupported("{} that is known only at run time", what);

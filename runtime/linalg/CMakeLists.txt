@@ -6,8 +6,6 @@ add_library(braze_linalg OBJECT ${sources})
 target_include_directories(braze_linalg PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(braze_linalg PRIVATE Eigen3::Eigen fmt::fmt)
 target_compile_definitions(braze_linalg PRIVATE EIGEN_NO_DEBUG EIGEN_NO_IO EIGEN_MPL2_ONLY)
-# Eigen's code is vectorised by hand, and slow to compile.
-target_compile_options(braze_linalg PRIVATE $<$<CONFIG:Release>:-O2>)
 # A complex product need not look for infinities that its NaNs may stand for.
 set_source_files_properties(fourier.cpp PROPERTIES COMPILE_OPTIONS -fcx-limited-range)
 target_sources(braze_runtime PRIVATE $<TARGET_OBJECTS:braze_linalg>)

@@ -138,7 +138,8 @@ TEST(Prepare, LeavesNothingToCompileForAnyOpenSize) {
 
   for (const int rows : {0, 1, 2, 9}) {
     const Tensor x = floats(std::vector<double>(std::size_t{2} * rows, 1.0), {rows, 2});
-    EXPECT_THAT(model.call({{x}, {{"repeats", 2}, {"scale", 3}}}), IsCloseTo(floats({9.0 * rows, 9.0 * rows})));
+    EXPECT_THAT(model.call({{x}, {{"repeats", 2}, {"scale", 3}}}),
+                IsCloseTo(floats({9.0 * rows, 9.0 * rows})));
   }
   EXPECT_EQ(model.statistics().compiled, compiled);
 }
@@ -169,7 +170,8 @@ TEST(Prepare, CoversEveryTypeThatARecursionReturns) {
                               {.compiles_on_call = false});
   model.prepare(with_open_rows(floats({0, 0})));
 
-  EXPECT_THAT(model.call({{floats({1, 1, 0, 1})}}), IsCloseTo(Tuple{{Tensor::of(DType::Float32, {}, {11}), 10}}));
+  EXPECT_THAT(model.call({{floats({1, 1, 0, 1})}}),
+              IsCloseTo(Tuple{{Tensor::of(DType::Float32, {}, {11}), 10}}));
   EXPECT_THAT(model.call({{floats({})}}), IsCloseTo(Tuple{{Value(), 0}}));
 }
 
@@ -209,8 +211,9 @@ TEST(Prepare, NamesAVariableWhoseRankHasNoBound) {
 }
 
 TEST(Prepare, NeverFixesAnOpenSize) {
-  EXPECT_THAT(refusal_of("\ndef main(x):\n    return x.unbind(0)\n", with_open_rows(floats({1, 2}))),
-              HasSubstr("an open size"));
+  EXPECT_THAT(
+      refusal_of("\ndef main(x):\n    return x.unbind(0)\n", with_open_rows(floats({1, 2}))),
+      HasSubstr("an open size"));
 }
 
 }  // namespace
