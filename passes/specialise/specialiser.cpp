@@ -1,5 +1,6 @@
 #include "passes/specialise/specialiser.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "passes/specialise/exceptions.h"
