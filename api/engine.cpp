@@ -166,7 +166,7 @@ runtime::Program Engine::emit(const ir::Graph& graph) {
   return passes::emit_program(graph, backend());
 }
 
-const ir::Target& Engine::target() const {
+ir::Target Engine::target() const {
   return gpu_kernels_ ? gpu_kernels_->target() : kernels_.jit().target();
 }
 

@@ -51,7 +51,7 @@ class Engine final : public runtime::Code {
   [[nodiscard]] std::int64_t compiled_kernels() const;
 
  private:
-  [[nodiscard]] const ir::Target& target() const;
+  [[nodiscard]] ir::Target target() const;
   ir::Backend& backend();
   void optimize(ir::Graph& graph, const ir::Target& target);
   runtime::Variant finish(specialise::Specialisation specialisation, const ir::Target& target,
