@@ -52,6 +52,7 @@ function(braze_oracle_test name script)
 endfunction()
 
 braze_oracle_test(operators_test operators/operators_test.py)
+braze_oracle_test(operator_reference_test operators/reference_test.py)
 braze_oracle_test(special_test operators/special_test.py)
 
 add_subdirectory(cuda)
