@@ -92,6 +92,8 @@ Model Model::from_source(std::string text, std::string name, Options options) {
 
 Model::Model(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
 
+api::Engine& api::engine_of(const Model& model) { return model.impl_->engine; }
+
 std::vector<Parameter> Model::parameters(std::string_view method) const {
   std::vector<Parameter> named;
   for (const auto& each : impl_->located([&] { return impl_->engine.method(method).parameters; })) {
@@ -178,6 +180,12 @@ Value Instance::call(const Arguments& arguments) { return call("", arguments); }
 Value Instance::call(std::string_view method, const Arguments& arguments) {
   return impl_->model->located(
       [&] { return impl_->executor.call(method, arguments.positional, arguments.named); });
+}
+
+void Instance::call_into(std::string_view method, const Arguments& arguments,
+                         std::span<const Tensor> outputs) {
+  impl_->model->located(
+      [&] { impl_->executor.call_into(method, arguments.positional, arguments.named, outputs); });
 }
 
 void Instance::reset() { *this = Instance(Model(impl_->model)); }

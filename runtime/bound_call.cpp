@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/recycler.h"
+
 namespace braze::runtime {
 namespace {
 
@@ -12,7 +14,7 @@ Value converted(const Value& value, std::string_view type) {
     return value.as_float();
   }
   if (value.is(Value::Tag::List) && (type.starts_with("tuple") || type.starts_with("Tuple"))) {
-    return Tuple{value.as_list()};
+    return Tuple{recycled_copy(value.as_list())};
   }
   return value;
 }

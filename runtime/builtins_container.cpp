@@ -1,10 +1,12 @@
 // Tuples, lists, dicts and objects, and strs as sequences.
 
 #include <algorithm>
+#include <iterator>
 
 #include "runtime/bind.h"
 #include "runtime/compare.h"
 #include "runtime/fail.h"
+#include "runtime/recycler.h"
 #include "runtime/text.h"
 
 namespace braze::runtime {
@@ -14,9 +16,9 @@ using Tag = Value::Tag;
 
 bool has_items(const Value& value) { return value.is(Tag::List) || value.is(Tag::Tuple); }
 
-List make_list(Rest items) { return {items.begin(), items.end()}; }
+List make_list(Rest items) { return recycled_copy(items); }
 Tuple make_tuple(Rest items) { return {make_list(items)}; }
-Tuple to_tuple(const Value& sequence) { return {items_of(sequence)}; }
+Tuple to_tuple(const Value& sequence) { return {make_list(items_of(sequence))}; }
 Object make_object(const Value& prototype) { return {prototype.as_object().type}; }
 
 Tuple make_typed_tuple(const Value& prototype, Rest items) {
@@ -91,7 +93,16 @@ void delete_item(const Value& container, const Value& key) {
   list.erase(list.begin() + position_in(container, key, " assignment"));
 }
 
-void append(const Value& list, const Value& item) { list.as_list().push_back(item); }
+void append(const Value& container, const Value& item) {
+  List& list = container.as_list();
+  if (list.size() == list.capacity()) {
+    List longer = recycled<Value>(std::max<std::size_t>(2 * list.size(), 1));
+    std::ranges::move(list, std::back_inserter(longer));
+    list.swap(longer);
+    recycle(longer);
+  }
+  list.push_back(item);
+}
 
 void insert(const Value& container, std::int64_t index, const Value& item) {
   List& list = container.as_list();
@@ -128,6 +139,10 @@ Sequence slice_of(const Sequence& items, OptionalInt start, OptionalInt stop, st
   const std::int64_t end = stop ? clamp(*stop) : step > 0 ? high : low;
   step = std::clamp(step, -size - 1, size + 1);
   Sequence result;
+  if constexpr (std::is_same_v<Sequence, List>) {
+    result = recycled<Value>(
+        std::max<std::int64_t>((end - first + step - (step > 0 ? 1 : -1)) / step, 0));
+  }
   for (std::int64_t i = first; step > 0 ? i < end : i > end; i += step) result.push_back(items[i]);
   return result;
 }

@@ -2,6 +2,7 @@
 // contiguous tensor.
 
 #include <algorithm>
+#include <array>
 #include <complex>
 #include <cstring>
 
@@ -10,6 +11,7 @@
 #include "runtime/compare.h"
 #include "runtime/elements.h"
 #include "runtime/fail.h"
+#include "runtime/recycler.h"
 
 namespace braze::runtime {
 namespace {
@@ -87,7 +89,8 @@ Tensor nonzero_in(const T* elements, const Tensor& x) {
   const int rank = x.rank();
   std::int64_t count = 0;
   for (std::int64_t i = 0; i < numel; ++i) count += widen(elements[i]) != 0;
-  Tensor result = Tensor::empty(DType::Int64, {count, rank});
+  Tensor result =
+      Tensor::empty(DType::Int64, recycled_copy(std::array<std::int64_t, 2>{count, rank}));
   if (rank == 0) return result;
 
   // Without a branch on the data: every position is written, and only a hit moves on.
@@ -137,7 +140,7 @@ Tensor scan(Context& context, const Tensor& x, std::string_view operation) {
   }
   ++context.launched;
   const Tensor source = x.contiguous();
-  Tensor result = Tensor::empty(x.dtype(), x.sizes());
+  Tensor result = Tensor::empty(x.dtype(), recycled_copy(x.sizes()));
   const std::int64_t length = x.rank() == 0 ? 1 : x.sizes().back();
   const auto scan_rows = [&]<class T>(T) {
     for (std::int64_t row = 0, end = x.numel(); row < end; row += length) {
@@ -235,7 +238,7 @@ Tensor cat(Context& context, const Value& sequence, std::int64_t given_dim) {
   if (model == parts.end()) return interleave(context.accelerator, parts, {0}, 0);
   const Tensor& first = model->as_tensor();
   const int dim = dimension(given_dim, first.rank());
-  Shape sizes = first.sizes();
+  Shape sizes = recycled_copy(first.sizes());
   sizes[dim] = 0;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (is_neutral(parts[i])) continue;
@@ -248,7 +251,9 @@ Tensor cat(Context& context, const Value& sequence, std::int64_t given_dim) {
 Tensor stack(Context& context, const Value& sequence, std::int64_t given_dim) {
   const List& parts = items_of(sequence);
   if (parts.empty()) fail("RuntimeError", "stack expects a non-empty TensorList");
-  Shape sizes = parts.front().as_tensor().sizes();
+  const Shape& first = parts.front().as_tensor().sizes();
+  Shape sizes = recycled<std::int64_t>(first.size() + 1);
+  sizes.assign(first.begin(), first.end());
   const int dim = dimension(given_dim, static_cast<int>(sizes.size()) + 1);
   for (std::size_t i = 1; i < parts.size(); ++i) {
     const Shape& other = parts[i].as_tensor().sizes();

@@ -3,6 +3,7 @@
 #include "runtime/accelerator.h"
 #include "runtime/fail.h"
 #include "runtime/on_exit.h"
+#include "runtime/outputs.h"
 
 namespace braze::runtime {
 namespace {
@@ -28,6 +29,7 @@ Executor::~Executor() = default;
 Value Executor::call(std::string_view method, std::span<const Value> positional,
                      std::span<const NamedValue> named) {
   if (depth_ > 0) fail("RuntimeError", "an instance was called again while it was running");
+  const Recycler::Scope recycling(recycler_);
   Callee& callee = callee_named(method);
   const OnExit release([this] { bound_.values.clear(); });
   try {
@@ -37,6 +39,17 @@ Value Executor::call(std::string_view method, std::span<const Value> positional,
     if (error.places.empty()) error.places.push_back(callee.method->place);
     throw;
   }
+}
+
+void Executor::call_into(std::string_view method, std::span<const Value> positional,
+                         std::span<const NamedValue> named, std::span<const Tensor> outputs) {
+  const Recycler::Scope recycling(recycler_);
+  const OnExit release([this] { results_.clear(); });
+  collect_tensors(call(method, positional, named), results_);
+  if (const std::string why = misfit_of(results_, outputs); !why.empty()) {
+    fail("ValueError", "{}", why);
+  }
+  write_outputs(results_, outputs);
 }
 
 Executor::Callee& Executor::callee_named(std::string_view name) {

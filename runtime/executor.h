@@ -8,6 +8,7 @@
 
 #include "runtime/bound_call.h"
 #include "runtime/code.h"
+#include "runtime/recycler.h"
 #include "runtime/state.h"
 
 namespace braze::runtime {
@@ -29,6 +30,9 @@ class Executor {
 
   Value call(std::string_view method, std::span<const Value> positional,
              std::span<const NamedValue> named = {});
+  /// Then writes the result's tensors to `outputs`: see `Instance::call_into`.
+  void call_into(std::string_view method, std::span<const Value> positional,
+                 std::span<const NamedValue> named, std::span<const Tensor> outputs);
 
   /// The kernels and routines that the last call ran.
   [[nodiscard]] std::int64_t launched() const { return context_.launched; }
@@ -65,6 +69,8 @@ class Executor {
   Variants variants_;
   std::unordered_map<const Variant*, Frames> frames_;
 
+  Recycler recycler_;
+  std::vector<Tensor> results_;
   BoundCall bound_;
   Signature signature_;
   int depth_ = 0;  ///< Dispatches under way.

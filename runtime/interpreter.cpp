@@ -6,6 +6,7 @@
 #include "runtime/elements.h"
 #include "runtime/fail.h"
 #include "runtime/program.h"
+#include "runtime/recycler.h"
 #include "runtime/thread_pool.h"
 
 namespace braze::runtime {
@@ -17,8 +18,8 @@ bool holds(const Shape& numbers, const std::vector<Index>& indices, const Slot* 
 }
 
 Shape gather(const std::vector<Index>& indices, const Slot* slots) {
-  Shape numbers(indices.size());
-  for (std::size_t i = 0; i < indices.size(); ++i) numbers[i] = slots[indices[i]].integer;
+  Shape numbers = recycled<std::int64_t>(indices.size());
+  for (const Index i : indices) numbers.push_back(slots[i].integer);
   return numbers;
 }
 

@@ -8,6 +8,7 @@
 #include "runtime/complex.h"
 #include "runtime/elements.h"
 #include "runtime/fail.h"
+#include "runtime/recycler.h"
 
 namespace braze {
 namespace {
@@ -72,15 +73,23 @@ std::optional<DType> dtype_named(std::string_view name) {
 }
 
 Tensor::Tensor(std::shared_ptr<Storage> storage, DType dtype, Shape sizes, Shape strides,
-               std::int64_t offset, Signs signs)
-    : view_(std::make_shared<const View>(
-          View{std::move(storage), dtype, std::move(sizes), std::move(strides), offset, signs})) {}
+               std::int64_t offset, Signs signs) {
+  struct RecycledView : View {
+    explicit RecycledView(View&& view) : View(std::move(view)) {}
+    ~RecycledView() {
+      runtime::recycle(this->sizes);
+      runtime::recycle(this->strides);
+    }
+  };
+  view_ = runtime::make_recycled<RecycledView>(
+      View{std::move(storage), dtype, std::move(sizes), std::move(strides), offset, signs});
+}
 
 namespace {
 
 template <class Allocate>
 Tensor contiguous_tensor(DType dtype, Shape sizes, const Allocate& allocate) {
-  Shape strides(sizes.size());
+  Shape strides = runtime::recycled_copy(sizes);
   std::int64_t stride = 1;
   bool is_empty = false;
   for (std::size_t d = sizes.size(); d-- > 0;) {
@@ -137,7 +146,7 @@ Tensor Tensor::contiguous() const {
 }
 
 Tensor Tensor::copy_as(DType target) const {
-  Tensor result = empty(target, sizes());
+  Tensor result = empty(target, runtime::recycled_copy(sizes()));
   std::byte* to = result.data();
   if (target == dtype()) {
     runtime::copy_elements(*this, to);

@@ -3,6 +3,7 @@
 #include "runtime/builtins.h"
 #include "runtime/complex.h"
 #include "runtime/fail.h"
+#include "runtime/recycler.h"
 
 namespace braze {
 namespace {
@@ -20,6 +21,11 @@ struct Teardown {
 };
 thread_local Teardown* teardown = nullptr;
 
+void discard(List& list) { runtime::recycle(list); }
+void discard(Tuple& tuple) { runtime::recycle(tuple.items); }
+void discard(Dict& dict) { dict = {}; }
+void discard(Object& object) { object = {}; }
+
 /// Leaves what lies deep to the outermost destructor, or a long chain would overflow the stack.
 template <class Container>
 struct Holder {
@@ -29,12 +35,12 @@ struct Holder {
     if (!teardown) {
       Teardown outermost;
       teardown = &outermost;
-      content = {};
+      discard(content);
       while (!outermost.postponed.empty()) std::exchange(outermost.postponed, {});
       teardown = nullptr;
     } else if (teardown->depth < Teardown::kDeepest) {
       ++teardown->depth;
-      content = {};
+      discard(content);
       --teardown->depth;
     } else {
       teardown->postponed.push_back(std::make_shared<Container>(std::move(content)));
@@ -46,14 +52,14 @@ struct Holder {
 
 template <class Container, class Shared = Container>
 std::shared_ptr<Shared> share(Container content) {
-  auto holder = std::make_shared<Holder<Container>>(std::move(content));
+  auto holder = runtime::make_recycled<Holder<Container>>(std::move(content));
   Container* address = &holder->content;
   return {std::move(holder), address};
 }
 
 }  // namespace
 
-Value::Value(std::string text) : data_(std::make_shared<const std::string>(std::move(text))) {}
+Value::Value(std::string text) : data_(runtime::make_recycled<std::string>(std::move(text))) {}
 Value::Value(Tuple tuple) : data_(share<Tuple, const Tuple>(std::move(tuple))) {}
 Value::Value(List list) : data_(share(std::move(list))) {}
 Value::Value(Dict dict) : data_(share(std::move(dict))) {}

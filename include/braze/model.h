@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -87,6 +88,12 @@ struct Statistics {
   std::int64_t compiled = 0;  ///< Kernels compiled so far.
 };
 
+class Model;
+namespace api {
+class Engine;
+Engine& engine_of(const Model& model);
+}  // namespace api
+
 /// A program, with the code that has been compiled for it. Copies refer to the same one, and any
 /// thread may use it at any time. Each function reports a fault by throwing an `Error`.
 class Model {
@@ -120,6 +127,7 @@ class Model {
 
  private:
   friend class Instance;
+  friend api::Engine& api::engine_of(const Model& model);
   class Impl;
   explicit Model(std::shared_ptr<Impl> impl);
   std::shared_ptr<Impl> impl_;
@@ -136,6 +144,10 @@ class Instance {
 
   Value call(const Arguments& arguments);
   Value call(std::string_view method, const Arguments& arguments);
+  /// Calls, and writes the result's tensors, depth first, to as many on the CPU with the same
+  /// dtypes and sizes. If they do not fit, none is written. A steady call allocates nothing.
+  void call_into(std::string_view method, const Arguments& arguments,
+                 std::span<const Tensor> outputs);
 
   /// Goes back to the state at the start.
   void reset();

@@ -26,7 +26,7 @@ void share_items(Context& context, std::int64_t count, double operations,
                  const std::function<void(std::int64_t, std::int64_t)>& work) {
   constexpr double kParallelOperations = 30'000;
   if (count == 0) return;
-  if (context.pool == nullptr || count == 1 ||
+  if (context.pool == nullptr || context.pool->threads() == 1 || count == 1 ||
       static_cast<double>(count) * operations < kParallelOperations) {
     return work(0, count);
   }

@@ -14,6 +14,7 @@
 #include "runtime/complex.h"
 #include "runtime/fail.h"
 #include "runtime/linalg/batches.h"
+#include "runtime/recycler.h"
 
 namespace braze::runtime {
 namespace {
@@ -184,7 +185,7 @@ Tensor transform(Context& context, const Tensor& x, std::int64_t length, std::in
   BRAZE_ASSERT(length > 0 && (part == DType::Float32 || part == DType::Float64));
   if (length > kLongest) unsupported("a Fourier transform of {} points", length);
   ++context.launched;
-  Shape sizes = x.sizes();
+  Shape sizes = recycled_copy(x.sizes());
   sizes.back() = outputs;
   Tensor result =
       Tensor::empty(form == Form::ComplexToReal ? part : complex_dtype(part), std::move(sizes));
@@ -192,10 +193,11 @@ Tensor transform(Context& context, const Tensor& x, std::int64_t length, std::in
   const Request request{form, static_cast<int>(length), outputs, is_inverse, scale};
   const double operations = static_cast<double>(length) * std::log2(length + 1);
   const auto run = [&]<class Real>(const Real* source) {
-    share_items(context, count_items(x, x.rank() - 1), operations,
-                [&](std::int64_t first, std::int64_t end) {
-                  transform_rows(x, source, request, result.data<Real>(), first, end);
-                });
+    const auto work = [&](std::int64_t first, std::int64_t end) {
+      transform_rows(x, source, request, result.data<Real>(), first, end);
+    };
+    // A `std::function` would copy the lambda itself to the heap.
+    share_items(context, count_items(x, x.rank() - 1), operations, std::cref(work));
   };
   part == DType::Float32 ? run(x.data<float>()) : run(x.data<double>());
   return result;
