@@ -3,3 +3,11 @@ find_package(nlohmann_json REQUIRED)
 braze_library(braze api braze_archive braze_specialise braze_passes braze_llvm braze_cuda
               braze_cuda_runtime)
 target_link_libraries(braze PRIVATE nlohmann_json::nlohmann_json)
+
+# Each compiled library's header holds the text of abi.h.
+set(abi_header ${PROJECT_SOURCE_DIR}/include/braze/abi.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${abi_header})
+file(READ ${abi_header} abi_text)
+string(REGEX REPLACE "/\\* NOLINT[^\n]*\n\n" "" abi_text "${abi_text}")
+file(CONFIGURE OUTPUT abi_text.inc CONTENT "R\"abi(@abi_text@)abi\"\n" @ONLY)
+set_source_files_properties(header_text.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

@@ -37,6 +37,7 @@ class Library final : public Code {
   Library(Contents contents, AcceleratorMaker make_accelerator);
 
   [[nodiscard]] const Contents& contents() const { return contents_; }
+  [[nodiscard]] Device device() const { return make_accelerator_ ? Device::Cuda : Device::Cpu; }
 
   const Method& method(std::string_view name) override;
   std::int64_t site_of(const Method& method, const Keywords& keywords) override;

@@ -42,8 +42,8 @@ struct Figures {
 class Sampler {
  public:
   /// `used` is a deep copy of `original` that the first call has had.
-  Sampler(Model& model, Device device, Arguments original, Arguments used)
-      : model_(model),
+  Sampler(Program& program, Device device, Arguments original, Arguments used)
+      : program_(program),
         device_(device),
         original_(std::move(original)),
         arguments_(std::move(used)) {}
@@ -77,12 +77,13 @@ class Sampler {
   /// The mean time of one call in a batch.
   double sample() {
     if (must_restore_) arguments_ = deep_copy(original_, device_);
+    const std::function<void()> call = program_.caller_with(arguments_);
     const Stopwatch watch;
-    for (std::int64_t i = 0; i < batch_; ++i) model_.call(arguments_);
+    for (std::int64_t i = 0; i < batch_; ++i) call();
     return watch.milliseconds() / static_cast<double>(batch_);
   }
 
-  Model& model_;
+  Program& program_;
   Device device_;
   Arguments original_;
   Arguments arguments_;
@@ -116,21 +117,22 @@ std::string as_json(const Figures& figures, const Statistics& statistics) {
 
 Status bench(const Command& command) {
   const Arguments original = read_arguments(command);
-  const Arguments copy = deep_copy(original, command.device);
+  // A library takes tensors in the host's memory.
+  const Device device = names_library(command.program) ? Device::Cpu : command.device;
+  const Arguments copy = deep_copy(original, device);
 
   const Stopwatch watch;
   Program program(command);
-  Model& model = program.model();
-  const Arguments arguments = bind_arguments(copy, model.parameters());
-  model.call(arguments);
+  const Arguments arguments = bind_arguments(copy, program.parameters());
+  program.call(arguments);
   const double first_call_ms = watch.milliseconds();
 
   program.mute();
-  Sampler sampler(model, command.device, bind_arguments(original, model.parameters()), arguments);
+  Sampler sampler(program, device, bind_arguments(original, program.parameters()), arguments);
   sampler.warm_up(command.seconds * 1000 * kWarmUpShare);
   Figures figures = sampler.measure(command.seconds * 1000);
   figures.first_call_ms = first_call_ms;
-  program.print_lines((command.json ? as_json : as_text)(figures, model.statistics()));
+  program.print_lines((command.json ? as_json : as_text)(figures, program.statistics()));
   return Status::Done;
 }
 

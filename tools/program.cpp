@@ -1,7 +1,6 @@
 #include "tools/program.h"
 
-#include <functional>
-#include <string>
+#include <memory>
 #include <utility>
 
 #include "braze/io.h"
@@ -11,7 +10,6 @@ namespace braze::tools {
 namespace {
 
 Model load(const Command& command, std::function<void(std::string_view)> print) {
-  if (command.program.ends_with(".so")) refuse("loading the compiled library " + command.program);
   Options options{.entry = command.entry,
                   .device = command.device,
                   .target = command.target,
@@ -23,10 +21,46 @@ Model load(const Command& command, std::function<void(std::string_view)> print) 
   return Model::from_file(command.program, std::move(options));
 }
 
+void require_library_suffices(const Command& command) {
+  using Verb = Command::Verb;
+  if (command.verb == Verb::Run || command.verb == Verb::Bench) return;
+  if (command.verb == Verb::Inspect && !command.stage) return;
+  throw UsageError(command.program + " is compiled already; this needs its source or archive");
+}
+
 }  // namespace
 
-Program::Program(const Command& command)
-    : model_(load(command, [this](std::string_view text) { forward(text); })) {}
+Program::Program(const Command& command) {
+  const auto print = [this](std::string_view text) { forward(text); };
+  if (names_library(command.program)) {
+    require_library_suffices(command);
+    compiled_.emplace(command, print);
+  } else {
+    model_ = load(command, print);
+  }
+}
+
+std::vector<Parameter> Program::parameters() const {
+  return model_ ? model_->parameters() : compiled_->parameters();
+}
+
+std::string Program::describe() const {
+  return model_ ? model_->describe() : compiled_->describe();
+}
+
+Statistics Program::statistics() const {
+  return model_ ? model_->statistics() : compiled_->statistics();
+}
+
+Value Program::call(const Arguments& arguments) {
+  return model_ ? model_->call(arguments) : value_of(compiled_->call(CArguments(arguments)));
+}
+
+std::function<void()> Program::caller_with(const Arguments& arguments) {
+  if (model_) return [this, &arguments] { model_->call(arguments); };
+  return
+      [this, converted = std::make_shared<CArguments>(arguments)] { compiled_->call(*converted); };
+}
 
 void Program::forward(std::string_view text) {
   if (is_muted_ || text.empty()) return;

@@ -1,11 +1,19 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "braze/model.h"
 #include "tools/command.h"
+#include "tools/compiled_model.h"
 
 namespace braze::tools {
+
+/// Only from such a name is native code loaded.
+inline bool names_library(std::string_view path) { return path.ends_with(".so"); }
 
 /// The command's program, loaded, with what it prints going to standard output.
 class Program {
@@ -14,7 +22,17 @@ class Program {
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
-  Model& model() { return model_; }
+  /// For what a compiled library cannot do, which the constructor has refused.
+  Model& model() { return model_.value(); }
+
+  [[nodiscard]] std::vector<Parameter> parameters() const;
+  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] Statistics statistics() const;
+  /// The result is valid until the next call.
+  Value call(const Arguments& arguments);
+  /// Makes that call as its host would, any number of times. `arguments` outlive it.
+  std::function<void()> caller_with(const Arguments& arguments);
+
   /// Drops what the program prints from now on.
   void mute() { is_muted_ = true; }
   /// Prints `text` on lines of its own, even if the program left one unfinished.
@@ -23,10 +41,11 @@ class Program {
  private:
   void forward(std::string_view text);
 
-  // Before `model_`, whose top level prints while it is made.
   bool is_muted_ = false;
   bool is_mid_line_ = false;
-  Model model_;
+  // One of the two.
+  std::optional<Model> model_;
+  std::optional<CompiledModel> compiled_;
 };
 
 }  // namespace braze::tools

@@ -50,8 +50,7 @@ void write_tensors(const std::string& path, const Value& result) {
 Status run(const Command& command) {
   const Arguments arguments = read_arguments(command);
   Program program(command);
-  Model& model = program.model();
-  const Value result = model.call(bind_arguments(arguments, model.parameters()));
+  const Value result = program.call(bind_arguments(arguments, program.parameters()));
   if (command.output) write_tensors(*command.output, result);
   if (command.json) {
     program.print_lines(to_json(result));
@@ -64,10 +63,10 @@ Status run(const Command& command) {
 Status inspect(const Command& command) {
   const Arguments arguments = read_arguments(command);
   Program program(command);
-  Model& model = program.model();
   program.print_lines(
-      command.stage ? model.inspect(*command.stage, bind_arguments(arguments, model.parameters()))
-                    : model.describe());
+      command.stage
+          ? program.model().inspect(*command.stage, bind_arguments(arguments, program.parameters()))
+          : program.describe());
   return Status::Done;
 }
 

@@ -84,7 +84,6 @@ class Usage(CommandTest):
         program = self.program(IDENTITY)
         for words in [
             ["compile", program, "f32[batch,4]", "-o", "libf.so"],
-            ["run", "libf.so"],
         ]:
             with self.subTest(words):
                 self.assertIn("not supported yet", self.braze(*words, status=3).stderr)
@@ -232,7 +231,7 @@ class Run(CommandTest):
         self.addCleanup(os.close, terminal)
         for no_color in ["", "1"]:
             environment = os.environ | {"NO_COLOR": no_color}
-            self.braze("run", "absent.so", status=3, stderr=terminal, env=environment)
+            self.braze("run", "absent.so", status=1, stderr=terminal, env=environment)
             self.assertEqual(b"\x1b[" in os.read(screen, 4096), not no_color)
 
     def test_a_closed_pipe_is_an_error_and_no_signal(self):
