@@ -62,7 +62,6 @@ def casting() -> str:
 def set_casting(blocks: str) -> None:
     """Unless the text is empty, each call of an operator goes through `torch._support.casting`."""
 
-
 def runs_on_gpu() -> bool: ...
 def with_known_type(value: Any, function: Callable[..., Any], *rest: Any) -> Any:
     """`function(value, *rest)`, specialised as a whole for each type that the value may have."""

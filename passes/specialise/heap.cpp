@@ -46,6 +46,22 @@ void make_slot(Specialiser& s, Object* table, const std::string& name) {
   state_changed(s);
 }
 
+/// Whether a new list of the same items can be taken for the old one, as long as neither changes.
+/// If so, a later change to the new one makes it escape.
+bool stands_for(Specialiser& s, const Abstract& fresh, const Abstract& old) {
+  const auto is_plain_list = [](const Object* list) {
+    return list != nullptr && list->is(Kind::List) && list->type == nullptr && !list->state;
+  };
+  Object* list = fresh.object();
+  if (!is_plain_list(list) || !is_plain_list(old.object()) || s.is_lasting(*list) ||
+      old.object()->contents.items.empty() ||
+      !std::ranges::equal(contents_of(s, list).items, old.object()->contents.items, identical)) {
+    return false;
+  }
+  if (!list->twins) list->twins = std::make_shared<std::set<Site>>(std::set{list->site});
+  return true;
+}
+
 Abstract slot_as_list(const State& slot) {
   return boxed_container(slot.value, Tag::List, slot.container);
 }
@@ -153,8 +169,10 @@ Abstract read_entry(Specialiser& s, Object* table, const std::string& name) {
 void write_entry(Specialiser& s, Object* table, const std::string& name, const Abstract& value) {
   if (s.is_lasting(*table) && !s.constructing()) {
     if (!table->slots.contains(name)) {
-      // `self.total += x` assigns the tensor that is there already.
-      if (identical(read_entry(s, table, name), value)) return;
+      // `self.total += x` assigns the tensor that is there already, and
+      // `self.parts = [part.to(device) for part in self.parts]` the same tensors.
+      const Abstract old = read_entry(s, table, name);
+      if (identical(old, value) || stands_for(s, value, old)) return;
       make_slot(s, table, name);
     }
     const State& state = table->slots.at(name);

@@ -20,6 +20,8 @@ from operators_test import IMPORTS
 from table import read_lines
 
 LINES_PER_ARCHIVE = 12
+# What differs from run to run, and static quantisation, which Braze lacks in archives.
+LEFT_OUT = "random", "quantization"
 
 
 def function_of(variant, name):
@@ -31,7 +33,8 @@ def function_of(variant, name):
 
 def archive_of(calls):
     """A module whose `forward` gives the results of the functions for their arguments."""
-    module, scope, results = torch.nn.Module(), {}, []
+    # Instances of one class would share their `forward`.
+    module, scope, results = type("Lines", (torch.nn.Module,), {})(), {}, []
     for i, (function, arguments) in enumerate(calls):
         scope[f"function{i}"] = function
         for j, x in enumerate(arguments):
@@ -87,8 +90,7 @@ def main():
 
     texts = options.texts or [""]
     lines = [x for x in read_lines() if any(text in f"{x.place} {x.code}" for text in texts)]
-    # What is random differs from run to run.
-    lines = [x for x in lines if "raises" not in x.comment and not x.place.startswith("random")]
+    lines = [x for x in lines if "raises" not in x.comment and not x.place.startswith(LEFT_OUT)]
     if options.sample:
         lines = random.Random(0).sample(lines, options.sample)
     cases = [(line, *made) for i, line in enumerate(lines) if (made := compiled(line, i))]

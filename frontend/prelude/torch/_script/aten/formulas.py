@@ -69,6 +69,16 @@ def tensordot(a: Tensor, b: Tensor, dims_a: Sequence[int], dims_b: Sequence[int]
     return torch.tensordot(a, b, (dims_a, dims_b))
 
 
+def internal_lu_with_info(x: Tensor, pivot: bool = True, check: bool = True) -> tuple[Tensor, ...]:
+    return torch.lu(x, pivot, True)
+
+
+def segment_reduce(x: Tensor, reduce: str, indices: None = None, **keywords: Any) -> Tensor:
+    if indices is not None:
+        raise RuntimeError("segment_reduce(): indices based reduction is not supported yet")
+    return torch.segment_reduce(x, reduce, **keywords)
+
+
 # These give all their results, and leave empty those that were not asked for.
 
 
@@ -137,6 +147,7 @@ def stft(
     """Without a `pad_mode` it does not centre. Files of 2021 leave out `return_complex`."""
     if len(options) < 2 or not is_instance(options[1], str):
         options = False, "reflect", *options
-    if options[4:5] in ((), (None,)) and not x.is_complex():
+    is_real = not x.is_complex() and (window is None or not window.is_complex())
+    if options[4:5] in ((), (None,)) and is_real:
         options = *options[:4], *(False, None)[len(options) - 2 :], False
     return torch.stft(x, n_fft, hop_length, win_length, window, *options)

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._script.codes import dtype_of_code
 from torch.nn import functional as F
 from torch.nn.utils import rnn
 
@@ -33,6 +34,16 @@ def scaled_dot_product_attention(*args: Any, **keywords: Any) -> Tensor:
     if args[5:] and args[5]:
         return F.scaled_dot_product_attention(*args[:5], True, *args[6:], **keywords)
     return F.scaled_dot_product_attention(*args[:5], **keywords)
+
+
+def internal_grouped_mm(
+    a: Tensor,
+    b: Tensor,
+    offs: Tensor | None = None,
+    bias: Tensor | None = None,
+    code: int | None = None,
+) -> Tensor:
+    return F.grouped_mm(a, b, offs=offs, bias=bias, out_dtype=dtype_of_code(code))
 
 
 def log_sigmoid(x: Tensor) -> Tensor:
@@ -71,6 +82,13 @@ def adaptive_max_pool2d(x: Tensor, size: Sizes) -> tuple[Tensor, Tensor]:
 
 def adaptive_max_pool3d(x: Tensor, size: Sizes) -> tuple[Tensor, Tensor]:
     return F.adaptive_max_pool3d(x, size, True)
+
+
+def fractional_max_pool2d(x: Tensor, window: Sizes, size: Sizes, samples: Tensor) -> Any:
+    return getattr(F, f"fractional_max_pool{len(size)}d")(x, window, size, None, True, samples)
+
+
+fractional_max_pool3d = fractional_max_pool2d
 
 
 def max_unpool2d(x: Tensor, indices: Tensor, size: Sizes, *window: Sizes) -> Tensor:

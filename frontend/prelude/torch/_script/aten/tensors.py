@@ -7,8 +7,8 @@ from typing import Any
 from _braze import Number, is_instance, sizes_of, strides_of
 
 import torch
-from torch import Tensor, _script
-from torch._script.codes import code_of_dtype, dtype_of_code
+from torch import Tensor
+from torch._script.codes import code_of_dtype, dtype_of_code, format_of_code
 from torch._script.language import bound_of
 from torch._support import subscripts
 from torch._support.common import canonical_dim, entry_at, operator, rank_of
@@ -65,11 +65,13 @@ def _property(name: str) -> Callable[[Tensor], Tensor]:
 numpy_T, matrix_H, mT, mH = map(_property, ("T", "H", "mT", "mH"))
 alias = lift_fresh = detach_ = Tensor.detach
 internal_unsafe_view = view
+internal_conj = torch.conj
 
 
 # Conversions
 
 
+@operator
 def to(x: Tensor, *args: Any, **keywords: Any) -> Tensor:
     """After a device or none, and a dtype, a tensor or none, come `non_blocking` and `copy`."""
     rest = list(args)
@@ -81,7 +83,7 @@ def to(x: Tensor, *args: Any, **keywords: Any) -> Tensor:
     if rest[1:]:
         keywords["copy"] = rest[1]
     if rest[2:]:
-        keywords["memory_format"] = _script.codes.format_of_code(rest[2])
+        keywords["memory_format"] = format_of_code(rest[2])
     return x.to(**keywords)
 
 
@@ -90,11 +92,15 @@ def internal_to_copy(x: Tensor, **keywords: Any) -> Tensor:
 
 
 def is_contiguous(x: Tensor, format: int | None = None, **keywords: Any) -> bool:
-    return x.is_contiguous(keywords.get("memory_format") or _script.codes.format_of_code(format))
+    return x.is_contiguous(keywords.get("memory_format") or format_of_code(format))
 
 
 def quantize_per_tensor(x: Tensor, scale: Any, zero_point: Any, code: int) -> Any:
     return torch.quantize_per_tensor(x, scale, zero_point, dtype_of_code(code))
+
+
+def quantize_per_tensor_dynamic(x: Tensor, code: int, reduce_range: bool) -> Any:
+    return torch.quantize_per_tensor_dynamic(x, dtype_of_code(code), reduce_range)
 
 
 def quantize_per_channel(x: Tensor, scales: Tensor, zeros: Tensor, axis: int, code: int) -> Any:
