@@ -89,6 +89,26 @@ def _even_runs(x: Tensor, holds: Callable[[bool], bool]) -> list[tuple[int, int]
     return runs
 
 
+def _view_if_strides_fit(x: Tensor, sizes: Sizes) -> Tensor | None:
+    """As `_view_as_sizes`, without a branch on anything but whether there is a view."""
+    steps = contiguous_strides(sizes)
+    strides, fits = steps, True
+    inner, merging_stride = 1, -1
+    for size, stride in reversed(list(zip(sizes_of(x), strides_of(x)))):
+        # A run of evenly spaced elements must start where a dimension of the result does.
+        starts_run = (size != 1) & (stride != merging_stride) & (numel_of(x) != 0)
+        is_aligned, earlier, strides = False, strides, []
+        for length, step, old in zip(sizes, steps, earlier):
+            is_aligned |= step == inner
+            lies_in_run = (step > inner) | (step == inner) & ((length != 1) | (inner == 1))
+            strides.append(
+                select(starts_run & lies_in_run, step // int_max(inner, 1) * stride, old)
+            )
+        fits &= is_aligned | (not starts_run)
+        inner, merging_stride = inner * size, select(size == 1, merging_stride, stride * size)
+    return strided(x, sizes, strides, offset_of(x)) if fits else None
+
+
 def _with_sizes(x: Tensor, sizes: Sizes) -> Tensor:
     """A view if there is one, else a copy."""
     result = _view_as_sizes(x, sizes, known)
@@ -127,7 +147,7 @@ def _view(input: Tensor, *shape: Any, size: Sizes | None = None, dtype: Any = No
     sizes = _inferred(int_list(shape if size is None else size), numel_of(input))
     result = _view_as_sizes(input, sizes, known)
     if result is None:
-        result = _view_as_sizes(input, sizes, static)
+        result = _view_if_strides_fit(input, sizes)
     if result is None:
         raise RuntimeError(
             f"view size {sizes} is not compatible with the input's size {list(sizes_of(input))} "
