@@ -16,6 +16,7 @@
 #include "passes/specialise/modules.h"
 #include "passes/specialise/operations.h"
 #include "passes/specialise/parameters.h"
+#include "passes/specialise/scalars.h"
 
 namespace braze::specialise {
 namespace {
@@ -124,6 +125,35 @@ std::optional<Abstract> split_on_item(Specialiser& s, const FlatCall& flat) {
                });
 }
 
+/// Branches on an argument that is a bool or has few values, such as the rank of a tensor that has
+/// two. Unlike a dispatch, that keeps the result's type.
+std::optional<Abstract> branch_on_argument(Specialiser& s, const FlatCall& flat) {
+  constexpr std::int64_t kMostValues = 4;
+  const auto open = std::ranges::find_if(flat.values, [](const Abstract& value) {
+    const Sym* number = value.get_if<Sym>();
+    if (number == nullptr) return value.get_if<Flag>() != nullptr;
+    const ir::Interval range = number->range();
+    return !number->is_constant() && range.is_bounded() && range.high - kMostValues < range.low;
+  });
+  if (open == flat.values.end()) return std::nullopt;
+  const auto with = [&](const Value& known) {
+    Abstracts values = flat.values;
+    values[open - flat.values.begin()] = known;
+    return call_as_written(s, flat.keywords, std::move(values));
+  };
+  const Sym* number = open->get_if<Sym>();
+  if (number == nullptr) {
+    return s.branch(*open, [&] { return with(true); }, [&] { return with(false); });
+  }
+  const std::function<Abstract(std::int64_t)> from = [&](std::int64_t value) {
+    if (value == number->range().high) return with(value);
+    return s.branch(
+        compare(s, Operation::Eq, *number, value), [&] { return with(value); },
+        [&] { return from(value + 1); });
+  };
+  return from(number->range().low);
+}
+
 /// Runs an operator, or an intrinsic like one, once all its arguments have known types.
 template <class Run>
 Abstract as_operator(Specialiser& s, const Abstract& callee, Arguments& arguments, const Run& run) {
@@ -143,7 +173,9 @@ Abstract as_operator(Specialiser& s, const Abstract& callee, Arguments& argument
   if (s.operator_site || s.frames.empty()) return run();
   const Site site = s.next_site();
   if (s.decisions->dispatched.contains(site)) {
-    return dispatch_call(s, SiteKind::Operator, {callee, arguments});
+    const FlatCall flat(callee, arguments);
+    const std::optional<Abstract> result = branch_on_argument(s, flat);
+    return result ? *result : dispatch_call(s, SiteKind::Operator, flat);
   }
   s.operator_site = site;
   const auto leave = [](Specialiser* inside) { inside->operator_site.reset(); };

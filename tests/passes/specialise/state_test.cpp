@@ -92,5 +92,42 @@ TEST(Construction, NeverDrawsWeightsThatAreReplaced) {
   EXPECT_EQ(model.statistics().launched, 0);
 }
 
+TEST(State, OfTwoRanksNeedsNoDispatch) {
+  Model model = compile(R"(
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.past = torch.zeros(0)
+        def forward(self, x):
+            before = torch.stack([self.past, self.past], self.past.dim()).sum()
+            self.past = torch.cat([self.past, x[None]])
+            return self.past.sum() + before
+    model = Net()
+  )");
+  const Arguments arguments{{floats({1, 2})}};
+  EXPECT_THAT(model.call(arguments).as_tensor().to_doubles(), ::testing::ElementsAre(3));
+  EXPECT_THAT(model.call(arguments).as_tensor().to_doubles(), ::testing::ElementsAre(12));
+  EXPECT_EQ(model.inspect(Stage::Ir, arguments).find("dispatch"), std::string::npos);
+}
+
+TEST(State, AListOfTheSameItemsIsNoneUntilItChanges) {
+  Model model = compile(R"(
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.parts = [torch.ones(2)]
+        def forward(self, grows):
+            self.parts = parts = [part.to("cpu") for part in self.parts]
+            if grows:
+                parts.append(parts[0])
+            return len(self.parts)
+    model = Net()
+  )");
+  EXPECT_EQ(model.inspect(Stage::Ir, {{false}}).find("setitem"), std::string::npos);
+  EXPECT_EQ(model.call({{false}}).as_int(), 1);
+  EXPECT_EQ(model.call({{true}}).as_int(), 2);
+  EXPECT_EQ(model.call({{false}}).as_int(), 2);
+}
+
 }  // namespace
 }  // namespace braze::testing

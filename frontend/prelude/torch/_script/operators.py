@@ -26,7 +26,8 @@ _ADAPTERS = "torch._script.aten"
 _FUNCTIONAL = """linear pad gelu glu elu silu mish softplus softshrink relu6 leaky_relu hardtanh
     hardswish hardsigmoid one_hot avg_pool2d avg_pool3d
     adaptive_avg_pool2d adaptive_avg_pool3d max_pool2d_with_indices
-    max_pool3d_with_indices""".split()
+    max_pool3d_with_indices
+    scaled_dot_product_attention""".split()
 
 # The types of first argument for which an operator has a meaning of its own.
 _OVERLOADS = (

@@ -29,13 +29,6 @@ def embedding_renorm_(weight: Tensor, indices: Tensor, max_norm: float, norm_typ
 internal_no_grad_embedding_renorm_ = embedding_renorm_
 
 
-def scaled_dot_product_attention(*args: Any, **keywords: Any) -> Tensor:
-    """A decoder finds out at run time whether its mask is causal. Each answer gets its own code."""
-    if args[5:] and args[5]:
-        return F.scaled_dot_product_attention(*args[:5], True, *args[6:], **keywords)
-    return F.scaled_dot_product_attention(*args[:5], **keywords)
-
-
 def internal_grouped_mm(
     a: Tensor,
     b: Tensor,
