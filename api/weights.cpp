@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "api/file_kinds.h"
 #include "braze/io.h"
@@ -14,12 +16,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-NamedTensors read_whole(const api::TensorFile& file, const fs::path& path) {
+constexpr std::string_view kNoWeights = "it is not a safetensors file or a torch.save file";
+
+/// Nothing for a file that may yet be an index.
+std::optional<NamedTensors> read_whole(const api::TensorFile& file, const fs::path& path) {
   if (api::is_safetensors(file)) return read_safetensors(path);
   if (api::is_zip(file)) return archive::read_checkpoint(path);
   api::reject_foreign(file);
-  file.reject(
-      "it is no safetensors file, no checkpoint from torch.save, and no valid index of shards");
+  return std::nullopt;
 }
 
 NamedTensors read_shards(const api::TensorFile& index, const fs::path& folder,
@@ -32,7 +36,12 @@ NamedTensors read_shards(const api::TensorFile& index, const fs::path& folder,
       index.reject(fmt::format("the shard of '{}' is no file beside it", name));
     }
     const auto [loaded, is_new] = shards.try_emplace(shard);
-    if (is_new) loaded->second = read_whole(api::TensorFile(folder / shard), folder / shard);
+    if (is_new) {
+      const api::TensorFile file(folder / shard);
+      std::optional<NamedTensors> whole = read_whole(file, folder / shard);
+      if (!whole) file.reject(kNoWeights);
+      loaded->second = *std::move(whole);
+    }
     const auto found = loaded->second.find(name);
     if (found == loaded->second.end()) {
       index.reject(fmt::format("its shard {} lacks the tensor '{}'", shard.string(), name));
@@ -46,8 +55,15 @@ NamedTensors read_shards(const api::TensorFile& index, const fs::path& folder,
 
 NamedTensors read_weights(const fs::path& path) {
   const api::TensorFile file(path);
-  const auto index = nlohmann::json::parse(file.bytes(), nullptr, /*allow_exceptions=*/false);
-  if (!index.is_object()) return read_whole(file, path);
+  if (std::optional<NamedTensors> tensors = read_whole(file, path)) return *std::move(tensors);
+  nlohmann::json index;
+  try {
+    index = nlohmann::json::parse(file.bytes());
+  } catch (const nlohmann::json::exception& error) {
+    const std::string_view cause = error.what();
+    file.reject(fmt::format("{}, nor the JSON index of shards ({})", kNoWeights,
+                            cause.substr(cause.find(' ') + 1)));
+  }
   if (!index.contains("weight_map") || !index["weight_map"].is_object()) {
     file.reject("it is JSON, but lacks the \"weight_map\" of an index of shards");
   }

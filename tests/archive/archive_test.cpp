@@ -112,10 +112,10 @@ class Damage : public testing::Test {
 
 TEST_F(Damage, EveryCutIsAnError) {
   ASSERT_TRUE(runs(whole_));
-  // The zip64 records say all that the last one does.
-  constexpr std::size_t kLastRecord = 22;
+  // The last two records only point at the directory, and a part of them is enough for that.
+  constexpr std::size_t kLastRecords = 42;
   for (std::size_t size = 0; size < whole_.size(); ++size) {
-    const bool may_run = size >= whole_.size() - kLastRecord;
+    const bool may_run = size >= whole_.size() - kLastRecords;
     EXPECT_TRUE(!runs(whole_.substr(0, size)) || may_run) << size;
   }
 }

@@ -98,6 +98,8 @@ class Weights(Case):
         ]:
             self.weights.write_text(json.dumps({"weight_map": homes | changes}))
             self.assert_refused(fault) if fault else self.assert_loads()
+        self.weights.write_text('{\n"weight_map": {},\n}')
+        self.assert_refused("JSON index.*line 3")
 
     def test_what_is_no_state_dict(self):
         for saved, fault in [
