@@ -11,3 +11,10 @@ file(READ ${abi_header} abi_text)
 string(REGEX REPLACE "/\\* NOLINT[^\n]*\n\n" "" abi_text "${abi_text}")
 file(CONFIGURE OUTPUT abi_text.inc CONTENT "R\"abi(@abi_text@)abi\"\n" @ONLY)
 set_source_files_properties(header_text.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+
+find_package(LLVM 19.1 REQUIRED CONFIG)
+file(GLOB sources CONFIGURE_DEPENDS ahead/*.cpp)
+target_sources(braze PRIVATE ${sources})
+set_source_files_properties(ahead/image_writer.cpp PROPERTIES COMPILE_OPTIONS
+                                                              "-isystem;${LLVM_INCLUDE_DIRS}")
+target_link_libraries(braze PRIVATE braze_runtimes LLVMSupport)

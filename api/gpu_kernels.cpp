@@ -27,6 +27,8 @@ const runtime::cuda::GpuInfo* gpu_if_any() {
   }
 }
 
+}  // namespace
+
 int architecture_named(const std::string& name) {
   int number = 0;
   const char* end = name.data() + name.size();
@@ -44,8 +46,6 @@ void require_room_for_parameters(const ir::Kernel& kernel, const KernelSource& s
     unsupported("a GPU kernel with {} parameters", count);
   }
 }
-
-}  // namespace
 
 GpuKernels::GpuKernels(const std::string& target, int threads)
     : gpu_(gpu_if_any()), threads_(threads) {

@@ -12,6 +12,11 @@
 
 namespace braze::api {
 
+/// 80 for "sm_80".
+int architecture_named(const std::string& name);
+void require_room_for_parameters(const ir::Kernel& kernel,
+                                 const codegen::cuda::KernelSource& source);
+
 /// Generates and compiles kernels for a GPU, each distinct one once. It needs no GPU itself.
 class GpuKernels : public ir::Backend {
  public:
@@ -27,6 +32,7 @@ class GpuKernels : public ir::Backend {
   std::string image_of(const std::string& source);
   std::string ptx_of(const std::string& source);
 
+  const codegen::cuda::Nvrtc& nvrtc() { return compiler().nvrtc; }
   [[nodiscard]] const ir::Target& target() const { return target_; }
   [[nodiscard]] std::int64_t size() const { return std::ssize(by_text_); }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "api/ahead/compile.h"
 #include "api/engine.h"
 #include "api/inspect.h"
 #include "frontend/archive/describe.h"
@@ -116,6 +117,11 @@ Value Model::call(std::string_view method, const Arguments& arguments) const {
 
 void Model::prepare(const Example& example) const {
   impl_->compiling([&] { impl_->engine.prepare(example); });
+}
+
+void Model::compile(const std::vector<Example>& examples, const std::filesystem::path& path,
+                    const CompileOptions& options) const {
+  impl_->compiling([&] { api::compile_library(impl_->engine, examples, path, options); });
 }
 
 std::string Model::inspect(Stage stage, const Arguments& arguments) const {

@@ -1,8 +1,9 @@
 #include "runtime/builtins.h"
 
+#include <algorithm>
 #include <unordered_map>
 
-#include "runtime/bind.h"
+#include "runtime/builtin_tables.h"
 #include "runtime/fail.h"
 
 namespace braze::runtime {
@@ -10,16 +11,19 @@ namespace braze::runtime {
 const Builtin* find_builtin(std::string_view name) {
   static const auto by_name = [] {
     std::unordered_map<std::string_view, const Builtin*> all;
-    for (const auto table :
-         {number_builtins(), complex_builtins(), math_builtins(), value_builtins(),
-          string_builtins(), container_builtins(), tensor_builtins(), sorting_builtins(),
-          detection_builtins(), fourier_builtins(), linalg_builtins()}) {
-      for (const Builtin& entry : table) all.emplace(entry.name, &entry);
-    }
+#define BRAZE_ADD(topic) \
+  for (const Builtin& entry : topic##_builtins()) all.emplace(entry.name, &entry);
+    BRAZE_BUILTIN_TABLES(BRAZE_ADD)
+#undef BRAZE_ADD
     return all;
   }();
   const auto found = by_name.find(name);
   return found == by_name.end() ? nullptr : found->second;
+}
+
+const Builtin* find_in(std::span<const Builtin> table, std::string_view name) {
+  const auto found = std::ranges::find(table, name, &Builtin::name);
+  return found == table.end() ? nullptr : &*found;
 }
 
 std::size_t checked_length(std::int64_t count, std::size_t each) {

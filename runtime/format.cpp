@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "runtime/arithmetic.h"
-#include "runtime/builtins.h"
+#include "runtime/builtin_tables.h"
 #include "runtime/compare.h"
 #include "runtime/elements.h"
 #include "runtime/fail.h"
@@ -209,7 +209,7 @@ class BraceFormatter {
     const std::optional<int> number = number_in(key);
     const List arguments{container, number ? Value(*number) : Value(std::string(key))};
     Context context;
-    return find_builtin("getitem")->call(context, arguments);
+    return find_in(container_builtins(), "getitem")->call(context, arguments);
   }
 
   static Value attribute(const Value& owner, std::string_view name) {

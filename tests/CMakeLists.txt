@@ -61,3 +61,5 @@ braze_test(archive_test archive braze)
 braze_oracle_test(archive_programs_test archive/programs_test.py)
 braze_oracle_test(archive_files_test archive/files_test.py)
 braze_oracle_test(archive_schemas_test archive/schemas_test.py --sample 400)
+
+add_subdirectory(aot)

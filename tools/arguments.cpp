@@ -18,9 +18,13 @@
 namespace braze::tools {
 namespace {
 
+/// Null unless the arguments are examples.
+using OpenSizes = std::vector<OpenSize>*;
 using Named = std::vector<std::pair<std::string, Value>>;
 
 constexpr std::string_view kSafetensors = ".safetensors";
+/// What an example has for an open size.
+constexpr std::int64_t kSomeSize = 2;
 
 bool is_identifier(std::string_view text) {
   const auto is_part = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c > 127; };
@@ -75,7 +79,7 @@ Tensor random_tensor(DType dtype, Shape sizes, unsigned seed) {
 }
 
 /// `type` is such as `f32[8,128]`.
-Tensor tensor_of_type(const std::string& type, unsigned seed) {
+Tensor tensor_of_type(const std::string& type, unsigned seed, OpenSizes open_sizes) {
   std::string_view rest(type.data(), type.size() - 1);
   const std::string_view name = take_until(rest, '[');
   const std::optional<DType> dtype = dtype_named(name);
@@ -84,8 +88,17 @@ Tensor tensor_of_type(const std::string& type, unsigned seed) {
         fmt::format("{}: the dtypes are f16 bf16 f32 f64 i8 i16 i32 i64 u8 bool c64 c128", type));
   }
   Shape sizes;
-  while (!trimmed(rest).empty()) sizes.push_back(read_size(trimmed(take_until(rest, ',')), type));
-  return random_tensor(*dtype, std::move(sizes), seed);
+  std::map<int, std::string> names;
+  while (!trimmed(rest).empty()) {
+    const std::string_view size = trimmed(take_until(rest, ','));
+    const bool is_open = open_sizes != nullptr && is_identifier(size);
+    if (is_open) names.emplace(sizes.size(), size);
+    sizes.push_back(is_open ? kSomeSize : read_size(size, type));
+  }
+  if (open_sizes == nullptr) return random_tensor(*dtype, std::move(sizes), seed);
+  Tensor example = Tensor::empty(*dtype, std::move(sizes));
+  for (const auto& [dim, size] : names) open_sizes->push_back({size, example, dim});
+  return example;
 }
 
 Tensor tensor_by_key(const std::string& file, const std::string& key) {
@@ -128,7 +141,7 @@ Value literal_value(const std::string& text) {
   }
 }
 
-Value read_value(const std::string& text, unsigned seed) {
+Value read_value(const std::string& text, unsigned seed, OpenSizes open_sizes) {
   if (names_npy(text)) return read_npy(text);
   if (text.ends_with(kSafetensors)) {
     throw UsageError(fmt::format("name one tensor as {0}:KEY, or all with --inputs {0}", text));
@@ -139,19 +152,30 @@ Value read_value(const std::string& text, unsigned seed) {
     return tensor_by_key(text.substr(0, colon), text.substr(colon + 1));
   }
   if (text.ends_with(']') && is_identifier(text.substr(0, text.find('[')))) {
-    return tensor_of_type(text, seed);
+    return tensor_of_type(text, seed, open_sizes);
   }
   return literal_value(text);
 }
 
-/// The tensors of a file, by the parts of their dotted keys.
+/// Values by the parts of their dotted keys.
 struct KeyTree {
-  std::optional<Tensor> tensor;
+  /// Fails if the key is taken, continues another, or is continued by one.
+  bool add(std::string_view key, Value item) {
+    KeyTree* tree = this;
+    do {
+      tree = &tree->children[std::string(take_until(key, '.'))];
+      if (tree->value) return false;
+    } while (!key.empty());
+    tree->value = std::move(item);
+    return tree->children.empty();
+  }
+
+  std::optional<Value> value;
   std::map<std::string, KeyTree> children;
 };
 
 Value value_of(const KeyTree& tree) {
-  if (tree.tensor) return *tree.tensor;
+  if (tree.value) return *tree.value;
   List list;
   for (auto item = tree.children.find("0"); item != tree.children.end();
        item = tree.children.find(std::to_string(list.size()))) {
@@ -163,24 +187,44 @@ Value value_of(const KeyTree& tree) {
   return dict;
 }
 
-Named read_inputs(const std::string& file) {
+KeyTree read_inputs(const std::string& file) {
   KeyTree root;
   // A key is sorted before those that continue it.
   for (const auto& [key, tensor] : read_safetensors(file)) {
-    KeyTree* tree = &root;
-    std::string_view rest = key;
-    do {
-      tree = &tree->children[std::string(take_until(rest, '.'))];
-      if (tree->tensor) {
-        throw Error(Error::Kind::Program, "",
-                    fmt::format("{}: the key '{}' continues that of another tensor", file, key));
-      }
-    } while (!rest.empty());
-    tree->tensor = tensor;
+    if (root.add(key, tensor)) continue;
+    throw Error(Error::Kind::Program, "",
+                fmt::format("{}: the key '{}' continues that of another tensor", file, key));
   }
-  Named named;
-  for (const auto& [name, tree] : root.children) named.emplace_back(name, value_of(tree));
-  return named;
+  return root;
+}
+
+/// A parameter's name, which may go on as in `data.pos` or `cache.0`.
+bool is_key(std::string_view text) {
+  bool is_valid = is_identifier(take_until(text, '.'));
+  while (!text.empty()) is_valid &= is_identifier("_" + std::string(take_until(text, '.')));
+  return is_valid;
+}
+
+Arguments read_call(const Command::Call& call, OpenSizes open_sizes) {
+  Arguments arguments;
+  KeyTree root = call.inputs ? read_inputs(*call.inputs) : KeyTree();
+  for (const auto& [name, tree] : root.children) arguments.named.emplace_back(name, Value());
+  unsigned seed = 0;
+  for (const std::string& word : call.arguments) {
+    const std::size_t equals = word.find('=');
+    const std::string key = word.substr(0, equals);
+    if (equals == std::string::npos || !is_key(key) || is_file(word)) {
+      arguments.positional.push_back(read_value(word, ++seed, open_sizes));
+      continue;
+    }
+    const std::string name = key.substr(0, key.find('.'));
+    if (!root.children.contains(name)) arguments.named.emplace_back(name, Value());
+    if (!root.add(key, read_value(word.substr(equals + 1), ++seed, open_sizes))) {
+      throw UsageError(fmt::format("the argument '{}' is given twice", key));
+    }
+  }
+  for (auto& [name, value] : arguments.named) value = value_of(root.children.at(name));
+  return arguments;
 }
 
 }  // namespace
@@ -188,21 +232,13 @@ Named read_inputs(const std::string& file) {
 bool names_npy(std::string_view path) { return path.ends_with(".npy") || path.ends_with(".NPY"); }
 
 Arguments read_arguments(const Command& command) {
-  Arguments arguments;
-  if (command.inputs) arguments.named = read_inputs(*command.inputs);
-  unsigned seed = 0;
-  for (const std::string& word : command.arguments) {
-    const std::size_t equals = word.find('=');
-    const std::string name = word.substr(0, equals);
-    if (equals == std::string::npos || !is_identifier(name) || is_file(word)) {
-      arguments.positional.push_back(read_value(word, ++seed));
-    } else if (find_named(arguments.named, name) == arguments.named.end()) {
-      arguments.named.emplace_back(name, read_value(word.substr(equals + 1), ++seed));
-    } else {
-      throw UsageError(fmt::format("the argument '{}' is given twice", name));
-    }
-  }
-  return arguments;
+  return read_call({.arguments = command.arguments, .inputs = command.inputs}, nullptr);
+}
+
+Example read_example(const Command::Call& call) {
+  Example example{.method = call.entry};
+  example.arguments = read_call(call, &example.open_sizes);
+  return example;
 }
 
 Arguments bind_arguments(Arguments arguments, const std::vector<Parameter>& parameters) {

@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "tools/console.h"
 
@@ -22,11 +23,14 @@ Examples:
   braze run model.py 'f32[1,3,224,224]' --entry 'resnet18()' --weights resnet18.safetensors
   braze run decode.py tokens.npy steps=16 --json
   braze bench model.py --inputs batch.safetensors --threads 4
+  braze compile model.py 'f32[batch,128]' -o libmodel.so
   braze inspect model.py 'f32[8,128]' --stage optimized
   braze check model.py 'f32[8,128]'
 
 Exit status: 0 done, 1 the program or its data is at fault, 2 the command line is wrong,
 3 Braze does not support the program yet.)";
+
+constexpr const char* kInputsHelp = "A .safetensors file of arguments, by name";
 
 /// In the order of `Stage`.
 std::vector<std::string> stage_names() {
@@ -66,7 +70,7 @@ class Flags {
         .add_option("--stage", stage_, "The stage to show")
         ->check(CLI::IsMember(stage_names()));
     add_verb("check", Command::Verb::Check, "Compile without running; list what is unsupported");
-    app_.add_subcommand("compile", "Write a shared library (not supported yet)")->allow_extras();
+    add_compile();
   }
 
   std::optional<Command> parse(int argc, const char* const* argv) {
@@ -83,13 +87,13 @@ class Flags {
       throw UsageError(lacks_verb ? "'" + std::string(argv[1]) + "' is no command" : error.what());
     }
     if (app_.get_subcommands().empty()) throw UsageError("a command is required");
-    if (app_.got_subcommand("compile")) refuse("compiling ahead of time");
 
     // As a positional option, CLI11 would take `[1, 2]` apart.
     command_.arguments = app_.get_subcommands().front()->remaining();
     for (const std::string& word : command_.arguments) {
       if (is_flag(word)) throw UsageError("unknown option " + word);
     }
+    if (command_.verb == Command::Verb::Compile) finish_calls();
     if (!stage_.empty()) command_.stage = stage_named(stage_);
     choose_device();
     return command_;
@@ -98,8 +102,9 @@ class Flags {
  private:
   /// A stage or a target of the GPU's is enough to choose it.
   void choose_device() {
-    const bool asks_for_gpu =
-        stage_ == "cuda" || stage_ == "ptx" || command_.target.starts_with("sm_");
+    const bool asks_for_gpu = stage_ == "cuda" || stage_ == "ptx" ||
+                              command_.target.starts_with("sm_") ||
+                              (!command_.targets.empty() && command_.targets[0].starts_with("sm_"));
     if (asks_for_gpu && device_ == "cpu") {
       throw UsageError("the stages cuda and ptx, and a target sm_NN, are for --device cuda");
     }
@@ -110,22 +115,74 @@ class Flags {
     }
   }
 
+  /// Each `--entry` takes the ARGs and the `--inputs` up to the next; the first also earlier ones.
+  void add_compile() {
+    CLI::App& app = add_subcommand("compile", Command::Verb::Compile,
+                                   "Write a library that needs no compiler, and its C header");
+    const auto start_call = [this, &app](const std::string& entry) {
+      if (std::exchange(has_entry_, true)) {
+        command_.calls.emplace_back();
+        call_starts_.push_back(app.remaining().size());
+      }
+      command_.calls.back().entry = entry;
+    };
+    const auto take_inputs = [this](const std::string& file) {
+      if (std::exchange(command_.calls.back().inputs, file)) {
+        throw UsageError("--inputs is given twice for one entry");
+      }
+    };
+    command_.calls.emplace_back();
+    app.add_option_function<std::string>(
+           "--entry", start_call,
+           "What to call with the ARGs that follow. Repeat it for methods, or for other arguments")
+        ->type_name("EXPR")
+        ->trigger_on_parse();
+    app.add_option_function<std::string>("--inputs", take_inputs, kInputsHelp)
+        ->type_name("FILE")
+        ->trigger_on_parse();
+    app.add_option("-o,--output", command_.output, "libNAME.so or libNAME.a; NAME.h goes beside it")
+        ->type_name("FILE")
+        ->required();
+    app.add_option("--target", command_.targets,
+                   "native, aarch64, a CPU's name, or GPUs: sm_80,sm_90; by default any recent CPU")
+        ->type_name("NAME")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+  }
+
+  void finish_calls() {
+    if (!command_.output->ends_with(".so") && !command_.output->ends_with(".a")) {
+      throw UsageError("-o names the library, which ends in .so or .a");
+    }
+    std::vector<std::string> words = std::exchange(command_.arguments, {});
+    for (std::size_t i = call_starts_.size(); i-- > 0;) {
+      command_.calls[i].arguments.assign(words.begin() + std::ptrdiff_t(call_starts_[i]),
+                                         words.end());
+      words.resize(call_starts_[i]);
+    }
+    command_.entry = command_.calls[0].entry;
+  }
+
   CLI::App& add_verb(const char* name, Command::Verb verb, const char* summary) {
-    CLI::App& app = *app_.add_subcommand(name, summary);
-    app.allow_extras()->callback([this, verb] { command_.verb = verb; });
-    app.add_option("PROGRAM", command_.program, "Python source")->required()->type_name("FILE");
+    CLI::App& app = add_subcommand(name, verb, summary);
     app.add_option("--entry", command_.entry,
                    "The function, module or method to call; by default model, forward or main")
         ->type_name("EXPR");
-    app.add_option("--inputs", command_.inputs, "A .safetensors file of arguments, by name")
-        ->type_name("FILE");
+    app.add_option("--inputs", command_.inputs, kInputsHelp)->type_name("FILE");
+    app.add_option("--target", command_.target, "The GPU to compile for; by default this machine's")
+        ->type_name("sm_NN");
+    return app;
+  }
+
+  CLI::App& add_subcommand(const char* name, Command::Verb verb, const char* summary) {
+    CLI::App& app = *app_.add_subcommand(name, summary);
+    app.allow_extras()->callback([this, verb] { command_.verb = verb; });
+    app.add_option("PROGRAM", command_.program, "Python source")->required()->type_name("FILE");
     app.add_option("--weights", command_.weights,
                    "The module's state_dict: safetensors, torch.save, or an index of shards")
         ->type_name("FILE");
     app.add_option("--device", device_, "Where tensors live")
         ->check(CLI::IsMember({"cpu", "cuda"}));
-    app.add_option("--target", command_.target, "The GPU to compile for; by default this machine's")
-        ->type_name("sm_NN");
     app.add_option("--threads", command_.threads, "By default, one for each CPU")
         ->check(CLI::Range(1, 1024));
     app.add_flag("--reference", command_.reference,
@@ -138,6 +195,8 @@ class Flags {
   Command command_;
   std::string device_;
   std::string stage_;
+  bool has_entry_ = false;
+  std::vector<std::size_t> call_starts_{0};  ///< How many ARGs come before each call's.
 };
 
 }  // namespace

@@ -13,7 +13,14 @@ namespace braze::tools {
 
 /// What the command line asks for; docs/command-line.md gives the meaning of each part.
 struct Command {
-  enum class Verb : std::uint8_t { Run, Bench, Inspect, Check };
+  enum class Verb : std::uint8_t { Run, Bench, Inspect, Check, Compile };
+
+  /// One `--entry` of `compile`, with what follows it.
+  struct Call {
+    std::string entry;
+    std::vector<std::string> arguments;
+    std::optional<std::string> inputs;
+  };
 
   Verb verb = Verb::Run;
   std::string program;
@@ -25,6 +32,9 @@ struct Command {
   std::optional<Stage> stage;
   Device device = Device::Cpu;
   std::string target;
+  // For `compile`, in the place of `arguments`, `inputs` and `target`.
+  std::vector<Call> calls;
+  std::vector<std::string> targets;
   int threads = 0;
   double seconds = 1;
   bool json = false;
@@ -38,7 +48,8 @@ class UsageError : public std::runtime_error {
 };
 
 constexpr std::string_view kUsage =
-    "usage: braze run|bench|inspect|check PROGRAM [ARG ...] [OPTIONS]  (see braze --help)\n";
+    "usage: braze run|bench|compile|inspect|check PROGRAM [ARG ...] [OPTIONS]  (see braze "
+    "--help)\n";
 
 /// Gives nothing once it has answered `--help` or `--version`.
 std::optional<Command> parse_command(int argc, const char* const* argv);

@@ -23,6 +23,7 @@ Status perform(const Command& command) {
     case Command::Verb::Bench: return bench(command);
     case Command::Verb::Inspect: return inspect(command);
     case Command::Verb::Check: return check(command);
+    case Command::Verb::Compile: return compile(command);
     case Command::Verb::Run: break;
   }
   return run(command);

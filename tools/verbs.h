@@ -17,6 +17,7 @@ enum class Status : std::uint8_t {
 // Each throws an `Error` or a `UsageError` for a fault that ends it.
 Status run(const Command& command);
 Status bench(const Command& command);
+Status compile(const Command& command);
 Status inspect(const Command& command);
 Status check(const Command& command);
 

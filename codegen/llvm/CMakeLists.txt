@@ -1,6 +1,6 @@
 find_package(LLVM 19.1 REQUIRED CONFIG)
 llvm_map_components_to_libnames(llvm_libraries
-  ${LLVM_NATIVE_ARCH}CodeGen ${LLVM_NATIVE_ARCH}Desc ${LLVM_NATIVE_ARCH}Info
+  X86CodeGen X86Desc X86Info AArch64CodeGen AArch64Desc AArch64Info
   InstCombine OrcJIT ScalarOpts)
 
 braze_library(braze_llvm codegen/llvm braze_ir)

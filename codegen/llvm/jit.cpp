@@ -13,14 +13,14 @@ namespace {
 constexpr std::size_t kMinNestsPerThread = 2;
 
 LoadedCode build(const std::string& cpu, const std::vector<const ir::LoopNest*>& nests) {
-  return load(translate(nests, cpu, Format::Object), nests.size());
+  return load(translate(nests, Cpu::named(cpu), Format::Object), nests.size());
 }
 
 }  // namespace
 
-ir::Target Jit::target() const { return target_of(cpu_); }
+ir::Target Jit::target() const { return target_of(Cpu::named(cpu_)); }
 
-bool Jit::runs_on_host() const { return host_supports(cpu_); }
+bool Jit::runs_on_host() const { return host_supports(Cpu::named(cpu_)); }
 
 std::vector<runtime::CompiledKernel> Jit::compile(std::span<const ir::LoopNest> nests,
                                                   int threads) {
@@ -49,11 +49,11 @@ std::vector<runtime::CompiledKernel> Jit::compile(std::span<const ir::LoopNest> 
 }
 
 std::string Jit::llvm_text(const ir::LoopNest& nest) const {
-  return translate({&nest}, cpu_, Format::Llvm);
+  return translate({&nest}, Cpu::named(cpu_), Format::Llvm);
 }
 
 std::string Jit::assembly(const ir::LoopNest& nest) const {
-  return translate({&nest}, cpu_, Format::Assembly);
+  return translate({&nest}, Cpu::named(cpu_), Format::Assembly);
 }
 
 }  // namespace braze::codegen

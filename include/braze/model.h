@@ -62,6 +62,12 @@ struct Example {
   std::vector<OpenSize> open_sizes;
 };
 
+struct CompileOptions {
+  /// For the CPU at most one: "native", "aarch64", or LLVM's name for a CPU; by default, any recent
+  /// CPU of this machine's family. For CUDA, such as "sm_80" and "sm_90"; by default, the model's.
+  std::vector<std::string> targets;
+};
+
 struct Parameter {
   std::string name;
   bool has_default = false;
@@ -115,6 +121,10 @@ class Model {
   Value call(std::string_view method, const Arguments& arguments) const;
   /// Compiles now what such calls need.
   void prepare(const Example& example) const;
+  /// Writes libNAME.so or libNAME.a for such calls, and NAME.h beside it, with the system's `cc`.
+  /// The library starts as the constructors left the model. A failure leaves earlier files alone.
+  void compile(const std::vector<Example>& examples, const std::filesystem::path& path,
+               const CompileOptions& options = {}) const;
 
   /// The text of one stage, for a call with such arguments.
   [[nodiscard]] std::string inspect(Stage stage, const Arguments& arguments) const;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "runtime/cuda/instance.h"
+#include "runtime/cuda/routine_kernels.h"
 
 namespace braze::runtime::cuda {
 namespace {
@@ -81,7 +81,41 @@ extern "C" __global__ void copy(const char* from, char* to, long long count{para
                      fmt::arg("steps", steps));
 }
 
+/// The sizes count words.
+void copy_words(Instance& gpu, std::int64_t word, std::vector<Dimension> dimensions,
+                std::int64_t from, std::int64_t to) {
+  if (dimensions.size() > kHighestRank) {
+    const Dimension outer = dimensions.back();
+    dimensions.pop_back();
+    for (std::int64_t i = 0; i < outer.size; ++i) {
+      copy_words(gpu, word, dimensions, from + i * outer.from, to + i * outer.to);
+    }
+    return;
+  }
+  std::int64_t count = 1;
+  for (const Dimension& dimension : dimensions) count *= dimension.size;
+  // That is rare enough for one variant to serve all ranks.
+  const bool is_long = count >> 31 != 0;
+  if (is_long) dimensions.insert(dimensions.end(), kHighestRank - dimensions.size(), {1, 0, 0});
+  std::vector arguments{number(from), number(to), number(count)};
+  for (const Dimension& dimension : dimensions) {
+    arguments.insert(arguments.end(),
+                     {number(dimension.size), number(dimension.from), number(dimension.to)});
+  }
+  const DeviceKernel& code =
+      gpu.kernel(fmt::format("copy {} {} {}", word, dimensions.size(), is_long), "copy", kThreads,
+                 [&] { return source_of(word, dimensions.size(), is_long); });
+  gpu.stream().launch(code, std::min(divided_up(count, kThreads), kMostBlocks), arguments);
+}
+
 }  // namespace
+
+void add_copy_sources(std::set<std::string>& sources) {
+  for (std::int64_t word = 1; word <= kWidestWord; word *= 2) {
+    for (int rank = 1; rank <= kHighestRank; ++rank) sources.insert(source_of(word, rank, false));
+    sources.insert(source_of(word, kHighestRank, true));
+  }
+}
 
 void Instance::copy(const Tensor& source, const Tensor& target) {
   if (source.numel() == 0) return;
@@ -92,19 +126,8 @@ void Instance::copy(const Tensor& source, const Tensor& target) {
   const std::int64_t word = word_bytes(dimensions, from, to);
   dimensions.front() = {dimensions.front().size / word, word, word};
   if (dimensions.size() > 1 && dimensions.front().size == 1) dimensions.erase(dimensions.begin());
-
-  const std::int64_t count = source.numel() * std::int64_t(size_of(source.dtype())) / word;
-  std::vector<Slot> arguments{from, to, {.integer = count}};
-  for (const Dimension& dimension : dimensions) {
-    arguments.insert(
-        arguments.end(),
-        {{.integer = dimension.size}, {.integer = dimension.from}, {.integer = dimension.to}});
-  }
-  const bool is_long = count >> 31 != 0;
-  const DeviceKernel& code =
-      kernel(fmt::format("copy {} {} {}", word, dimensions.size(), is_long), "copy", kThreads,
-             [&] { return source_of(word, dimensions.size(), is_long); });
-  stream_.launch(code, std::min((count + kThreads - 1) / kThreads, kMostBlocks), arguments);
+  copy_words(*this, word, std::move(dimensions), std::bit_cast<std::int64_t>(from),
+             std::bit_cast<std::int64_t>(to));
 }
 
 }  // namespace braze::runtime::cuda

@@ -13,16 +13,18 @@ std::string bits_declaration(DType dtype) {
   }
 }
 
-void launch(Instance& gpu, const RoutineKernel& kernel, std::int64_t threads,
-            std::span<const Slot> arguments) {
-  const auto source = [&] {
-    return fmt::format(R"(typedef long long i64;
+std::string RoutineKernel::source() const {
+  return fmt::format(R"(typedef long long i64;
 typedef unsigned long long u64;
 constexpr int kThreads = {};
 __device__ inline i64 thread_number() {{ return (i64)blockIdx.x * kThreads + threadIdx.x; }}
 {}{})",
-                       kRoutineThreads, kernel.declarations, kernel.text);
-  };
+                     kRoutineThreads, declarations, text);
+}
+
+void launch(Instance& gpu, const RoutineKernel& kernel, std::int64_t threads,
+            std::span<const Slot> arguments) {
+  const auto source = [&] { return kernel.source(); };
   const std::string name(kernel.name);
   gpu.stream().launch(gpu.kernel(name + kernel.declarations, name, kRoutineThreads, source),
                       divided_up(threads, kRoutineThreads), arguments);

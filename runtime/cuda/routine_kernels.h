@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -14,12 +15,24 @@ namespace braze::runtime::cuda {
 std::span<const Builtin> sorting_routines();
 std::span<const Builtin> scan_routines();
 
+// The parts of `add_sources_of`.
+void add_sorting_sources(std::string_view builtin, std::set<std::string>& sources);
+void add_scan_sources(std::string_view builtin, std::set<std::string>& sources);
+void add_copy_sources(std::set<std::string>& sources);
+
+/// Kernels have variants up to this rank, so that a compiled library can hold them all.
+constexpr int kHighestRank = 6;
+/// One dtype for each `bits_declaration`.
+inline constexpr std::array kWidths{DType::UInt8, DType::Int16, DType::Int32, DType::Int64};
+
 constexpr std::int64_t kRoutineThreads = 256;
 constexpr std::int64_t kWarpThreads = 32;
 
 /// CUDA C++, after the declarations that make it one of its variants. Both may use `i64`, `u64`,
 /// `kThreads`, and `thread_number()` for a thread's number in the grid.
 struct RoutineKernel {
+  [[nodiscard]] std::string source() const;
+
   std::string_view name;
   std::string_view text;
   std::string declarations;

@@ -3,12 +3,20 @@
 #include <array>
 #include <unordered_map>
 
-#include "runtime/bind.h"
+#include "runtime/builtin_tables.h"
 #include "runtime/cuda/routine_kernels.h"
 #include "runtime/fail.h"
 
 namespace braze::runtime::cuda {
 namespace {
+
+/// `find_builtin` would bring every table into a compiled library.
+const Builtin* host_builtin(std::string_view name) {
+  for (const BuiltinTable table : {tensor_builtins, sorting_builtins, value_builtins}) {
+    if (const Builtin* found = find_in(table(), name)) return found;
+  }
+  return nullptr;
+}
 
 Tensor copy(Context& context, const Tensor& x) {
   Tensor result = instance_of(context).empty(x.dtype(), x.sizes());
@@ -44,7 +52,7 @@ const Builtin& routine_for(const Builtin& builtin) {
     std::unordered_map<const Builtin*, const Builtin*> all;
     for (const std::span<const Builtin> table :
          {std::span<const Builtin>(kTable), sorting_routines(), scan_routines()}) {
-      for (const Builtin& routine : table) all.emplace(find_builtin(routine.name), &routine);
+      for (const Builtin& routine : table) all.emplace(host_builtin(routine.name), &routine);
     }
     BRAZE_ASSERT(!all.contains(nullptr));
     return all;
@@ -53,8 +61,18 @@ const Builtin& routine_for(const Builtin& builtin) {
   return found == routines.end() ? builtin : *found->second;
 }
 
+void add_sources_of(std::string_view builtin, std::set<std::string>& sources) {
+  add_sorting_sources(builtin, sources);
+  add_scan_sources(builtin, sources);
+  const bool joins = builtin == "tensor.cat" || builtin == "tensor.stack";
+  const bool is_routine = find_in(kTable, builtin) != nullptr ||
+                          find_in(sorting_routines(), builtin) != nullptr ||
+                          find_in(scan_routines(), builtin) != nullptr;
+  if (joins || (is_routine && builtin != "print")) add_copy_sources(sources);
+}
+
 Value on_host(std::string_view name, Context& context, std::span<const Value> arguments) {
-  return find_builtin(name)->call(context, arguments);
+  return host_builtin(name)->call(context, arguments);
 }
 
 }  // namespace braze::runtime::cuda

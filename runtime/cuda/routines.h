@@ -1,6 +1,8 @@
 #pragma once
 
+#include <set>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "runtime/builtins.h"
@@ -13,6 +15,9 @@ namespace braze::runtime::cuda {
 
 /// The GPU's own, or else `builtin`.
 const Builtin& routine_for(const Builtin& builtin);
+
+/// Adds every text that the builtin of that name may ask an `Instance`'s compiler for.
+void add_sources_of(std::string_view builtin, std::set<std::string>& sources);
 
 /// Within a routine.
 inline Instance& instance_of(const Context& context) {

@@ -174,19 +174,19 @@ Value scan(Context& context, const Tensor& x, std::string_view operation) {
 }
 
 /// The kernel has a parameter for each size but the first.
-std::string nonzero_declarations(const Tensor& x) {
+std::string nonzero_declarations(DType dtype, int rank) {
   std::string sizes, unravel;
-  for (int d = 1; d < x.rank(); ++d) {
+  for (int d = 1; d < rank; ++d) {
     sizes += fmt::format(", i64 size{}", d);
     unravel.insert(0, fmt::format("row[{0}] = rest % size{0}, rest /= size{0}; ", d));
   }
   return fmt::format(
       "{}constexpr int kPiece = {}, kRank = {};\n#define SIZES {}\n#define UNRAVEL {}",
-      bits_declaration(x.dtype()), kNonzeroPiece, x.rank(), sizes, unravel);
+      bits_declaration(dtype), kNonzeroPiece, rank, sizes, unravel);
 }
 
 Value nonzero(Context& context, const Tensor& x) {
-  if (x.rank() == 0 || x.numel() == 0 || is_complex(x.dtype())) {
+  if (x.rank() == 0 || x.rank() > kHighestRank || x.numel() == 0 || is_complex(x.dtype())) {
     return on_host("tensor.nonzero", context, std::array{Value(x)});
   }
   ++context.launched;
@@ -195,7 +195,7 @@ Value nonzero(Context& context, const Tensor& x) {
   const std::int64_t pieces = divided_up(x.numel(), kNonzeroPiece);
   // A float's sign does not count.
   const std::int64_t sign = std::int64_t{is_floating(x.dtype())} << (8 * size_of(x.dtype()) - 1);
-  const RoutineKernel kernel{"find_nonzero", kNonzero, nonzero_declarations(x)};
+  const RoutineKernel kernel{"find_nonzero", kNonzero, nonzero_declarations(x.dtype(), x.rank())};
   const auto pass = [&](Slot counts, Slot rows) {
     std::vector arguments{gpu.first_of(source), counts, rows, number(x.numel()), number(~sign)};
     for (int d = 1; d < x.rank(); ++d) arguments.push_back(number(x.sizes()[d]));
@@ -220,5 +220,25 @@ constexpr Builtin kTable[] = {
 }  // namespace
 
 std::span<const Builtin> scan_routines() { return kTable; }
+
+void add_scan_sources(std::string_view builtin, std::set<std::string>& sources) {
+  const auto add = [&](std::string_view text, std::string declarations) {
+    sources.insert(RoutineKernel{{}, text, std::move(declarations)}.source());
+  };
+  if (builtin == "tensor.scan") {
+    for (int i = 0; !is_complex(static_cast<DType>(i)); ++i) {
+      for (const bool is_sum : {true, false}) {
+        add(kScan, scan_declarations(static_cast<DType>(i), is_sum));
+      }
+    }
+  } else if (builtin == "tensor.nonzero") {
+    add(kScan, scan_declarations(DType::Int64, true));
+    for (const DType dtype : kWidths) {
+      for (int rank = 1; rank <= kHighestRank; ++rank) {
+        add(kNonzero, nonzero_declarations(dtype, rank));
+      }
+    }
+  }
+}
 
 }  // namespace braze::runtime::cuda

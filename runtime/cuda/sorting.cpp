@@ -180,6 +180,18 @@ struct Runs {
   Tensor contents;
 };
 
+std::string sort_declarations(DType dtype) {
+  std::string declarations = bits_declaration(dtype);
+  declarations += "constexpr int kTile = " + std::to_string(kTile) + ";";
+  declarations += kKeys;
+  declarations += size_of(dtype) == 8 ? kWideEntry : kNarrowEntry;
+  return declarations;
+}
+
+RoutineKernel search_kernel(DType dtype) {
+  return {"search_rows", kSearch, bits_declaration(dtype).append(kKeys)};
+}
+
 Value argsort(Context& context, const Tensor& x, bool descending, OptionalInt wanted) {
   const std::int64_t length = x.rank() == 0 ? 0 : x.sizes().back();
   const std::int64_t count = wanted.value_or(length);
@@ -194,10 +206,7 @@ Value argsort(Context& context, const Tensor& x, bool descending, OptionalInt wa
   const DType dtype = x.dtype();
   const Tensor source = gpu.contiguous(x);
   const Slot rows = number(x.numel() / length);
-  std::string declarations = bits_declaration(dtype);
-  declarations += "constexpr int kTile = " + std::to_string(kTile) + ";";
-  declarations += kKeys;
-  declarations += size_of(dtype) == 8 ? kWideEntry : kNarrowEntry;
+  const std::string declarations = sort_declarations(dtype);
 
   Runs runs(gpu, x, std::min<std::int64_t>(std::bit_ceil<std::uint64_t>(length), kTile), count);
   const std::int64_t slots = std::max(runs.span, 2 * kRoutineThreads);
@@ -235,7 +244,7 @@ Value search_sorted(Context& context, const Tensor& sorted, const Tensor& values
   const Tensor result = gpu.empty(DType::Int64, values.sizes());
   const std::int64_t count = values.numel();
   launch(
-      gpu, {"search_rows", kSearch, bits_declaration(dtype).append(kKeys)}, count,
+      gpu, search_kernel(dtype), count,
       std::array{gpu.first_of(rows), gpu.first_of(wanted), gpu.first_of(result, Access::Write),
                  number(count), number(sorted.rank() == 1 ? count : values.sizes().back()),
                  number(sorted.sizes().back()), number(right), sign_of(dtype), infinity_of(dtype)});
@@ -250,5 +259,15 @@ constexpr Builtin kTable[] = {
 }  // namespace
 
 std::span<const Builtin> sorting_routines() { return kTable; }
+
+void add_sorting_sources(std::string_view builtin, std::set<std::string>& sources) {
+  for (const DType dtype : kWidths) {
+    if (builtin == "tensor.searchsorted") sources.insert(search_kernel(dtype).source());
+    if (builtin != "tensor.argsort") continue;
+    for (const std::string_view text : {kSortRuns, kMergeRuns}) {
+      sources.insert(RoutineKernel{{}, text, sort_declarations(dtype)}.source());
+    }
+  }
+}
 
 }  // namespace braze::runtime::cuda

@@ -80,14 +80,6 @@ class Usage(CommandTest):
                 self.assertIn(complaint, message)
                 self.assertIn("usage: braze", message)
 
-    def test_what_is_still_to_come_says_so(self):
-        program = self.program(IDENTITY)
-        for words in [
-            ["compile", program, "f32[batch,4]", "-o", "libf.so"],
-        ]:
-            with self.subTest(words):
-                self.assertIn("not supported yet", self.braze(*words, status=3).stderr)
-
 
 class Arguments(CommandTest):
     def test_literals_arrive_whole(self):

@@ -1,0 +1,11 @@
+function(braze_compile_test name script)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_LIST_DIR}/${script} ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
+endfunction()
+
+braze_compile_test(aot_compile_test compile_test.py)
+braze_compile_test(aot_hosts_test hosts_test.py ThisMachine)
+if(BRAZE_AARCH64)
+  braze_compile_test(aot_aarch64_test hosts_test.py Aarch64)
+endif()
+braze_emulated_test(aot_cuda_test ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_LIST_DIR}/cuda_test.py)
