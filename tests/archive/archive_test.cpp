@@ -84,7 +84,7 @@ class Damage : public testing::Test {
   void sweep(const std::string& record) {
     constexpr std::size_t kChecksumBeforeName = 30;
     const char* setting = std::getenv("BRAZE_SWEEP_STEP");
-    const int step = setting != nullptr ? std::atoi(setting) : 127;
+    const int step = setting != nullptr ? std::atoi(setting) : 128;
     const std::string pickle = archive::Zip(kSmall, archive::Zip::Contents::Archive).read(record);
     const std::size_t start = whole_.find(pickle);
     int results = 0;

@@ -115,6 +115,21 @@ class Aliases(nn.Module):
         return (self.pool.sum(0) + self.spread)[self.flags]
 
 
+class Attributes(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.place, self.kind, self.unused = (
+            torch.device("cpu"),
+            torch.float64,
+            torch.eye(2).to_sparse(),
+        )
+        self.turn, self.waves = 1 + 2j, torch.randn(3, dtype=torch.complex64)
+        self.numbers = [2**40, -70000], [1.5], [True], [torch.ones(1)]
+
+    def forward(self, x: Tensor):
+        return x.to(self.place, self.kind), self.waves * self.turn, self.numbers
+
+
 class Packed(nn.Module):
     def __init__(self):
         super().__init__()
@@ -145,7 +160,8 @@ def numbers(a: int, b: float):
 
 def strings(text: str):
     pieces = len(text), text.upper(), text.find("t"), text[1:3], [ord(c) for c in text]
-    return pieces, "".join([c for c in text]), text.split("é"), text.strip(), text.isalpha()
+    shown = "%d-%s" % (len(text), "a")  # noqa: UP031
+    return pieces, shown, "".join([c for c in text]), text.split("é"), text.strip(), text.isalpha()
 
 
 def containers(items: list[int], x: Tensor):
@@ -196,6 +212,9 @@ class Programs(Case):
     def test_views_of_one_storage(self):
         self.assert_agrees(self.saved(Aliases()), torch.randn(3))
 
+    def test_attributes_of_every_kind(self):
+        self.assert_agrees(self.saved(Attributes()), torch.randn(2))
+
     def test_packed_sequences(self):
         self.assert_agrees(self.saved(Packed()), torch.randn(4, 3, 3), torch.tensor([2, 4, 1]))
 
@@ -223,7 +242,9 @@ class Programs(Case):
         model = nn.Sequential(*[nn.Linear(16, 16) for _ in kinds])
         path = self.saved(quantization.quantize_dynamic(model, kinds))
         self.assert_agrees(path, torch.randn(2, 16), tolerance=3e-2)
-        self.assertIn("i8 x 256", braze("inspect", path, "f32[2,16]", "--stage", "optimized").stdout)
+        self.assertIn(
+            "i8 x 256", braze("inspect", path, "f32[2,16]", "--stage", "optimized").stdout
+        )
 
     def test_older_meanings(self):
         path = self.saved(old_arithmetic)

@@ -74,7 +74,7 @@ class Strs:
     len, list = _on_bytes(len), _on_bytes(list)
     ord = lambda byte: ord(_spread(byte)) & 0xFF
     join = str.join
-    percentFormat = lambda template, *values: template % values
+    percentFormat = lambda template, *values: template % (values[0] if len(values) == 1 else values)
 
     def format(template: str, *values: Any) -> str:
         """Only `{}` is a field, and values that are left over are dropped."""
