@@ -121,7 +121,8 @@ void Model::prepare(const Example& example) const {
 
 void Model::compile(const std::vector<Example>& examples, const std::filesystem::path& path,
                     const CompileOptions& options) const {
-  impl_->compiling([&] { api::compile_library(impl_->engine, examples, path, options); });
+  const std::lock_guard lock(impl_->engine.exclusive);
+  api::compile_library(impl_->engine, examples, path, options);
 }
 
 std::string Model::inspect(Stage stage, const Arguments& arguments) const {

@@ -34,7 +34,7 @@ std::string quoted(const std::string& text) {
   const char quote = text.find('\'') != text.npos && text.find('"') == text.npos ? '"' : '\'';
   std::string result(1, quote);
   for (const wchar_t character : runtime::decode(text)) {
-    if (character == quote || character == '\\') result += '\\';
+    if (character == static_cast<wchar_t>(quote) || character == '\\') result += '\\';
     if (const std::size_t i = std::wstring_view(L"\t\n\r").find(character); i != text.npos) {
       result += {'\\', "tnr"[i]};
     } else {

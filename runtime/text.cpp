@@ -13,7 +13,7 @@
 namespace braze::runtime {
 namespace {
 
-constexpr bool is_ascii(wchar_t character) { return character >= 0 && character < 0x80; }
+constexpr bool is_ascii(wchar_t character) { return (character & ~0x7f) == 0; }
 constexpr bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
 
 locale_t utf8_locale() {

@@ -11,12 +11,24 @@ namespace {
 
 using Contents = runtime::Library::Contents;
 
+/// Only its errors have a place in the program.
+Contents contents_for(Engine& engine, std::span<const Example> examples, const ir::Target& target,
+                      ir::Backend& backend) {
+  try {
+    return engine.compile_ahead(examples, target, backend);
+  } catch (Error& error) {
+    if (error.places.empty()) error.places.push_back(engine.method("").place);
+    engine.locate(error.places);
+    throw;
+  }
+}
+
 void compile_for_cpu(Engine& engine, std::span<const Example> examples,
                      const std::filesystem::path& path, const std::string& target) {
   const codegen::Cpu cpu = codegen::Cpu::for_library(target);
   const Linker linker(path, cpu.family);
   CpuKernels kernels(cpu);
-  const Contents contents = engine.compile_ahead(examples, kernels.target(), kernels);
+  const Contents contents = contents_for(engine, examples, kernels.target(), kernels);
   const runtime::image::Machine machine{cpu.description(), cpu.extensions()};
   linker.link({.image = write_image(machine, contents),
                .objects = kernels.objects(engine.context.pool->threads()),
@@ -28,7 +40,7 @@ void compile_for_gpu(Engine& engine, std::span<const Example> examples,
                      const std::filesystem::path& path, const std::vector<std::string>& targets) {
   GpuCode code(targets, engine.gpu_kernels()->target(), engine.gpu_kernels()->nvrtc());
   const Linker linker(path, codegen::kHostFamily);
-  const Contents contents = engine.compile_ahead(examples, code.target(), code);
+  const Contents contents = contents_for(engine, examples, code.target(), code);
   const runtime::image::Machine machine = code.build(contents, engine.context.pool->threads());
   linker.link({.image = write_image(machine, contents), .uses_gpu = true},
               header_text(linker.name(), contents.entries, machine.target));

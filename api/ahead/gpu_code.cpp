@@ -55,6 +55,8 @@ GpuCode::GpuCode(const std::vector<std::string>& targets, const ir::Target& usua
 }
 
 std::vector<runtime::CompiledKernel> GpuCode::compile(std::span<const ir::Kernel* const> kernels) {
+  // It tells the emitter to launch a grid.
+  static const runtime::DeviceKernel kUnbuilt;
   std::vector<runtime::CompiledKernel> result;
   result.reserve(kernels.size());
   for (const ir::Kernel* kernel : kernels) {
@@ -64,6 +66,7 @@ std::vector<runtime::CompiledKernel> GpuCode::compile(std::span<const ir::Kernel
       require_room_for_parameters(*kernel, sources_.back());
     }
     result.push_back(placeholder_at(found->second));
+    result.back().on_device = &kUnbuilt;
   }
   return result;
 }

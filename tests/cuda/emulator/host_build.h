@@ -15,6 +15,8 @@ struct BuildError : std::runtime_error {
 
 /// A stand-in cubin is this, the architecture, a line break and the source.
 constexpr std::string_view kCubinMark = "emulated cubin for sm_";
+/// Likewise stand-in PTX.
+constexpr std::string_view kPtxMark = "emulated PTX for sm_";
 
 /// All kernels, quickly compiled. Each access to memory calls one of the checks in `accesses.cpp`.
 std::filesystem::path build_checked(std::string_view cuda);

@@ -35,10 +35,12 @@ const Entry* entry_of(void* library, const std::string& name) {
 }
 
 std::string source_of(std::string_view cubin) {
-  require(cubin.starts_with(kCubinMark), kInvalidImage, "not a cubin of the stand-in NVRTC");
-  const int target = std::atoi(cubin.data() + kCubinMark.size());
-  require(target / 10 == architecture() / 10 && target <= architecture(), kNoBinaryForGpu,
-          "a cubin for sm_{} does not run on sm_{}", target, architecture());
+  const bool is_ptx = cubin.starts_with(kPtxMark);
+  require(is_ptx || cubin.starts_with(kCubinMark), kInvalidImage,
+          "not a cubin of the stand-in NVRTC");
+  const int target = std::atoi(cubin.data() + (is_ptx ? kPtxMark : kCubinMark).size());
+  require((is_ptx || target / 10 == architecture() / 10) && target <= architecture(),
+          kNoBinaryForGpu, "a cubin for sm_{} does not run on sm_{}", target, architecture());
   return std::string(cubin.substr(cubin.find('\n') + 1));
 }
 

@@ -19,7 +19,7 @@ enum Status { kSuccess, kInvalidInput = 3, kInvalidProgram, kInvalidOption, kCom
 constexpr std::array kArchitectures{75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121};
 
 struct Program {
-  std::string source, log, cubin;
+  std::string source, log, cubin, ptx;
 };
 
 template <class... Args>
@@ -64,9 +64,12 @@ std::string compile_for_real(const std::string& path, const std::string& source,
 Status compile(Program& program, const std::vector<std::string>& options) {
   int target = 0;
   std::vector<std::string> others;
+  bool wants_ptx = false;
   for (const std::string& option : options) {
-    if (std::sscanf(option.c_str(), "--gpu-architecture=sm_%d", &target) != 1 &&
-        std::sscanf(option.c_str(), "-arch=sm_%d", &target) != 1) {
+    if (std::sscanf(option.c_str(), "--gpu-architecture=compute_%d", &target) == 1) {
+      wants_ptx = true;
+    } else if (std::sscanf(option.c_str(), "--gpu-architecture=sm_%d", &target) != 1 &&
+               std::sscanf(option.c_str(), "-arch=sm_%d", &target) != 1) {
       others.push_back(option);
     }
   }
@@ -74,6 +77,8 @@ Status compile(Program& program, const std::vector<std::string>& options) {
     program.log = "nvrtc: error: invalid value for --gpu-architecture (-arch)";
     return kInvalidOption;
   }
+  program.ptx = fmt::format("{}{}\n{}", kPtxMark, target, program.source);
+  if (wants_ptx) return kSuccess;
   log("nvrtcCompileProgram sm_{}", target);
   if (setting("FAIL") == "nvrtcCompileProgram") throw BuildError("a failure that was asked for");
   if (const auto real = setting("NVRTC")) {
@@ -177,9 +182,13 @@ int nvrtcGetCUBIN(void* program, char* cubin) {
   return copy_of(static_cast<Program*>(program), &Program::cubin, cubin);
 }
 
-// Only NVIDIA's NVRTC makes PTX.
-int nvrtcGetPTXSize(void* /*program*/, std::size_t* /*size*/) { return kInvalidProgram; }
-int nvrtcGetPTX(void* /*program*/, char* /*ptx*/) { return kInvalidProgram; }
+int nvrtcGetPTXSize(void* program, std::size_t* size) {
+  return size_of(static_cast<Program*>(program), &Program::ptx, size);
+}
+
+int nvrtcGetPTX(void* program, char* ptx) {
+  return copy_of(static_cast<Program*>(program), &Program::ptx, ptx);
+}
 
 }  // extern "C"
 #pragma GCC visibility pop
