@@ -1,6 +1,7 @@
 #include "passes/specialise/construction.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "passes/specialise/tensors.h"
@@ -22,11 +23,17 @@ class Walk {
     for (; !queue_.empty(); queue_.pop_front()) expand(queue_.front().first, queue_.front().second);
   }
 
+  /// In how many places it has met this.
+  [[nodiscard]] int meetings(const void* identity) const {
+    const auto found = met_.find(identity);
+    return found == met_.end() ? 0 : found->second;
+  }
+
  private:
   void add(const Abstract& value, std::string path) {
     const void* identity =
         value.object() != nullptr ? static_cast<const void*>(value.object()) : value.tensor();
-    if (value.tuple() != nullptr || (identity != nullptr && seen_.insert(identity).second)) {
+    if (value.tuple() != nullptr || (identity != nullptr && ++met_[identity] == 1)) {
       queue_.emplace_back(value, std::move(path));
     }
   }
@@ -62,7 +69,7 @@ class Walk {
   }
 
   const Visit& visit_;
-  std::unordered_set<const void*> seen_;
+  std::unordered_map<const void*, int> met_;
   std::deque<std::pair<Abstract, std::string>> queue_;
 };
 
@@ -153,6 +160,16 @@ bool holds_tensors(const Abstract& value) {
   bool found = false;
   for_each_tensor(value, [&](const std::string&, const TensorObject&) { found = true; });
   return found;
+}
+
+int count_references(const World& world, const Object& object) {
+  const Visit ignore = [](const std::string&, const TensorObject&) {};
+  Walk walk(ignore);
+  for (const auto& [name, module] : world.modules) walk.from(module);
+  for (const DispatchSite& site : world.sites) {
+    if (site.unpacking.kind == DispatchSite::Kind::Entry) walk.from(site.values.front());
+  }
+  return walk.meetings(&object);
 }
 
 void for_each_tensor(const Abstract& value, const Visit& visit) { Walk(visit).from(value); }

@@ -19,4 +19,7 @@ bool holds_tensors(const Abstract& value);
 void for_each_tensor(const Abstract& value,
                      const std::function<void(const std::string&, const TensorObject&)>& visit);
 
+/// How many of the things that calls can reach hold the object.
+int count_references(const World& world, const Object& object);
+
 }  // namespace braze::specialise

@@ -57,10 +57,11 @@ void require_bounded(Specialiser& s, DispatchSite::Kind kind, const Abstracts& v
     }
   }
   if (kind != DispatchSite::Kind::Operator) return;
-  const auto culprit =
-      std::ranges::find_if(values, [](const Abstract& value) { return value.boxed() != nullptr; });
+  const auto culprit = std::ranges::find_if(values, [](const Abstract& value) {
+    return value.boxed() != nullptr || (value.is(Tag::Int) && !value.known());
+  });
   s.refuse_ahead(culprit != values.end() ? *culprit : none(),
-                 "the length or the types of a sequence here are known only at run time");
+                 "a dimension, a count or a sequence's length here is known only at run time");
 }
 
 Abstract split_from(Specialiser& s, Abstracts& values, std::size_t position, const Boxed& boxed,

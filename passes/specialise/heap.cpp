@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "passes/specialise/boxing.h"
+#include "passes/specialise/construction.h"
 #include "passes/specialise/containers.h"
 #include "passes/specialise/operations.h"
 
@@ -58,6 +59,8 @@ bool stands_for(Specialiser& s, const Abstract& fresh, const Abstract& old) {
       !std::ranges::equal(contents_of(s, list).items, old.object()->contents.items, identical)) {
     return false;
   }
+  // Under another name, the old one could be changed by code that is compiled later.
+  if (count_references(s.world, *old.object()) > 1) return false;
   if (!list->twins) list->twins = std::make_shared<std::set<Site>>(std::set{list->site});
   return true;
 }

@@ -239,11 +239,8 @@ void Specialiser::demand(const Abstract& value, std::string_view what) {
     decisions->by_value.merge(numbers);
     throw Restart{};
   }
-  if (world.is_closed && (operator_site || needs_open_size)) {
-    refuse_ahead(value,
-                 fmt::format("{} depends on {}", what,
-                             from_arguments && needs_open_size ? "an open size"
-                                                               : "what is known only at run time"));
+  if (world.is_closed && from_arguments && needs_open_size) {
+    refuse_ahead(value, fmt::format("{} depends on an open size", what));
   }
   if (operator_site && decisions->dispatched.insert(*operator_site).second) throw Restart{};
   unsupported("{} that is known only at run time", what);

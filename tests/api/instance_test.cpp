@@ -69,6 +69,23 @@ TEST(Instance, SeesWritesToWhatEarlierCodeTookAsConstant) {
   EXPECT_THAT(reader.call("peek", {}), IsCloseTo(floats({0, 0})));
 }
 
+TEST(Instance, KeepsACopyOfAListApartFromItsOriginal) {
+  Instance instance(compile(R"(
+    class Lists(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.first = self.second = [1, 2]
+        def forward(self):
+            self.first = list(self.first)
+        def grow(self):
+            self.second.append(3)
+            return len(self.first)
+    model = Lists()
+  )"));
+  instance.call({});
+  EXPECT_THAT(instance.call("grow", {}), IsCloseTo(2));
+}
+
 TEST(Instance, LeavesTheCallersWeightsAlone) {
   const Tensor total = floats({7, 7});
   const Model model = compile(kStream, {.weights = NamedTensors{{"total", total}}});
@@ -187,6 +204,15 @@ TEST(Prepare, LetsAProgramChangeAListOfTensors) {
 
   EXPECT_THAT(model.call({{cache}}), IsCloseTo(floats({3, 6})));
   EXPECT_EQ(cache.as_list().size(), 2);
+}
+
+TEST(Prepare, BranchesOnADimensionThatHasFewValues) {
+  const Model model =
+      compile("\ndef main(x):\n    return x.sum(int(x[0, 0]) % 2)\n", {.compiles_on_call = false});
+  model.prepare({.arguments = {{random_floats({2, 2})}}});
+
+  EXPECT_THAT(model.call({{floats({0, 1, 2, 3}, {2, 2})}}), IsCloseTo(floats({2, 4})));
+  EXPECT_THAT(model.call({{floats({1, 1, 2, 3}, {2, 2})}}), IsCloseTo(floats({2, 5})));
 }
 
 std::string refusal_of(const std::string& source, const Example& example) {
