@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 
 #include <atomic>
-#include <cstdio>
 
 #include "runtime/fail.h"
 
@@ -12,6 +11,8 @@ namespace {
 
 /// A kernel that goes wrong ruins the context, and every later call fails with the same status.
 std::atomic<Status> last_reported = kSuccess;
+/// The function that failed with it, if that is still to be thrown.
+std::atomic<const char*> deferred = nullptr;
 
 template <class Function>
 void bind(Function& function, void* library) {
@@ -75,10 +76,14 @@ void fail_in_driver(const char* symbol, Status status) {
   fail("RuntimeError", "the NVIDIA driver failed in {} ({})", symbol, status_text(status));
 }
 
-void warn_of_driver(const char* symbol, Status status) noexcept {
+void defer_failure(const char* symbol, Status status) noexcept {
   // At exit the driver may go first, and takes everything with it.
   if (status == kDeinitialized || last_reported.exchange(status) == status) return;
-  std::fprintf(stderr, "warning: the NVIDIA driver failed in %s (status %u)\n", symbol, status);
+  deferred = symbol;
+}
+
+void throw_deferred_failure() {
+  if (const char* symbol = deferred.exchange(nullptr)) fail_in_driver(symbol, last_reported);
 }
 
 }  // namespace braze::runtime::cuda

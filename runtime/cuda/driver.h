@@ -91,8 +91,9 @@ struct KernelNode {
 
 /// Throws an `Error` that names the call and what went wrong.
 [[noreturn]] void fail_in_driver(const char* symbol, Status status);
-/// For destructors: says so on standard error, unless the failure has been reported already.
-void warn_of_driver(const char* symbol, Status status) noexcept;
+/// For destructors: keeps a failure that has not been reported yet for `throw_deferred_failure`.
+void defer_failure(const char* symbol, Status status) noexcept;
+void throw_deferred_failure();
 
 template <class Signature>
 struct DriverFunction;
@@ -103,7 +104,7 @@ struct DriverFunction<Status(Parameters...)> {
     if (const Status status = attempt(arguments...)) fail_in_driver(symbol, status);
   }
   void in_destructor(Parameters... arguments) const noexcept {
-    if (const Status status = attempt(arguments...)) warn_of_driver(symbol, status);
+    if (const Status status = attempt(arguments...)) defer_failure(symbol, status);
   }
 
   const char* symbol = nullptr;

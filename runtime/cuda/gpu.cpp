@@ -60,7 +60,7 @@ Gpu::Current::Current(const Gpu& gpu) { driver().push_context(gpu.context_); }
 Gpu::Current::Current(const Gpu& gpu, std::nothrow_t /*unused*/) noexcept {
   const Status status = driver().push_context.attempt(gpu.context_);
   is_pushed_ = status == kSuccess;
-  if (!is_pushed_) warn_of_driver(driver().push_context.symbol, status);
+  if (!is_pushed_) defer_failure(driver().push_context.symbol, status);
 }
 
 Gpu::Current::~Current() {
