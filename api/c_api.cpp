@@ -30,16 +30,31 @@ class CompilerModel final : public runtime::CModel {
     engine.locate(error.places);
   }
 
+  std::span<const braze_file> extra_files() {
+    const std::lock_guard lock(engine_of(model).exclusive);
+    if (extra_files_.empty()) {
+      extra_files_ = model.extra_files();
+      for (const auto& [name, bytes] : extra_files_) {
+        listed_files_.push_back({name.c_str(), {bytes.c_str(), bytes.size()}});
+      }
+    }
+    return listed_files_;
+  }
+
   Model model;
+
+ private:
+  std::map<std::string, std::string> extra_files_;
+  std::vector<braze_file> listed_files_;
 };
 
-Model& model_behind(braze_model* model) {
+CompilerModel& compiler_of(braze_model* model) {
   // A compiled library has its own table, and its own copy of these classes.
   auto* own = not_null(model, "the model")->api == &runtime::c_functions()
                   ? dynamic_cast<CompilerModel*>(static_cast<runtime::CModel*>(model))
                   : nullptr;
   if (own == nullptr) misuse("the model is a compiled library's, and has no compiler");
-  return own->model;
+  return *own;
 }
 
 std::string text_or_empty(const char* text) { return text != nullptr ? text : ""; }
@@ -61,6 +76,16 @@ std::optional<NamedTensors> weights_of(const braze_compiler_options& compiler) {
   return weights;
 }
 
+std::vector<CustomOperator> operators_of(const braze_compiler_options& compiler) {
+  std::vector<CustomOperator> operators;
+  for (const braze_operator& each :
+       array_of(compiler.operators, compiler.operator_count, "`operators`")) {
+    operators.push_back({not_null(each.name, "the name of an operator"),
+                         not_null(each.source, "the source of an operator")});
+  }
+  return operators;
+}
+
 Options options_of(const braze_compiler_options& compiler, const runtime::HostOptions& host) {
   runtime::require_version(compiler.version, "braze_default_compiler_options");
   if (compiler.device != BRAZE_CPU && compiler.device != BRAZE_CUDA) {
@@ -72,7 +97,8 @@ Options options_of(const braze_compiler_options& compiler, const runtime::HostOp
           .target = text_or_empty(compiler.target),
           .threads = host.threads,
           .print = host.print,
-          .compiles_on_call = compiler.only_prepared == 0};
+          .compiles_on_call = compiler.only_prepared == 0,
+          .operators = operators_of(compiler)};
 }
 
 template <class Make>
@@ -140,11 +166,20 @@ braze_status braze_load_text(const char* text, const char* name,
   });
 }
 
+braze_status braze_extra_files(braze_model* model, const braze_file** files, size_t* count,
+                               braze_error** error) {
+  return runtime::guarded(error, [&] {
+    const std::span<const braze_file> all = compiler_of(model).extra_files();
+    *not_null(files, "the place for the files") = all.data();
+    *not_null(count, "the place for their count") = all.size();
+  });
+}
+
 braze_status braze_prepare(braze_model* model, const char* method, const braze_value* arguments,
                            size_t argument_count, const braze_open_size* open_sizes,
                            size_t open_size_count, braze_error** error) {
   return runtime::guarded(error, [&] {
-    model_behind(model).prepare(
+    compiler_of(model).model.prepare(
         example_of(method, array_of(arguments, argument_count, "the array of arguments"),
                    array_of(open_sizes, open_size_count, "the array of open sizes")));
   });

@@ -10,11 +10,33 @@
 #include "passes/optimize.h"
 #include "runtime/cuda/instance.h"
 #include "runtime/fail.h"
+#include "runtime/host_call.h"
 #include "runtime/on_exit.h"
+#include "runtime/stack.h"
 
 namespace braze::api {
 
 using specialise::Specialisation;
+
+namespace {
+
+void refuse_callbacks(const ir::Graph& graph) {
+  for (const auto& block : graph.blocks) {
+    for (const ir::Node& node : block->nodes) {
+      if (node.op != ir::Op::Builtin ||
+          node.attribute("name").as_str() != runtime::host_call().name) {
+        continue;
+      }
+      throw Error(Error::Kind::Unsupported, "",
+                  fmt::format("a compiled library cannot hold {}, which is a callback into this "
+                              "process; give the operator as source alone",
+                              repr(std::get<Value>(node.inputs.front()))),
+                  ir::places_of(node.origin));
+    }
+  }
+}
+
+}  // namespace
 
 Engine::Engine(const Source& source, Options options)
     : source_(source),
@@ -38,6 +60,9 @@ Engine::Engine(const Source& source, Options options)
   }
   if (options.survey) session_.start_survey();
   try {
+    for (std::size_t i = 0; i < options.operators.size(); ++i) {
+      session_.define_operator(options.operators[i], source.operators[i]);
+    }
     session_.construct(source.top_level, source.entry, std::exchange(source_.weights, {}));
   } catch (Error& error) {
     locate(error.places);
@@ -66,6 +91,7 @@ runtime::VariantPtr Engine::variant_for(std::int64_t site, std::span<const Value
     fail("TypeError", "no call like {} was prepared, and `compiles_on_call` is off",
          runtime::type_text(Tuple{{arguments.begin(), arguments.end()}}));
   }
+  runtime::require_stack_to_compile();
   Specialisation specialisation = specialise(site, arguments, is_nested);
   note_state(specialisation.graph, is_nested);
   auto variant =
@@ -104,7 +130,7 @@ void Engine::prepare(const Example& example) {
   // What this example brings to light may concern the earlier ones.
   std::vector<Example> examples = prepared_;
   examples.push_back(example);
-  const runtime::Library::Contents contents = compile_ahead(examples, target(), backend());
+  const runtime::Library::Contents contents = compile_closed(examples, target(), backend(), true);
   forget_variants();
   for (const runtime::VariantPtr& variant : contents.variants) variants_.add(variant);
   prepared_ = std::move(examples);
@@ -112,6 +138,12 @@ void Engine::prepare(const Example& example) {
 
 runtime::Library::Contents Engine::compile_ahead(std::span<const Example> examples,
                                                  const ir::Target& target, ir::Backend& backend) {
+  return compile_closed(examples, target, backend, false);
+}
+
+runtime::Library::Contents Engine::compile_closed(std::span<const Example> examples,
+                                                  const ir::Target& target, ir::Backend& backend,
+                                                  bool has_host) {
   const BoundExamples bound(*this, examples);
   const OnExit keep_up([this] { forget_if_state_is_new(); });
   std::vector<std::vector<Specialisation>> groups = session_.specialise_ahead(bound.requests, true);
@@ -120,7 +152,10 @@ runtime::Library::Contents Engine::compile_ahead(std::span<const Example> exampl
                                       .random_seed = context.random_seed,
                                       .random_draws = context.random_draws};
   for (const std::vector<Specialisation>& group : groups) {
-    for (const Specialisation& each : group) note_state(each.graph, false);
+    for (const Specialisation& each : group) {
+      if (!has_host) refuse_callbacks(each.graph);
+      note_state(each.graph, false);
+    }
   }
   for (std::vector<Specialisation>& group : groups) {
     for (Specialisation& each : group) {

@@ -30,7 +30,7 @@ class Engine final : public runtime::Code {
 
   /// See Model::prepare.
   void prepare(const Example& example);
-  /// All that calls like the examples can reach, with kernels from `backend`.
+  /// All that calls like the examples can reach, with kernels from `backend`, for a library.
   runtime::Library::Contents compile_ahead(std::span<const Example> examples,
                                            const ir::Target& target, ir::Backend& backend);
 
@@ -56,6 +56,9 @@ class Engine final : public runtime::Code {
   void optimize(ir::Graph& graph, const ir::Target& target);
   runtime::Variant finish(specialise::Specialisation specialisation, const ir::Target& target,
                           ir::Backend& backend);
+  runtime::Library::Contents compile_closed(std::span<const Example> examples,
+                                            const ir::Target& target, ir::Backend& backend,
+                                            bool has_host);
   void note_state(const ir::Graph& graph, bool is_nested);
   void forget_variants();
   void forget_if_state_is_new();

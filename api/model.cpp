@@ -10,6 +10,7 @@
 #include "runtime/executor.h"
 #include "runtime/fail.h"
 #include "runtime/on_exit.h"
+#include "runtime/stack.h"
 
 namespace braze {
 
@@ -33,6 +34,7 @@ class Model::Impl {
   /// The same, with the compiler to itself.
   template <class Work>
   auto compiling(const Work& work) {
+    runtime::require_stack_to_compile();
     const std::lock_guard lock(engine.exclusive);
     return located(work);
   }
@@ -91,14 +93,30 @@ Model Model::from_source(std::string text, std::string name, Options options) {
   return Model(std::make_shared<Impl>(source, std::move(options)));
 }
 
+Model Model::from_memory(std::span<const std::byte> bytes, std::string name, Options options) {
+  const api::Source source = api::Source::of_bytes(
+      std::move(name), {reinterpret_cast<const char*>(bytes.data()), bytes.size()}, options);
+  return Model(std::make_shared<Impl>(source, std::move(options)));
+}
+
 Model::Model(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
 
 api::Engine& api::engine_of(const Model& model) { return model.impl_->engine; }
 
+std::vector<MethodSignature> Model::methods() const {
+  return impl_->compiling([&] {
+    std::vector<MethodSignature> all;
+    for (const std::string& name : impl_->engine.session().method_names()) {
+      all.push_back({name, parameters(name)});
+    }
+    return all;
+  });
+}
+
 std::vector<Parameter> Model::parameters(std::string_view method) const {
   std::vector<Parameter> named;
   for (const auto& each : impl_->located([&] { return impl_->engine.method(method).parameters; })) {
-    named.push_back({each.name, each.has_default, !each.takes_position});
+    named.push_back({each.name, each.has_default, !each.takes_position, each.annotation});
   }
   return named;
 }
@@ -109,10 +127,22 @@ std::string Model::describe() const {
       [&] { return archive ? archive::describe(archive->zip()) : api::describe(impl_->engine); });
 }
 
+std::map<std::string, std::string> Model::extra_files() const {
+  const std::lock_guard lock(impl_->engine.exclusive);
+  const auto& archive = impl_->engine.source().archive;
+  return archive ? archive::extra_files(archive->zip()) : std::map<std::string, std::string>();
+}
+
 Value Model::call(const Arguments& arguments) const { return impl_->call("", arguments); }
 
 Value Model::call(std::string_view method, const Arguments& arguments) const {
   return impl_->call(method, arguments);
+}
+
+Value Model::get(std::string_view path) const { return call(fmt::format("get:{}", path), {}); }
+
+void Model::set(std::string_view path, const Value& value) const {
+  call(fmt::format("set:{}", path), {{value}});
 }
 
 void Model::prepare(const Example& example) const {
@@ -193,6 +223,12 @@ void Instance::call_into(std::string_view method, const Arguments& arguments,
                          std::span<const Tensor> outputs) {
   impl_->model->located(
       [&] { impl_->executor.call_into(method, arguments.positional, arguments.named, outputs); });
+}
+
+Value Instance::get(std::string_view path) { return call(fmt::format("get:{}", path), {}); }
+
+void Instance::set(std::string_view path, const Value& value) {
+  call(fmt::format("set:{}", path), {{value}});
 }
 
 void Instance::reset() { *this = Instance(Model(impl_->model)); }

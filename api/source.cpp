@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "api/file_kinds.h"
+#include "runtime/stack.h"
 
 namespace braze::api {
 namespace {
@@ -10,17 +11,10 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Throws for a file that is no program at all.
-bool is_archive(const fs::path& path) {
-  std::error_code error;
-  // Looking into a pipe would use up its text.
-  if (!fs::is_regular_file(path, error)) return false;
-  const bool names_source = path.extension() == ".py";
-  // "P" is a program too.
-  if (names_source && fs::file_size(path, error) < 4) return false;
-  const TensorFile file(path);
+bool is_archive(const TensorFile& file, const fs::path& name) {
   if (is_zip(file)) return true;
-  if (names_source) return false;
-  if (is_safetensors(file) || path.extension() == ".json") {
+  if (name.extension() == ".py") return false;
+  if (is_safetensors(file) || name.extension() == ".json") {
     file.reject(
         "it holds no code; give the model's Python source as the program, and its weights as "
         "--weights");
@@ -29,24 +23,59 @@ bool is_archive(const fs::path& path) {
   return false;
 }
 
+/// "P" is a program too.
+bool is_tiny_source(const fs::path& name, std::uintmax_t size) {
+  return name.extension() == ".py" && size < 4;
+}
+
+bool is_archive(const fs::path& path) {
+  std::error_code error;
+  // Looking into a pipe would use up its text.
+  return fs::is_regular_file(path, error) && !is_tiny_source(path, fs::file_size(path, error)) &&
+         is_archive(TensorFile(path), path);
+}
+
+auto operators_of(frontend::Frontend& frontend, const Options& options) {
+  decltype(Source::operators) top_levels;
+  for (const CustomOperator& each : options.operators) {
+    top_levels.push_back(frontend.lower_file('<' + each.name + '>', each.source));
+  }
+  return top_levels;
+}
+
+Source of_archive(archive::Zip zip, const Options& options) {
+  runtime::require_stack_to_compile();
+  const auto archive = std::make_shared<archive::Archive>(std::move(zip));
+  return {.loader = archive,
+          .archive = archive,
+          .top_level = archive->top_level(options.entry, options.weights),
+          .operators = operators_of(*archive, options)};
+}
+
 }  // namespace
 
 Source Source::of_text(std::string name, std::string text, fs::path root, const Options& options) {
+  runtime::require_stack_to_compile();
   const auto frontend = std::make_shared<frontend::Frontend>(std::move(root));
   return {.loader = frontend,
           .top_level = frontend->lower_file(std::move(name), std::move(text)),
           .entry = options.entry.empty() ? nullptr
                                          : frontend->lower_expression("<entry>", options.entry),
-          .weights = options.weights};
+          .weights = options.weights,
+          .operators = operators_of(*frontend, options)};
 }
 
 Source Source::of_file(const fs::path& path, const Options& options) {
-  if (!is_archive(path)) {
-    return of_text(path.string(), frontend::read_source(path), fs::absolute(path).parent_path(),
-                   options);
+  if (is_archive(path)) return of_archive({path, archive::Zip::Contents::Archive}, options);
+  return of_text(path.string(), frontend::read_source(path), fs::absolute(path).parent_path(),
+                 options);
+}
+
+Source Source::of_bytes(std::string name, std::string_view bytes, const Options& options) {
+  if (!is_tiny_source(name, bytes.size()) && is_archive(TensorFile(name, bytes), name)) {
+    return of_archive({name, bytes, archive::Zip::Contents::Archive}, options);
   }
-  const auto archive = std::make_shared<archive::Archive>(path);
-  return {archive, archive, archive->top_level(options.entry, options.weights)};
+  return of_text(std::move(name), std::string(bytes), "", options);
 }
 
 }  // namespace braze::api

@@ -4,6 +4,8 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "braze/model.h"
 #include "frontend/archive/archive.h"
@@ -17,6 +19,8 @@ struct Source {
                         const Options& options);
   /// Python source or an archive, as its content tells.
   static Source of_file(const std::filesystem::path& path, const Options& options);
+  /// Likewise from memory. Source then imports no other files.
+  static Source of_bytes(std::string name, std::string_view bytes, const Options& options);
 
   std::shared_ptr<ir::source::Loader> loader;
   std::shared_ptr<archive::Archive> archive;  ///< The loader, if it is one.
@@ -24,6 +28,8 @@ struct Source {
   /// An archive's top level sees to these two itself.
   std::shared_ptr<const ir::source::Function> entry;
   std::optional<NamedTensors> weights;
+  /// The top level of each of the options' operators.
+  std::vector<std::shared_ptr<const ir::source::Function>> operators;
 };
 
 }  // namespace braze::api

@@ -87,6 +87,13 @@ TensorFile::TensorFile(fs::path path) : path_(std::move(path)) {
   }
 }
 
+TensorFile::TensorFile(fs::path name, std::string_view bytes)
+    : path_(std::move(name)),
+      map_(std::shared_ptr<char>(), const_cast<char*>(bytes.data())),
+      size_(bytes.size()) {
+  if (size_ == 0) reject("it is empty");
+}
+
 std::string_view TensorFile::header_at(std::size_t position, std::size_t width) const {
   const std::size_t start = position + width;
   if (start > size_) reject("it is truncated before its header");

@@ -17,6 +17,8 @@ namespace braze::api {
 class TensorFile {
  public:
   explicit TensorFile(std::filesystem::path path);
+  /// Looks at bytes in memory, which outlive it, as at a file of that name. It gives no tensors.
+  TensorFile(std::filesystem::path name, std::string_view bytes);
 
   [[nodiscard]] std::string_view bytes() const { return {map_.get(), size_}; }
   /// The header that follows its own length, a little-endian number of `width` bytes.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "frontend/source_text.h"
+#include "runtime/stack.h"
 
 namespace braze::frontend {
 namespace {
@@ -10,6 +11,15 @@ namespace {
 /// Keeps every recursion over the tree, and over the graph made from it, within the stack.
 constexpr int kMaxDepth = 1000;
 constexpr const char* kTooDeep = "the code is nested too deeply";
+/// The most that any of them takes for one level. A host's thread may have no room for all.
+constexpr std::size_t kStackPerLevel = 2 << 10;
+constexpr std::size_t kStackReserve = 32 << 10;
+
+void require_stack(const ir::SourceRange& range, int levels) {
+  if (runtime::stack_left() < kStackReserve + levels * kStackPerLevel) {
+    syntax_error(range, fmt::format("{} for this thread's stack", kTooDeep), "RecursionError");
+  }
+}
 
 /// Whether each child is lowered inside a block that the one before it opens.
 bool children_nest(ast::Kind kind) {
@@ -22,6 +32,7 @@ bool children_nest(ast::Kind kind) {
 
 Parser::Nesting::Nesting(Parser& parser) : parser_(parser) {
   if (++parser_.nesting_ > kMaxDepth) parser_.error(kTooDeep);
+  require_stack({&parser_.file_, parser_.here(), parser_.here()}, 1);
 }
 
 ast::Tree Parser::parse_file() {
@@ -77,6 +88,7 @@ ast::Node* Parser::make(Kind kind, Offset begin, Nodes children, std::string_vie
     node.depth = nests ? node.depth + child->depth + 1 : std::max(node.depth, child->depth + 1);
   }
   if (node.depth > kMaxDepth) syntax_error(node.range, kTooDeep);
+  require_stack(node.range, node.depth);
   return &node;
 }
 

@@ -5,12 +5,13 @@
 
 #include "runtime/builtin_tables.h"
 #include "runtime/fail.h"
+#include "runtime/host_call.h"
 
 namespace braze::runtime {
 
 const Builtin* find_builtin(std::string_view name) {
   static const auto by_name = [] {
-    std::unordered_map<std::string_view, const Builtin*> all;
+    std::unordered_map<std::string_view, const Builtin*> all{{host_call().name, &host_call()}};
 #define BRAZE_ADD(topic) \
   for (const Builtin& entry : topic##_builtins()) all.emplace(entry.name, &entry);
     BRAZE_BUILTIN_TABLES(BRAZE_ADD)

@@ -10,10 +10,8 @@
 
 namespace braze::archive {
 
-Archive::Archive(std::filesystem::path path)
-    : Frontend(""),
-      zip_(std::move(path), Zip::Contents::Archive),
-      whole_{zip_.path().string(), "\n"} {}
+Archive::Archive(Zip zip)
+    : Frontend(""), zip_(std::move(zip)), whole_{zip_.path().string(), "\n"} {}
 
 std::shared_ptr<const ir::source::Function> Archive::top_level(
     const std::string& entry, const std::optional<std::map<std::string, Tensor>>& weights) {

@@ -14,7 +14,7 @@ namespace braze::archive {
 /// What `torch.jit.save` wrote, as a program: its files of code are modules beside the prelude's.
 class Archive : public frontend::Frontend {
  public:
-  explicit Archive(std::filesystem::path path);
+  explicit Archive(Zip zip);
 
   /// See top_level.h.
   std::shared_ptr<const ir::source::Function> top_level(

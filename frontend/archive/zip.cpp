@@ -4,6 +4,8 @@
 #include <minizip/unzip.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <cstring>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -25,10 +27,27 @@ Zip::Zip(std::filesystem::path path, Contents expected) : path_(std::move(path))
   const std::shared_ptr<llvm::WritableMemoryBuffer> buffer = std::move(*mapped);
   bytes_ = {buffer, buffer->getBufferStart()};
   size_ = buffer->getBufferSize();
+  start(expected);
+}
 
-  unzFile reader = unzOpen64(path_.c_str());
+Zip::Zip(std::filesystem::path name, std::string_view bytes, Contents expected)
+    : path_(std::move(name)), size_(bytes.size()) {
+  const std::shared_ptr<Storage> copy = Storage::allocate(size_);
+  std::memcpy(copy->data(), bytes.data(), size_);
+  bytes_ = {copy, reinterpret_cast<char*>(copy->data())};
+  start(expected);
+}
+
+void Zip::start(Contents expected) {
+  zlib_filefunc64_def functions{};
+  fill_fopen64_filefunc(&functions);
+  functions.zopen64_file = [](void*, const void* self, int) -> void* {
+    const auto& zip = *static_cast<const Zip*>(self);
+    return fmemopen(zip.bytes_.get(), zip.size_, "rb");
+  };
+  unzFile reader = unzOpen2_64(this, &functions);
   if (reader == nullptr) {
-    reject(buffer->getBuffer().size() < 2 || std::string_view(bytes_.get(), 2) == "PK"
+    reject(size_ < 2 || std::string_view(bytes_.get(), 2) == "PK"
                ? "it starts as a zip file, but lacks the directory at its end, as after a download "
                  "that was cut short; fetch it again"
                : "it is not a zip file, as PyTorch writes them");

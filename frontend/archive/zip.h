@@ -31,6 +31,8 @@ class Zip {
 
   /// Throws if the file holds anything but `expected`, and says what it does hold.
   Zip(std::filesystem::path path, Contents expected);
+  /// Likewise of a copy of these bytes.
+  Zip(std::filesystem::path name, std::string_view bytes, Contents expected);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] const std::map<std::string, Record>& records() const { return records_; }
@@ -57,6 +59,7 @@ class Zip {
   [[noreturn]] void reject(std::string_view cause) const;
 
  private:
+  void start(Contents expected);
   void read_directory();
   void require(Contents expected) const;
   const Record& open(const std::string& name) const;
@@ -64,8 +67,8 @@ class Zip {
   void blame(Error& error, const std::string& name) const;
 
   std::filesystem::path path_;
-  std::shared_ptr<void> reader_;
   std::shared_ptr<char> bytes_;
+  std::shared_ptr<void> reader_;
   std::uint64_t size_ = 0;
   std::map<std::string, Record> records_;
 };

@@ -10,6 +10,12 @@ extern "C" {
 
 /* NOLINTBEGIN: this is C. */
 
+/* An operator of the host's: `torch.ops.SPACE.NAME` in source, and SPACE::NAME in an archive. */
+typedef struct braze_operator {
+  const char* name;   /* "SPACE::NAME" */
+  const char* source; /* Python that defines the function NAME. */
+} braze_operator;
+
 /* Which model to make of a source. Each text may be null. */
 typedef struct braze_compiler_options {
   uint32_t version; /* BRAZE_ABI_VERSION */
@@ -26,6 +32,8 @@ typedef struct braze_compiler_options {
   const char* target; /* Such as "sm_80". By default this machine's processor. */
   /* If not 0, only `braze_prepare` compiles, and a call that it did not cover is an error. */
   int32_t only_prepared;
+  const braze_operator* operators;
+  size_t operator_count;
 } braze_compiler_options;
 
 static inline braze_compiler_options braze_default_compiler_options(void) {
@@ -45,6 +53,18 @@ braze_status braze_load_file(const char* path, const braze_compiler_options* com
 braze_status braze_load_text(const char* text, const char* name,
                              const braze_compiler_options* compiler, const braze_options* options,
                              braze_model** model, braze_error** error);
+
+/* Attributes are got and set by calls: "get:decoder.state" gives a copy of that attribute, and
+ * "set:decoder.state" takes one argument. Only that instance sees the change. */
+
+typedef struct braze_file {
+  const char* name;
+  braze_text bytes; /* Any bytes, and then a zero. */
+} braze_file;
+
+/* What `torch.jit.save` was given as `_extra_files`. They live as long as the model. */
+braze_status braze_extra_files(braze_model* model, const braze_file** files, size_t* count,
+                               braze_error** error);
 
 /* A size of an example's tensor that may be another in each call. Those of one name are equal. */
 typedef struct braze_open_size {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -18,6 +19,17 @@
 namespace braze {
 
 using NamedTensors = std::map<std::string, Tensor>;
+
+/// An operator of the host's: `torch.ops.SPACE.NAME` in source, and SPACE::NAME in an archive.
+struct CustomOperator {
+  std::string name;  ///< "SPACE::NAME".
+  /// Python that defines the function NAME. Without a callback, that is the operator. With one, it
+  /// declares the parameters, and returns an example of the result, of which only the types and
+  /// sizes count. `(dtype, size, ...)` stands for a tensor, and None for any size or any value.
+  std::string source;
+  /// Gets one value for each parameter, and writes to none. Several threads may be in it at once.
+  std::function<Value(std::span<const Value> arguments)> callback;
+};
 
 struct Options {
   /// An expression in the source's scope that gives a function, a module or a method. If empty:
@@ -40,6 +52,7 @@ struct Options {
   bool reference = false;
   /// For `Model::check`: goes on past what is unsupported, in constructors too, to list all of it.
   bool survey = false;
+  std::vector<CustomOperator> operators;
 };
 
 struct Arguments {
@@ -72,6 +85,12 @@ struct Parameter {
   std::string name;
   bool has_default = false;
   bool is_keyword_only = false;
+  std::string annotation;  ///< As written, if it has one.
+};
+
+struct MethodSignature {
+  std::string name;
+  std::vector<Parameter> parameters;
 };
 
 /// The compiler's stages, in order.
@@ -108,17 +127,30 @@ class Model {
   /// Kernels are compiled by the first call.
   static Model from_file(const std::filesystem::path& path, Options options = {});
   static Model from_source(std::string text, std::string name, Options options = {});
+  /// From the bytes of either kind of file, which are copied. `name` stands for it in errors.
+  static Model from_memory(std::span<const std::byte> bytes, std::string name,
+                           Options options = {});
 
+  /// The public methods of the entry's module, but not those of `nn.Module`, or else the file's
+  /// public functions.
+  [[nodiscard]] std::vector<MethodSignature> methods() const;
   /// The named parameters of the entry or of a method, without `self`.
   [[nodiscard]] std::vector<Parameter> parameters(std::string_view method = "") const;
   /// The entry's signature and the module's tensors, as text.
   [[nodiscard]] std::string describe() const;
+  /// What `torch.jit.save` was given as `_extra_files`, by name.
+  [[nodiscard]] std::map<std::string, std::string> extra_files() const;
 
   /// Calls the entry on the model's own state. Calls that touch the state take turns.
   Value call(const Arguments& arguments) const;
   /// Likewise another method of the entry's module, such as "reset" or "decoder.forward", or else
   /// another function of the file.
   Value call(std::string_view method, const Arguments& arguments) const;
+  /// A copy of an attribute, such as "decoder.state", or else of a global of the file. This and
+  /// `set` call the methods "get:PATH" and "set:PATH", which compile as any other does.
+  [[nodiscard]] Value get(std::string_view path) const;
+  /// Assigns a copy, or fills a parameter, in the model's own state. No instance sees it.
+  void set(std::string_view path, const Value& value) const;
   /// Compiles now what such calls need.
   void prepare(const Example& example) const;
   /// Writes libNAME.so or libNAME.a for such calls, and NAME.h beside it, with the system's `cc`.
@@ -158,6 +190,10 @@ class Instance {
   /// dtypes and sizes. If they do not fit, none is written. A steady call allocates nothing.
   void call_into(std::string_view method, const Arguments& arguments,
                  std::span<const Tensor> outputs);
+
+  /// As `Model`'s, on this instance's state.
+  [[nodiscard]] Value get(std::string_view path);
+  void set(std::string_view path, const Value& value);
 
   /// Goes back to the state at the start.
   void reset();

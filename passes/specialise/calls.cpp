@@ -1,7 +1,5 @@
 #include "passes/specialise/calls.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -17,6 +15,7 @@
 #include "passes/specialise/operations.h"
 #include "passes/specialise/parameters.h"
 #include "passes/specialise/scalars.h"
+#include "runtime/stack.h"
 
 namespace braze::specialise {
 namespace {
@@ -32,22 +31,8 @@ constexpr std::int64_t kRecursionSteps = 2'000'000;
 constexpr std::int64_t kMostNodes = 100'000;
 constexpr int kMostCopies = 256;
 
-constexpr std::size_t kStackReserve = std::size_t{256} << 10;
-
 /// Inlining recurses on the caller's stack, which may be small.
-std::size_t stack_left() {
-  thread_local const void* const end = [] {
-    pthread_attr_t attributes;
-    void* lowest = nullptr;
-    std::size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return lowest;
-    pthread_attr_getstack(&attributes, &lowest, &size);
-    pthread_attr_destroy(&attributes);
-    return lowest;
-  }();
-  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) -
-         reinterpret_cast<std::uintptr_t>(end);
-}
+constexpr std::size_t kStackReserve = std::size_t{256} << 10;
 
 /// A call laid flat, as `split` and `dispatch` take it.
 struct FlatCall {
@@ -389,7 +374,8 @@ Abstract run_frame(Specialiser& s, Frame& frame, Abstracts locals) {
   const source::Function& code = *frame.code;
   // The prelude gets a little more room, in which to make the exception.
   const std::size_t kept_back = frame.is_prelude() ? kStackReserve / 2 : kStackReserve;
-  if (s.frames.size() >= kMaxFrames + (frame.is_prelude() ? 100 : 0) || stack_left() < kept_back) {
+  if (s.frames.size() >= kMaxFrames + (frame.is_prelude() ? 100 : 0) ||
+      runtime::stack_left() < kept_back) {
     fail("RecursionError", "maximum recursion depth exceeded");
   }
   if (!frame.is_prelude()) frame.arguments = locals;

@@ -87,6 +87,31 @@ void find_code(Specialiser& s, Entry& entry, const Abstract& module) {
   if (callee.object() != nullptr) entry.code = callee.object()->code.get();
 }
 
+Abstract owner_of(const Entry& entry) {
+  const Object* object = entry.callable.object();
+  return object != nullptr && object->is(Kind::Method) ? object->receiver : entry.callable;
+}
+
+/// Where a dotted path starts: at the entry's owner, unless only the file has its first name.
+Abstract root_of(Specialiser& s, const Entry& entry, const std::string& path) {
+  Abstract owner = owner_of(entry);
+  const Value first = path.substr(0, path.find('.'));
+  if (call_helper(s, "hasattr", {owner, first}).known().value_or(false).as_bool()) return owner;
+  Object* program = s.world.modules.at("<program>");
+  return program->attributes->contents.find(first.as_str()) != nullptr ? program : owner;
+}
+
+/// Looks through decorators. Null if the value is no function.
+const Object* function_behind(const Abstract& value) {
+  const Object* object = value.object();
+  if (object == nullptr || object->is(Kind::Class)) return nullptr;
+  for (const char* name : {"__wrapped__", "__func__"}) {
+    const Abstract* inner = object->attributes ? object->attributes->contents.find(name) : nullptr;
+    if (inner != nullptr) return function_behind(*inner);
+  }
+  return object->is(Kind::Function) ? object : nullptr;
+}
+
 }  // namespace
 
 Entry construct_entry(World& world, const std::shared_ptr<const source::Function>& top_level,
@@ -118,22 +143,46 @@ Entry construct_entry(World& world, const std::shared_ptr<const source::Function
 Entry method_beside(World& world, const Entry& entry, const std::string& path) {
   Entry method;
   construct(world, [&](Specialiser& s) {
-    const Object* object = entry.callable.object();
-    method.callable =
-        object != nullptr && object->is(Kind::Method) ? object->receiver : entry.callable;
-    const Value first = path.substr(0, path.find('.'));
-    if (!call_helper(s, "hasattr", {method.callable, first}).known().value_or(false).as_bool()) {
-      Object* program = world.modules.at("<program>");
-      if (program->attributes->contents.find(first.as_str()) != nullptr) method.callable = program;
-    }
-    for (std::size_t begin = 0, end = 0; end != std::string::npos; begin = end + 1) {
-      end = path.find('.', begin);
-      method.callable = get_attribute(s, method.callable, path.substr(begin, end - begin));
+    if (path.starts_with("get:") || path.starts_with("set:")) {
+      const std::string attribute = path.substr(path.find(':') + 1);
+      const Abstract make = module_attribute(s, import_module(s, "torch._support.accessors"),
+                                             path.starts_with("get:") ? "getter" : "setter");
+      method.callable = call(s, make, {{root_of(s, entry, attribute), Value(attribute)}});
+    } else {
+      method.callable = root_of(s, entry, path);
+      for (std::size_t begin = 0, end = 0; end != std::string::npos; begin = end + 1) {
+        end = path.find('.', begin);
+        method.callable = get_attribute(s, method.callable, path.substr(begin, end - begin));
+      }
     }
     find_code(s, method, module_of(s, method.callable));
     return method.callable;
   });
   return method;
+}
+
+std::vector<std::string> methods_beside(const World& world, const Entry& entry) {
+  const Object* owner = owner_of(entry).object();
+  const bool has_class = owner != nullptr && owner->type != nullptr;
+  const Object* program = world.modules.at("<program>");
+  std::vector<const Object*> homes{program};
+  if (has_class) homes.assign(owner->type->linearisation.begin(), owner->type->linearisation.end());
+
+  std::vector<std::string> names;
+  std::set<std::string> seen;
+  for (const Object* home : homes) {
+    const Contents& members = home->attributes->contents;
+    for (std::size_t i = 0; i < members.items.size(); ++i) {
+      const std::string name = str(*members.keys[i].known());
+      const Object* function = function_behind(members.items[i]);
+      if (!seen.insert(name).second || function == nullptr || name.starts_with('_')) continue;
+      const bool is_own = has_class ? !function->code->range.file->is_prelude
+                                    : function->globals == program->attributes;
+      // A model may be no more than one of PyTorch's layers.
+      if (is_own || function->code.get() == entry.code) names.push_back(name);
+    }
+  }
+  return names;
 }
 
 }  // namespace braze::specialise

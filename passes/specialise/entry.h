@@ -16,5 +16,7 @@ Entry construct_entry(World& world, const std::shared_ptr<const source::Function
                       const std::optional<std::map<std::string, Tensor>>& weights);
 /// See Session::method.
 Entry method_beside(World& world, const Entry& entry, const std::string& path);
+/// See Session::method_names.
+std::vector<std::string> methods_beside(const World& world, const Entry& entry);
 
 }  // namespace braze::specialise

@@ -6,6 +6,7 @@
 #include "passes/specialise/attempts.h"
 #include "passes/specialise/calls.h"
 #include "passes/specialise/construction.h"
+#include "passes/specialise/custom_operators.h"
 #include "passes/specialise/entry.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/tensors.h"
@@ -77,6 +78,11 @@ std::vector<Error> Session::surveyed() const {
   return impl_->world.survey.value_or(std::vector<Error>());
 }
 
+void Session::define_operator(const CustomOperator& custom,
+                              const std::shared_ptr<const ir::source::Function>& top_level) {
+  braze::specialise::define_operator(impl_->world, custom, top_level);
+}
+
 void Session::construct(std::shared_ptr<const ir::source::Function> top_level,
                         std::shared_ptr<const ir::source::Function> entry,
                         const std::optional<std::map<std::string, Tensor>>& weights) {
@@ -115,6 +121,10 @@ const runtime::Method& Session::method(std::string_view path) {
         impl_->methods.emplace(path, Impl::Method{entry, describe(path, entry, impl_->file)}).first;
   }
   return found->second.description;
+}
+
+std::vector<std::string> Session::method_names() const {
+  return methods_beside(impl_->world, impl_->entry);
 }
 
 std::int64_t Session::site_of(const runtime::Method& method, const runtime::Keywords& keywords) {

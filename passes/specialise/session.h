@@ -13,6 +13,10 @@
 #include "ir/source_graph.h"
 #include "runtime/code.h"
 
+namespace braze {
+struct CustomOperator;
+}
+
 namespace braze::specialise {
 
 struct Specialisation {
@@ -43,6 +47,9 @@ class Session {
   void start_survey();
   [[nodiscard]] std::vector<Error> surveyed() const;
 
+  /// Runs the top level of the operator's source, and adds the operator to `torch.ops`.
+  void define_operator(const CustomOperator& custom,
+                       const std::shared_ptr<const ir::source::Function>& top_level);
   /// Runs the top level, evaluates `entry` there, or picks the default if that is null, and gives a
   /// module its weights and puts it into eval mode.
   void construct(std::shared_ptr<const ir::source::Function> top_level,
@@ -58,8 +65,10 @@ class Session {
   [[nodiscard]] std::vector<std::pair<std::string, Tensor>> entry_tensors() const;
 
   /// What a dotted path leads to from the entry's module, or else from the program's top level.
-  /// With an empty path, the entry.
+  /// With an empty path, the entry. After "get:" or "set:", a function that does so with it.
   const runtime::Method& method(std::string_view path);
+  /// See Model::methods.
+  [[nodiscard]] std::vector<std::string> method_names() const;
   std::int64_t site_of(const runtime::Method& method, const runtime::Keywords& keywords);
 
   /// `is_nested`: compiled code is waiting for the result, so that it is too late for new state.
