@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(Braze VERSION 0.1.0 LANGUAGES C CXX)
+project(Braze VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A compiler for TorchScript and PyTorch source")
 
 option(BRAZE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(BRAZE_INSTALL "Add Braze to what is installed" ${PROJECT_IS_TOP_LEVEL})
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -53,8 +55,13 @@ add_subdirectory(codegen/llvm)
 add_subdirectory(api)
 add_subdirectory(tools)
 
+if(BRAZE_INSTALL)
+  include(cmake/package.cmake)
+endif()
+
 if(BRAZE_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(benchmarks)
+  add_subdirectory(examples/cpp)
 endif()

@@ -18,3 +18,16 @@ target_sources(braze PRIVATE ${sources})
 set_source_files_properties(ahead/image_writer.cpp PROPERTIES COMPILE_OPTIONS
                                                               "-isystem;${LLVM_INCLUDE_DIRS}")
 target_link_libraries(braze PRIVATE braze_runtimes LLVMSupport)
+
+# libbraze.so, for other projects. The command and the tests link the static libraries.
+add_library(braze_shared SHARED $<TARGET_OBJECTS:braze> $<TARGET_OBJECTS:braze_runtime>)
+add_library(Braze::braze ALIAS braze_shared)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/libbraze.map)
+target_include_directories(braze_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(braze_shared INTERFACE cxx_std_20)
+target_link_libraries(braze_shared PRIVATE braze)
+target_link_options(braze_shared PRIVATE "LINKER:--version-script=${exports},--no-undefined")
+set_target_properties(braze_shared PROPERTIES
+  OUTPUT_NAME braze EXPORT_NAME braze LINKER_LANGUAGE CXX LINK_DEPENDS ${exports}
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -25,7 +25,8 @@ braze_test(cuda_kernels_test codegen/cuda braze_kernel_cases braze_cuda emulated
 braze_test(emit_test passes/emit braze_emit)
 braze_test(passes_test passes braze_testing)
 braze_test(specialise_test passes/specialise braze_testing)
-braze_test(api_test api braze_testing)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+braze_test(api_test api braze_testing Eigen3::Eigen)
 
 find_package(Python3 3.11 REQUIRED)
 add_test(NAME command_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/tools/command_test.py)
@@ -36,6 +37,12 @@ set_tests_properties(command_test models_test differential_test
 
 add_test(NAME libraries_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/tools/libraries_test.py)
 set_tests_properties(libraries_test PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
+
+# These install the build into a folder of their own.
+foreach(name package_test docs_test)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_LIST_DIR}/api/${name}.py)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
+endforeach()
 
 # Programs that check the language and the prelude with assertions of their own.
 file(GLOB programs CONFIGURE_DEPENDS prelude/*_test.py language/*_test.py)
