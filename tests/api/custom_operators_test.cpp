@@ -116,6 +116,14 @@ TEST(CustomOperator, CanBePrepared) {
   EXPECT_THAT(model.call({{floats({1, 2, 3})}}), IsCloseTo(floats({4, 3, 2})));
 }
 
+TEST(CustomOperator, WithACallbackGoesIntoNoLibrary) {
+  const std::filesystem::path path = ::testing::TempDir() + "libreverses.so";
+  EXPECT_THAT(
+      [&] { compile(kReverses, with(reverse())).compile({{.arguments = {{floats({1})}}}}, path); },
+      ThrowsMessage<Error>(HasSubstr("cannot hold my::reverse, which is a callback")));
+  EXPECT_FALSE(std::filesystem::exists(path));
+}
+
 TEST(CustomOperator, ServesAnArchive) {
   // See make_custom.py.
   constexpr const char* kArchive = BRAZE_SOURCE_DIR "/tests/api/custom.pt";
