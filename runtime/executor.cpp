@@ -4,12 +4,15 @@
 #include "runtime/fail.h"
 #include "runtime/on_exit.h"
 #include "runtime/outputs.h"
+#include "runtime/stack.h"
 
 namespace braze::runtime {
 namespace {
 
 /// Python's limit.
 constexpr int kMaxDepth = 1000;
+/// A host's thread may have no room for as many calls.
+constexpr std::size_t kStackReserve = 48 << 10;
 
 }  // namespace
 
@@ -19,7 +22,9 @@ Executor::Executor(Code& code, State& state, Sharing sharing)
       sharing_(sharing),
       context_{.pool = code.context.pool, .print = code.context.print} {
   context_.dispatch = [this](std::int64_t site, std::span<const Value> arguments) {
-    if (depth_ >= kMaxDepth) fail("RecursionError", "maximum recursion depth exceeded");
+    if (depth_ >= kMaxDepth || stack_left() < kStackReserve) {
+      fail("RecursionError", "maximum recursion depth exceeded");
+    }
     return run(frames_for(site, arguments), arguments);
   };
 }

@@ -212,6 +212,12 @@ TEST(SmallStack, RefusesToCompileButRunsWhatIsPrepared) {
   EXPECT_THAT(result, IsCloseTo(floats({1, 2})));
 }
 
+TEST(SmallStack, EndsARecursionAtRunTime) {
+  const Model model = compile("\ndef main(n): return main(n - 1) + 1 if n else 0");
+  EXPECT_THAT(model.call({{900}}), IsCloseTo(900));
+  EXPECT_THAT(error_with_stack(96, [&] { model.call({{900}}); }), HasSubstr("recursion depth"));
+}
+
 TEST(SmallStack, ServesAPlainModelAndRefusesADeepOne) {
   const auto error_of_running = [](const std::string& source) {
     return error_with_stack(512, [&] { compile(source).call({{floats({1, 2})}}); });
