@@ -35,6 +35,9 @@ class Documents(Installed):
     def test_embedding(self):
         self.follow("embedding.md")
 
+    def test_compile(self):
+        self.follow("compile.md")
+
 
 if __name__ == "__main__":
     unittest.main()
