@@ -302,12 +302,7 @@ double round_float(double number, std::int64_t digits) {
   return parse_float(FormatSpec{.precision = digits, .type = 'f'}.format_float(number));
 }
 
-Value round_number(const Value& x, OptionalInt digits) {
-  if (!is_number(x)) fail("TypeError", "type {} doesn't define __round__ method", type_name(x));
-  if (is_int(x)) return round_int(x.as_int(), digits.value_or(0));
-  if (digits) return round_float(x.as_float(), *digits);
-  return float_to_int(std::nearbyint(x.as_float()));
-}
+std::int64_t round_to_int(double number) { return float_to_int(std::nearbyint(number)); }
 
 template <char kType>
 std::string with_base_prefix(std::int64_t number) {
@@ -339,7 +334,9 @@ constexpr Builtin kTable[] = {
     builtin<greater_equal>("ge", Effect::None),
     builtin<to_int>("int", Effect::Raises),
     builtin<to_float>("float", Effect::Raises),
-    builtin<round_number>("round", Effect::Raises),
+    builtin<round_to_int>("round", Effect::Raises),
+    builtin<round_int>("int.round", Effect::Raises),
+    builtin<round_float>("float.round", Effect::Raises),
     builtin<with_base_prefix<'x'>>("hex", Effect::None),
     builtin<with_base_prefix<'o'>>("oct", Effect::None),
     builtin<with_base_prefix<'b'>>("bin", Effect::None),

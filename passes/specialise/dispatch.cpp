@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "passes/specialise/boxing.h"
+#include "passes/specialise/containers.h"
 #include "passes/specialise/exceptions.h"
 #include "passes/specialise/heap.h"
 #include "passes/specialise/scalars.h"
@@ -49,13 +50,19 @@ std::int64_t site_for(Specialiser& s, DispatchSite::Kind kind, const std::string
   return entry->second;
 }
 
-/// A recursion can be compiled ahead, for all the types that it is given. Nothing else can.
-void require_bounded(Specialiser& s, DispatchSite::Kind kind, const Abstracts& values) {
+void refuse_unbounded(Specialiser& s, const Abstracts& values, int depth = 0) {
   for (const Abstract& value : values) {
     if (value.is_uncertain() && value.boxed()->forms.any) {
       s.refuse_ahead(value, "a value here has too many possible types, dtypes or ranks");
     }
+    const Abstracts* items = depth < 3 ? static_items(s, value) : nullptr;
+    if (items != nullptr) refuse_unbounded(s, *items, depth + 1);
   }
+}
+
+/// A recursion can be compiled ahead, for all the types that it is given. Nothing else can.
+void require_bounded(Specialiser& s, DispatchSite::Kind kind, const Abstracts& values) {
+  refuse_unbounded(s, values);
   if (kind != DispatchSite::Kind::Operator) return;
   const auto culprit = std::ranges::find_if(values, [](const Abstract& value) {
     return value.boxed() != nullptr || (value.is(Tag::Int) && !value.known());

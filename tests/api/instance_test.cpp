@@ -229,7 +229,7 @@ TEST(Prepare, NamesAVariableWhoseRankHasNoBound) {
     def main(x, n: int):
         grown = x
         for _ in range(n):
-            grown = grown.unsqueeze(0)
+            grown = torch.stack([grown, grown])
         return grown
   )",
                          {.arguments = {{floats({1}), 1}}}),

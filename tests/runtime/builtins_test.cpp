@@ -22,8 +22,8 @@ TEST(Builtins, FollowPythonsArithmetic) {
       {"pow", {-3, 5, 7}, "2"},
       {"rshift", {-1, 200}, "-1"},
       {"round", {2.5}, "2"},
-      {"round", {2.675, 2}, "2.67"},
-      {"round", {25, -1}, "20"},
+      {"float.round", {2.675, 2}, "2.67"},
+      {"int.round", {25, -1}, "20"},
       {"eq", {(std::int64_t{1} << 53) + 1, 0x1p53}, "False"},
       {"hash", {Tuple{{1, 2.0}}}, "-3550055125485641917"},
       {"truediv", {1, 0}, "ZeroDivisionError: division by zero"},
@@ -51,7 +51,7 @@ TEST(Builtins, CheckTheirArguments) {
   EXPECT_EQ(find_builtin("add")->result, std::nullopt);
   expect_outcomes({
       {"len", {}, "TypeError: expected 1 argument, got 0"},
-      {"round", {1, 2, 3}, "TypeError: expected at most 2 arguments, got 3"},
+      {"int", {1, 2, 3}, "TypeError: expected at most 2 arguments, got 3"},
       {"math.sqrt", {"4"}, "TypeError: must be real number, not str"},
       {"chr", {1.5}, "TypeError: 'float' object cannot be interpreted as an integer"},
   });

@@ -51,7 +51,7 @@ class int(_Scalar):
         return _braze.int_max(self + 0, -self)
 
     def __round__(self, ndigits: int | None = None) -> int:
-        return self + 0 if ndigits is None else _braze.runtime("round", self + 0, ndigits)
+        return self + 0 if ndigits is None else _braze.runtime("int.round", self + 0, ndigits)
 
     def bit_length(self) -> int:
         return len(bin(self).lstrip("-0b"))
@@ -104,7 +104,7 @@ class float(_Scalar):
     def __round__(self, ndigits: int | None = None) -> int | float:
         if ndigits is None:
             return _braze.runtime("round", self)
-        return _braze.runtime("round", self, ndigits)
+        return _braze.runtime("float.round", self, ndigits)
 
     def is_integer(self) -> bool:
         return self % 1.0 == 0.0
