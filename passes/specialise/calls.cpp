@@ -81,7 +81,8 @@ bool holds_uncertain(Specialiser& s, const Abstract& value, int depth = 0) {
 /// Splits a call on an item of one of its lists that may have a few types, as in `cat([state, x])`,
 /// if the types of all such items make few combinations. A dispatch would lose the result's type.
 std::optional<Abstract> split_on_item(Specialiser& s, const FlatCall& flat) {
-  constexpr std::size_t kMostCombinations = 8;
+  // Ahead of time, the alternative is to refuse.
+  const std::size_t most_combinations = s.world.is_closed ? 256 : 8;
   std::size_t combinations = 1;
   std::size_t list = 0;
   std::size_t position = 0;
@@ -91,7 +92,7 @@ std::optional<Abstract> split_on_item(Specialiser& s, const FlatCall& flat) {
       if (!(*items)[j].is_uncertain()) continue;
       const Forms& forms = (*items)[j].boxed()->forms;
       combinations *= forms.options.size();
-      if (forms.any || combinations > kMostCombinations) return std::nullopt;
+      if (forms.any || combinations > most_combinations) return std::nullopt;
       std::tie(list, position) = std::pair(i, j);
     }
   }
