@@ -57,6 +57,7 @@ class Model::Impl {
   }
 
   Value call(std::string_view method, const Arguments& arguments) {
+    runtime::Recycler::keep_for_thread();
     std::unique_ptr<Executor> executor = take_executor();
     const OnExit give_back([&] {
       launched.store(executor->launched(), std::memory_order_relaxed);
@@ -215,6 +216,7 @@ Instance::~Instance() = default;
 Value Instance::call(const Arguments& arguments) { return call("", arguments); }
 
 Value Instance::call(std::string_view method, const Arguments& arguments) {
+  runtime::Recycler::keep_for_thread();
   return impl_->model->located(
       [&] { return impl_->executor.call(method, arguments.positional, arguments.named); });
 }

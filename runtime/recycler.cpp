@@ -71,7 +71,6 @@ struct Recycler::Shelves {
 
 namespace {
 
-/// A plain pointer: a thread's destructor would keep a compiled library from being unloaded.
 constinit thread_local Recycler::Shelves* shelves = nullptr;
 
 template <class T>
@@ -83,6 +82,12 @@ Vectors<T>& vectors_of(std::size_t capacity) {
 
 Recycler::Recycler() : shelves_(std::make_unique<Shelves>()) {}
 Recycler::~Recycler() = default;
+
+void Recycler::keep_for_thread() {
+  if (shelves != nullptr) return;
+  thread_local Recycler own;
+  thread_local const Scope always(own);
+}
 
 Recycler::Scope::Scope(Recycler& recycler) : is_outermost_(shelves == nullptr) {
   if (is_outermost_) shelves = recycler.shelves_.get();
@@ -158,7 +163,8 @@ void recycle(std::vector<T>& items) noexcept {
   std::vector<T> taken = std::move(items);
   taken.clear();
   const std::size_t capacity = taken.capacity();
-  if (shelves == nullptr || capacity > kLongestVector || !std::has_single_bit(capacity)) return;
+  if (shelves == nullptr || capacity < kShortestVector || capacity > kLongestVector) return;
+  if (capacity != std::bit_floor(capacity)) return;
   std::vector<std::vector<T>>& spare = vectors_of<T>(capacity).spare;
   if (spare.size() < spare.capacity()) spare.push_back(std::move(taken));
 }

@@ -30,6 +30,10 @@ class Recycler {
   Recycler();
   ~Recycler();
 
+  /// Gives this thread one of its own for as long as it lives, which also catches the results that
+  /// die between calls. Not for compiled libraries: it would keep them from being unloaded.
+  static void keep_for_thread();
+
   struct Shelves;
 
  private:
