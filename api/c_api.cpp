@@ -19,7 +19,12 @@ using runtime::not_null;
 class CompilerModel final : public runtime::CModel {
  public:
   CompilerModel(Model loaded, Device where) : CModel(where), model(std::move(loaded)) {
-    list(engine_of(model).method(""));
+    Engine& engine = engine_of(model);
+    const runtime::Method& entry = engine.method("");
+    list(entry);
+    for (const MethodSignature& each : model.methods()) {
+      if (const runtime::Method& method = engine.method(each.name); &method != &entry) list(method);
+    }
   }
 
   runtime::Code& code() override { return engine_of(model); }
@@ -172,6 +177,15 @@ braze_status braze_extra_files(braze_model* model, const braze_file** files, siz
     const std::span<const braze_file> all = compiler_of(model).extra_files();
     *not_null(files, "the place for the files") = all.data();
     *not_null(count, "the place for their count") = all.size();
+  });
+}
+
+braze_status braze_load_memory(const void* bytes, size_t size, const char* name,
+                               const braze_compiler_options* compiler, const braze_options* options,
+                               braze_model** model, braze_error** error) {
+  return load(compiler, options, model, error, [&](Options all) {
+    return Model::from_memory(array_of(static_cast<const std::byte*>(bytes), size, "`bytes`"),
+                              not_null(name, "the name"), std::move(all));
   });
 }
 

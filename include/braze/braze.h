@@ -66,6 +66,11 @@ typedef struct braze_file {
 braze_status braze_extra_files(braze_model* model, const braze_file** files, size_t* count,
                                braze_error** error);
 
+/* Likewise from the bytes of either kind of file, which are copied. */
+braze_status braze_load_memory(const void* bytes, size_t size, const char* name,
+                               const braze_compiler_options* compiler, const braze_options* options,
+                               braze_model** model, braze_error** error);
+
 /* A size of an example's tensor that may be another in each call. Those of one name are equal. */
 typedef struct braze_open_size {
   const char* name;
