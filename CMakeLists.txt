@@ -20,7 +20,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # -ffp-contract=off: folding at compile time must round as the kernels do.
 # g++ 12's -Wrestrict misfires on std::string's operator+.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
-                    -ffp-contract=off -fno-semantic-interposition -fvisibility-inlines-hidden
+                    -ffp-contract=off -fno-semantic-interposition $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>
                     -ffunction-sections -fdata-sections)
 add_link_options(-fuse-ld=lld -Wl,--gc-sections)
 

@@ -70,3 +70,4 @@ braze_oracle_test(archive_files_test archive/files_test.py)
 braze_oracle_test(archive_schemas_test archive/schemas_test.py --sample 400)
 
 add_subdirectory(aot)
+add_subdirectory(c_api)

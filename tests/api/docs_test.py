@@ -38,6 +38,9 @@ class Documents(Installed):
     def test_compile(self):
         self.follow("compile.md")
 
+    def test_c_api(self):
+        self.follow("c-api.md")
+
 
 if __name__ == "__main__":
     unittest.main()
