@@ -8,6 +8,7 @@
 #include <new>
 #include <optional>
 
+#include "braze/cleanup.h"
 #include "tools/command.h"
 #include "tools/console.h"
 #include "tools/verbs.h"
@@ -29,6 +30,15 @@ Status perform(const Command& command) {
   return run(command);
 }
 
+/// The result is right by the time that something cannot be given back.
+void warn_of_cleanup() {
+  try {
+    check_cleanup();
+  } catch (const Error& error) {
+    report(fmt::format("warning: {}\n", error.message));
+  }
+}
+
 Status report_bug(const char* what) {
   report(fmt::format("internal error: {}\nThis is a bug in Braze, not in your program.\n", what));
   return Status::Bug;
@@ -39,6 +49,7 @@ Status execute(int argc, const char* const* argv) {
     const std::optional<Command> command = parse_command(argc, argv);
     const Status status = command ? perform(*command) : Status::Done;
     flush_output();
+    warn_of_cleanup();
     return status;
   } catch (const UsageError& error) {
     report(Error(Error::Kind::Program, "", error.what()));

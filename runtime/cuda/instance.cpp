@@ -65,7 +65,6 @@ Instance::Instance(Compiler compiler, std::span<const std::weak_ptr<Storage>> we
 Instance::~Instance() { allocator_->set_state(Allocator::State::Closed); }
 
 Value Instance::run(std::span<const Value> arguments, const std::function<Value()>& body) {
-  throw_deferred_failure();
   const Stream::Call call(stream_);
   allocator_->set_state(Allocator::State::Working);
   try {

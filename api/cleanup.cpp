@@ -1,0 +1,5 @@
+#include "braze/cleanup.h"
+
+#include "runtime/cuda/driver.h"
+
+void braze::check_cleanup() { runtime::cuda::throw_deferred_failure(); }
