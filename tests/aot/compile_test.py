@@ -39,6 +39,20 @@ class Calls(CompileTest):
         self.compile(source, "f32[3]", "0")
         self.assert_as_source("f32[3]", "4")
 
+    def test_a_flag_that_the_data_sets_is_compiled_both_ways(self):
+        source = """
+            def f(x, limit: float):
+                is_causal = bool(x.max() > limit)
+                return nn.functional.scaled_dot_product_attention(x, x, x, is_causal=is_causal)
+        """
+        self.compile(source, "f32[5,4]", "0.0")
+        for limit in ["-99.0", "99.0"]:
+            self.assert_as_source("f32[5,4]", limit)
+
+    def test_a_dimension_that_the_data_picks_is_refused_by_name(self):
+        source = "def f(x):\n    axis = int(x.sum())\n    return x.softmax(axis)"
+        self.assertIn("'axis'", self.compile(source, "f32[5,4]", status=3))
+
     def test_constants_keep_their_identities_and_cycles(self):
         source = """
             import collections
@@ -135,10 +149,12 @@ class Files(CompileTest):
         source = """
             def f(grown, n: int):
                 for _ in range(n):
-                    grown = grown.unsqueeze(0)
+                    grown = {}
                 return grown + 1
         """
-        self.assertIn("grown", self.compile(source, "f32[2]", "1", status=3).splitlines()[0])
+        for step in ["grown.unsqueeze(0)", "torch.stack([grown, grown])"]:
+            refusal = self.compile(source.format(step), "f32[2]", "1", status=3)
+            self.assertIn("the variable 'grown'", refusal)
 
 
 @unittest.skipUnless(platform.machine() == "x86_64", "the targets are x86-64's")

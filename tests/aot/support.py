@@ -53,9 +53,7 @@ class CompileTest(unittest.TestCase):
         return json.loads(self.braze("run", program, *words, "--json", **options).splitlines()[-1])
 
     def assert_close(self, actual, expected):
-        actual, expected = numbers_in(actual), numbers_in(expected)
-        self.assertEqual(len(actual), len(expected))
-        for got, wanted in zip(actual, expected):
+        for got, wanted in zip(numbers_in(actual), numbers_in(expected), strict=True):
             if isinstance(wanted, float):
                 self.assertAlmostEqual(got, wanted, delta=1e-4 * (1 + abs(wanted)))
             else:
