@@ -28,8 +28,10 @@ if(BRAZE_AARCH64 AND NOT CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   get_target_property(eigen Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
   get_target_property(definitions braze_linalg COMPILE_DEFINITIONS)
   list(TRANSFORM definitions PREPEND -D)
-  get_directory_property(options COMPILE_OPTIONS)
-  list(TRANSFORM options REPLACE "^.*-Wno-restrict>$" -Wno-restrict)
+  # Those of the host hold expressions that a custom command cannot evaluate.
+  set(options -Wall -Wextra -Wno-missing-field-initializers -Wno-restrict -ffp-contract=off
+              -fno-semantic-interposition -fvisibility-inlines-hidden -ffunction-sections
+              -fdata-sections)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ../*.cpp ../linalg/*.cpp)
   list(FILTER sources EXCLUDE REGEX /gpu\\.cpp$)
   set(objects)
