@@ -52,9 +52,6 @@ Engine::Engine(const Source& source, Options options)
   if (options.device == Device::Cuda) {
     gpu_kernels_ = std::make_unique<GpuKernels>(options.target, pool_.threads());
     session_.announce_gpu();
-    for (const auto& [key, weight] : options.weights.value_or(NamedTensors())) {
-      weights_.push_back(weight.storage());
-    }
   } else if (!options.target.empty()) {
     unsupported("the target '{}' for the CPU", options.target);
   }
@@ -110,7 +107,7 @@ std::unique_ptr<runtime::Accelerator> Engine::make_accelerator() {
   const std::lock_guard lock(exclusive);
   gpu_kernels_->require_gpu();
   return std::make_unique<runtime::cuda::Instance>(
-      [this](const std::string& source) { return gpu_kernels_->image_of(source); }, weights_);
+      [this](const std::string& source) { return gpu_kernels_->image_of(source); });
 }
 
 void Engine::prepare(const Example& example) {

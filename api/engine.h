@@ -76,7 +76,6 @@ class Engine final : public runtime::Code {
   OneOffBackend one_off_{evaluator_, kernels_};
   // Constructors and the folding of constants run on the CPU, so only a call needs the GPU.
   std::unique_ptr<GpuKernels> gpu_kernels_;
-  std::vector<std::weak_ptr<Storage>> weights_;
 
   runtime::Variants variants_;
   int state_revision_ = 0;  ///< The session's, as the variants know it.

@@ -35,6 +35,20 @@ bool is_archive(const fs::path& path) {
          is_archive(TensorFile(path), path);
 }
 
+/// The same memory in storages of the model's own, which it may move to a GPU.
+std::optional<NamedTensors> weights_of(const Options& options) {
+  std::optional<NamedTensors> weights = options.weights;
+  if (!weights || options.device == Device::Cpu) return weights;
+  std::map<const Storage*, std::shared_ptr<Storage>> owned;
+  for (auto& [name, x] : *weights) {
+    if (x.device() != Device::Cpu) continue;
+    std::shared_ptr<Storage>& own = owned[x.storage().get()];
+    if (!own) own = Storage::wrap(x.storage()->data(), x.storage()->bytes(), x.storage());
+    x = Tensor(own, x.dtype(), x.sizes(), x.strides(), x.offset(), x.signs());
+  }
+  return weights;
+}
+
 auto operators_of(frontend::Frontend& frontend, const Options& options) {
   decltype(Source::operators) top_levels;
   for (const CustomOperator& each : options.operators) {
@@ -48,7 +62,7 @@ Source of_archive(archive::Zip zip, const Options& options) {
   const auto archive = std::make_shared<archive::Archive>(std::move(zip));
   return {.loader = archive,
           .archive = archive,
-          .top_level = archive->top_level(options.entry, options.weights),
+          .top_level = archive->top_level(options.entry, weights_of(options)),
           .operators = operators_of(*archive, options)};
 }
 
@@ -61,7 +75,7 @@ Source Source::of_text(std::string name, std::string text, fs::path root, const 
           .top_level = frontend->lower_file(std::move(name), std::move(text)),
           .entry = options.entry.empty() ? nullptr
                                          : frontend->lower_expression("<entry>", options.entry),
-          .weights = options.weights,
+          .weights = weights_of(options),
           .operators = operators_of(*frontend, options)};
 }
 

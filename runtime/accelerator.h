@@ -40,10 +40,9 @@ class Accelerator {
   virtual std::shared_ptr<Storage> part_of(const Storage& whole, std::size_t offset,
                                            std::size_t bytes) = 0;
 
-  /// Where kernels find the elements until the call ends. Brings them to the device if need be.
+  /// Where kernels find the elements: the caller's until the call ends, and any others for as long
+  /// as the storage lives. Brings them to the device if need be.
   virtual void* address_of(const std::shared_ptr<Storage>& storage, Access access) = 0;
-  /// Where they find them for as long as the storage lives. A call that writes them says so, too.
-  virtual void* lasting_address_of(const std::shared_ptr<Storage>& storage) = 0;
 
   virtual void launch(const Program& program, const Program::Kernel& kernel, const Slot* arguments,
                       std::int64_t blocks) = 0;

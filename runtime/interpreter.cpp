@@ -124,8 +124,7 @@ Frame::Frame(const Program& program, Accelerator* accelerator, std::vector<Value
   }
   for (const Program::ConstantBinding& pointer : program.constant_pointers) {
     const std::shared_ptr<Storage>& constant = constants_[pointer.value].as_storage();
-    slots_[pointer.slot].buffer =
-        accelerator ? accelerator->lasting_address_of(constant) : constant->data();
+    slots_[pointer.slot].buffer = address_of(accelerator, constant, Access::Read);
   }
   reset_values();
   announce_writes();

@@ -52,14 +52,9 @@ void* as_pointer(Address address) { return std::bit_cast<void*>(address); }
 
 }  // namespace
 
-Instance::Instance(Compiler compiler, std::span<const std::weak_ptr<Storage>> weights)
+Instance::Instance(Compiler compiler)
     : compiler_(std::move(compiler)),
-      allocator_(std::make_shared<Allocator>(Allocator::State::Idle)) {
-  for (const auto& weight : weights) {
-    const std::shared_ptr<Storage> storage = weight.lock();
-    if (storage && !storage->on_device()) loans_.add_weight(storage);
-  }
-}
+      allocator_(std::make_shared<Allocator>(Allocator::State::Idle)) {}
 
 // Results may outlive the instance, and so may their allocator.
 Instance::~Instance() { allocator_->set_state(Allocator::State::Closed); }
@@ -71,9 +66,8 @@ Value Instance::run(std::span<const Value> arguments, const std::function<Value(
     Value result;
     try {
       for_each_storage(arguments, [this](const std::shared_ptr<Storage>& storage) {
-        if (!storage->on_device()) loans_.add_argument(storage);
+        if (!storage->on_device()) loans_.add(storage);
       });
-      loans_.refresh();
       result = body();
       // Or one that the model keeps, too, might move later on, in the caller's hands.
       for_each_storage({&result, 1}, [this](const std::shared_ptr<Storage>& storage) {
@@ -133,12 +127,6 @@ Memory& Instance::memory_of(const std::shared_ptr<Storage>& storage, Access acce
 void* Instance::address_of(const std::shared_ptr<Storage>& storage, Access access) {
   Memory& memory = memory_of(storage, access);
   if (access == Access::Write) memory.open_to(stream_);
-  return as_pointer(memory.address());
-}
-
-void* Instance::lasting_address_of(const std::shared_ptr<Storage>& storage) {
-  const Memory& memory =
-      loans_.contains(*storage) ? loans_.keep(storage) : memory_of(storage, Access::Read);
   return as_pointer(memory.address());
 }
 

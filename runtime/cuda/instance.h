@@ -18,8 +18,7 @@ class Instance final : public Accelerator {
   /// Gives the image of a `Module` for CUDA C++.
   using Compiler = std::function<std::string(const std::string& source)>;
 
-  /// Throws an `Error` if there is no GPU to use. `weights` stay the caller's.
-  Instance(Compiler compiler, std::span<const std::weak_ptr<Storage>> weights);
+  /// Throws an `Error` if there is no GPU to use. explicit Instance(Compiler compiler);
   Instance(const Instance&) = delete;
   Instance& operator=(const Instance&) = delete;
   ~Instance() override;
@@ -29,7 +28,6 @@ class Instance final : public Accelerator {
   std::shared_ptr<Storage> part_of(const Storage& whole, std::size_t offset,
                                    std::size_t bytes) override;
   void* address_of(const std::shared_ptr<Storage>& storage, Access access) override;
-  void* lasting_address_of(const std::shared_ptr<Storage>& storage) override;
   void launch(const Program& program, const Program::Kernel& kernel, const Slot* arguments,
               std::int64_t blocks) override;
   const void* read_element(const void* buffer, DType dtype, std::int64_t offset) override;

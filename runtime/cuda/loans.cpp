@@ -2,32 +2,19 @@
 
 namespace braze::runtime::cuda {
 
-Loans::Loan& Loans::add(const std::shared_ptr<Storage>& storage) {
-  if (contains(*storage)) return *loans_.at(storage.get());
+void Loans::add(const std::shared_ptr<Storage>& storage) {
+  if (contains(*storage)) return;
   if (loans_.size() >= next_pruning_) {
     std::erase_if(loans_, [](const auto& entry) { return entry.second->storage.expired(); });
     next_pruning_ = 2 * loans_.size() + 16;
   }
-  return *(loans_[storage.get()] = std::make_shared<Loan>(Loan{.storage = storage}));
-}
-
-void Loans::add_weight(const std::shared_ptr<Storage>& storage) { add(storage).is_lasting = true; }
-
-void Loans::add_argument(const std::shared_ptr<Storage>& storage) {
-  add(storage).may_change = true;
+  loans_[storage.get()] = std::make_shared<Loan>(Loan{.storage = storage});
 }
 
 bool Loans::contains(const Storage& storage) const {
   const auto found = loans_.find(&storage);
   // A new storage may have the address of one that is gone.
   return found != loans_.end() && !found->second->storage.expired();
-}
-
-void Loans::refresh() {
-  for (const auto& loan : copied_) {
-    const auto storage = loan->may_change ? loan->storage.lock() : nullptr;
-    if (storage) loan->copy->upload(stream_, {storage->data(), storage->bytes()});
-  }
 }
 
 Memory& Loans::borrow(const std::shared_ptr<Storage>& storage, Access access) {
@@ -39,16 +26,10 @@ Memory& Loans::borrow(const std::shared_ptr<Storage>& storage, Access access) {
     loan->copy = std::move(copy);
   }
   if (access == Access::Write && !storage->on_device()) {
-    loan->may_change = true;
     written_.push_back(storage);
     storage->move_to(loan->copy);
   }
   return *loan->copy;
-}
-
-Memory& Loans::keep(const std::shared_ptr<Storage>& storage) {
-  loans_.at(storage.get())->is_lasting = true;
-  return borrow(storage, Access::Read);
 }
 
 void Loans::settle() {
@@ -65,10 +46,8 @@ void Loans::settle() {
 void Loans::let_go() noexcept {
   for (const auto& storage : written_) storage->move_to(nullptr);
   written_.clear();
-  for (const auto& loan : copied_) {
-    if (!loan->is_lasting || loan->storage.expired()) loan->copy.reset();
-  }
-  std::erase_if(copied_, [](const auto& loan) { return !loan->copy; });
+  for (const auto& loan : copied_) loan->copy.reset();
+  copied_.clear();
 }
 
 }  // namespace braze::runtime::cuda

@@ -8,38 +8,29 @@
 
 namespace braze::runtime::cuda {
 
-/// The caller's storages on the host: weights and arguments, also those that an earlier call has
-/// left in the model's state. They stay the caller's, so kernels work on copies. One that a call
-/// may write lies on the GPU for that call, and is written back at its end. The others are only
-/// read, so other threads may use them meanwhile.
+/// The caller's storages on the host: arguments, also those that an earlier call has left in the
+/// model's state. They stay the caller's, so kernels work on copies. One that a call may write lies
+/// on the GPU for that call, and is written back at its end. The others are only read, so other
+/// threads may use them meanwhile.
 class Loans {
  public:
   Loans(Stream& stream, std::shared_ptr<Allocator> allocator)
       : stream_(stream), allocator_(std::move(allocator)) {}
 
-  /// It is uploaded once, unless a call writes it: then the caller may too.
-  void add_weight(const std::shared_ptr<Storage>& storage);
-  void add_argument(const std::shared_ptr<Storage>& storage);
+  void add(const std::shared_ptr<Storage>& storage);
   [[nodiscard]] bool contains(const Storage& storage) const;
 
-  /// Starts a call: uploads again the lasting copies of what the caller may have changed.
-  void refresh();
   /// The copy, which is valid until `settle`.
   Memory& borrow(const std::shared_ptr<Storage>& storage, Access access);
-  /// The copy, which is valid for as long as the storage lives.
-  Memory& keep(const std::shared_ptr<Storage>& storage);
   /// Ends a call, whose work is finished. Even if it throws, every storage is on the host again.
   void settle();
 
  private:
   struct Loan {
     std::weak_ptr<Storage> storage;
-    bool is_lasting = false;
-    bool may_change = false;  ///< Between calls.
     std::shared_ptr<Memory> copy;
   };
 
-  Loan& add(const std::shared_ptr<Storage>& storage);
   void let_go() noexcept;
 
   Stream& stream_;

@@ -50,8 +50,7 @@ LinkedDevice open_gpu(const image::Machine& machine) {
   for (const DeviceKernel& kernel : code->kernels) device.kernels.push_back({.on_device = &kernel});
   device.make_accelerator = [code] {
     return std::make_unique<cuda::Instance>(
-        [code](const std::string& source) { return code->routine(source); },
-        std::span<const std::weak_ptr<Storage>>());
+        [code](const std::string& source) { return code->routine(source); });
   };
   return device;
 }
