@@ -18,7 +18,8 @@ class Instance final : public Accelerator {
   /// Gives the image of a `Module` for CUDA C++.
   using Compiler = std::function<std::string(const std::string& source)>;
 
-  /// Throws an `Error` if there is no GPU to use. explicit Instance(Compiler compiler);
+  /// Throws an `Error` if there is no GPU to use.
+  explicit Instance(Compiler compiler);
   Instance(const Instance&) = delete;
   Instance& operator=(const Instance&) = delete;
   ~Instance() override;
