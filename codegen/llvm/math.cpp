@@ -86,7 +86,7 @@ class Approximations {
   }
 
   Value* tanh(Value* x) {
-    return saturating(x, 9.01, {0.02976712F, 0.000114117815F},
+    return saturating(x, 8.98, {0.02976712F, 0.000114117815F},
                       {2, 0.2262008F, 0.0024117222F, 2.452701e-06F});
   }
 
