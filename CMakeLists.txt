@@ -22,7 +22,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
                     -ffp-contract=off -fno-semantic-interposition $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>
                     -ffunction-sections -fdata-sections)
-add_link_options(-fuse-ld=lld -Wl,--gc-sections)
+# The kernel cache tells builds apart by their ids.
+add_link_options(-fuse-ld=lld -Wl,--gc-sections,--build-id)
 
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)

@@ -15,8 +15,8 @@ set_source_files_properties(header_text.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMA
 find_package(LLVM 19.1 REQUIRED CONFIG)
 file(GLOB sources CONFIGURE_DEPENDS ahead/*.cpp)
 target_sources(braze PRIVATE ${sources})
-set_source_files_properties(ahead/image_writer.cpp PROPERTIES COMPILE_OPTIONS
-                                                              "-isystem;${LLVM_INCLUDE_DIRS}")
+set_source_files_properties(ahead/image_writer.cpp disk_cache.cpp
+                            PROPERTIES COMPILE_OPTIONS "-isystem;${LLVM_INCLUDE_DIRS}")
 target_link_libraries(braze PRIVATE braze_runtimes LLVMSupport)
 
 # libbraze.so, for other projects. The command and the tests link the static libraries.

@@ -48,9 +48,10 @@ Engine::Engine(const Source& source, Options options)
                     .print = options.print ? std::move(options.print) : [](std::string_view) {}},
       session_(*source.loader, construction_,
                [this](ir::Graph graph) { return run_once(std::move(graph)); }),
-      kernels_(pool_.threads()) {
+      kernels_(pool_.threads(), options.cache_folder) {
   if (options.device == Device::Cuda) {
-    gpu_kernels_ = std::make_unique<GpuKernels>(options.target, pool_.threads());
+    gpu_kernels_ =
+        std::make_unique<GpuKernels>(options.target, pool_.threads(), options.cache_folder);
     session_.announce_gpu();
   } else if (!options.target.empty()) {
     unsupported("the target '{}' for the CPU", options.target);
@@ -208,7 +209,7 @@ ir::Backend& Engine::backend() {
 }
 
 std::int64_t Engine::compiled_kernels() const {
-  return kernels_.size() + (gpu_kernels_ ? gpu_kernels_->size() : 0);
+  return kernels_.compiled() + (gpu_kernels_ ? gpu_kernels_->compiled() : 0);
 }
 
 void Engine::locate(std::vector<Place>& places) const {

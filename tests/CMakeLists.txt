@@ -1,5 +1,8 @@
 find_package(GTest REQUIRED)
 
+# CTest reads this before it runs any test.
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_LIST_DIR}/environment.cmake)
+
 # One test program for a folder of tests.
 function(braze_test name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -35,8 +38,9 @@ add_test(NAME differential_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIS
 set_tests_properties(command_test models_test differential_test
                      PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
 
+add_test(NAME cache_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/tools/cache_test.py)
 add_test(NAME libraries_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/tools/libraries_test.py)
-set_tests_properties(libraries_test PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
+set_tests_properties(cache_test libraries_test PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
 
 # These install the build into a folder of their own.
 foreach(name package_test docs_test)

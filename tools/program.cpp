@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "braze/io.h"
+#include "tools/cache_folder.h"
 #include "tools/console.h"
 
 namespace braze::tools {
@@ -16,7 +17,8 @@ Model load(const Command& command, std::function<void(std::string_view)> print) 
                   .threads = command.threads,
                   .print = std::move(print),
                   .reference = command.reference,
-                  .survey = command.verb == Command::Verb::Check};
+                  .survey = command.verb == Command::Verb::Check,
+                  .cache_folder = cache_folder()};
   if (command.weights) options.weights = read_weights(*command.weights);
   return Model::from_file(command.program, std::move(options));
 }

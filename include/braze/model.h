@@ -53,6 +53,8 @@ struct Options {
   /// For `Model::check`: goes on past what is unsupported, in constructors too, to list all of it.
   bool survey = false;
   std::vector<CustomOperator> operators;
+  /// Keeps compiled kernels for later models and processes. If empty, nothing is kept.
+  std::filesystem::path cache_folder;
 };
 
 struct Arguments {
@@ -110,7 +112,7 @@ enum class Stage : std::uint8_t {
 
 struct Statistics {
   std::int64_t launched = 0;  ///< Kernels and library routines that the last call ran.
-  std::int64_t compiled = 0;  ///< Kernels compiled so far.
+  std::int64_t compiled = 0;  ///< Kernels compiled so far, and not found in the cache.
 };
 
 class Model;

@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BRAZE = Path(os.environ.get("BRAZE", ROOT / "build" / "braze")).resolve()
 IDENTITY = "def f(x): return x"
+os.environ["BRAZE_CACHE_DIR"] = "off"
 
 
 def vector(*values):

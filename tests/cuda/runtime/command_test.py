@@ -47,6 +47,23 @@ class CommandTest(unittest.TestCase):
             self.skipTest(f"this machine's loader finds {library}")
 
 
+class KernelCache(CommandTest):
+    def test_a_cubin_is_kept_for_its_own_target(self):
+        source = "def f(x): return (x * 2).sum(0) + x.amax()"
+        log, cache = self.folder / "log", str(self.folder / "cache")
+
+        def run(**variables):
+            log.write_text("")
+            variables |= {"BRAZE_CACHE_DIR": cache, "BRAZE_EMULATOR_LOG": str(log)}
+            result = self.braze("run", source, "f32[3,4]", "--json", **variables).stdout
+            return result, "nvrtcCompileProgram" in log.read_text()
+
+        result, has_compiled = run()
+        self.assertTrue(has_compiled)
+        self.assertEqual(run(), (result, False))
+        self.assertEqual(run(BRAZE_EMULATOR_ARCH="90"), (result, True))
+
+
 class WhatIsLacking(CommandTest):
     def test_no_driver(self):
         self.skip_if_installed("libcuda.so.1")
