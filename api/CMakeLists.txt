@@ -13,7 +13,7 @@ file(CONFIGURE OUTPUT abi_text.inc CONTENT "R\"abi(@abi_text@)abi\"\n" @ONLY)
 set_source_files_properties(header_text.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
 find_package(LLVM 19.1 REQUIRED CONFIG)
-file(GLOB sources CONFIGURE_DEPENDS ahead/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS ahead/*.cpp profile/*.cpp)
 target_sources(braze PRIVATE ${sources})
 set_source_files_properties(ahead/image_writer.cpp disk_cache.cpp
                             PROPERTIES COMPILE_OPTIONS "-isystem;${LLVM_INCLUDE_DIRS}")

@@ -6,7 +6,6 @@
 #include "frontend/archive/debug_records.h"
 #include "ir/effects.h"
 #include "ir/verify.h"
-#include "passes/emit/emit.h"
 #include "passes/optimize.h"
 #include "runtime/cuda/instance.h"
 #include "runtime/fail.h"
@@ -90,10 +89,12 @@ runtime::VariantPtr Engine::variant_for(std::int64_t site, std::span<const Value
          runtime::type_text(Tuple{{arguments.begin(), arguments.end()}}));
   }
   runtime::require_stack_to_compile();
+  is_compiling_ = true;
+  const OnExit done([this] { is_compiling_ = false; });
   Specialisation specialisation = specialise(site, arguments, is_nested);
   note_state(specialisation.graph, is_nested);
   auto variant =
-      std::make_shared<runtime::Variant>(finish(std::move(specialisation), target(), backend()));
+      std::make_shared<SourcedVariant>(finish(std::move(specialisation), target(), backend()));
   variants_.add(variant);
   return variant;
 }
@@ -120,8 +121,7 @@ void Engine::prepare(const Example& example) {
     forget_if_state_is_new();
     for (const Specialisation& each : all) note_state(each.graph, false);
     for (Specialisation& each : all) {
-      variants_.add(
-          std::make_shared<runtime::Variant>(finish(std::move(each), target(), backend())));
+      variants_.add(std::make_shared<SourcedVariant>(finish(std::move(each), target(), backend())));
     }
     return;
   }
@@ -157,7 +157,7 @@ runtime::Library::Contents Engine::compile_closed(std::span<const Example> examp
   }
   for (std::vector<Specialisation>& group : groups) {
     for (Specialisation& each : group) {
-      auto variant = std::make_shared<runtime::Variant>(finish(std::move(each), target, backend));
+      auto variant = std::make_shared<SourcedVariant>(finish(std::move(each), target, backend));
       for (std::vector<Place>& trace : variant->program.traces) locate(trace);
       contents.variants.push_back(std::move(variant));
     }
@@ -178,11 +178,12 @@ Specialisation Engine::specialise(std::int64_t site, std::span<const Value> argu
   return specialisation;
 }
 
-runtime::Variant Engine::finish(Specialisation specialisation, const ir::Target& target,
-                                ir::Backend& backend) {
+SourcedVariant Engine::finish(Specialisation specialisation, const ir::Target& target,
+                              ir::Backend& backend) {
   optimize(specialisation.graph, target);
-  return {specialisation.site, std::move(specialisation.pattern),
-          passes::emit_program(specialisation.graph, backend)};
+  SourcedVariant variant{{specialisation.site, std::move(specialisation.pattern)}};
+  variant.program = passes::emit_program(specialisation.graph, backend, &variant.sources);
+  return variant;
 }
 
 void Engine::optimize(ir::Graph& graph, const ir::Target& target) {

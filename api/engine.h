@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <set>
 
@@ -8,11 +9,17 @@
 #include "api/source.h"
 #include "braze/model.h"
 #include "ir/evaluator.h"
+#include "passes/emit/emit.h"
 #include "passes/specialise/session.h"
 #include "runtime/library.h"
 #include "runtime/thread_pool.h"
 
 namespace braze::api {
+
+/// What every variant of an engine's is, so that a profile can say what its kernels do.
+struct SourcedVariant : runtime::Variant {
+  std::vector<passes::KernelSource> sources;
+};
 
 /// The pipeline, and the code that it has made for one program. Whoever calls a function of its
 /// own, rather than one of `Code`, holds `exclusive`.
@@ -49,13 +56,15 @@ class Engine final : public runtime::Code {
   /// Null if the device is the CPU.
   [[nodiscard]] GpuKernels* gpu_kernels() { return gpu_kernels_.get(); }
   [[nodiscard]] std::int64_t compiled_kernels() const;
+  /// For a call. Asking needs no lock.
+  [[nodiscard]] bool is_compiling() const { return is_compiling_; }
 
  private:
   [[nodiscard]] ir::Target target() const;
   ir::Backend& backend();
   void optimize(ir::Graph& graph, const ir::Target& target);
-  runtime::Variant finish(specialise::Specialisation specialisation, const ir::Target& target,
-                          ir::Backend& backend);
+  SourcedVariant finish(specialise::Specialisation specialisation, const ir::Target& target,
+                        ir::Backend& backend);
   runtime::Library::Contents compile_closed(std::span<const Example> examples,
                                             const ir::Target& target, ir::Backend& backend,
                                             bool has_host);
@@ -77,6 +86,7 @@ class Engine final : public runtime::Code {
   // Constructors and the folding of constants run on the CPU, so only a call needs the GPU.
   std::unique_ptr<GpuKernels> gpu_kernels_;
 
+  std::atomic<bool> is_compiling_ = false;
   runtime::Variants variants_;
   int state_revision_ = 0;  ///< The session's, as the variants know it.
   std::vector<Example> prepared_;

@@ -41,6 +41,8 @@ set_tests_properties(command_test models_test differential_test
 add_test(NAME cache_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/tools/cache_test.py)
 add_test(NAME libraries_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/tools/libraries_test.py)
 set_tests_properties(cache_test libraries_test PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
+add_test(NAME profile_test COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/tools/profile_test.py)
+set_tests_properties(profile_test PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
 
 # These install the build into a folder of their own.
 foreach(name package_test docs_test)

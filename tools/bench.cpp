@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "braze/profile.h"
 #include "tools/arguments.h"
+#include "tools/profile_report.h"
 #include "tools/program.h"
 #include "tools/snapshot.h"
 #include "tools/verbs.h"
@@ -36,6 +39,7 @@ struct Figures {
   double median_ms = 0;
   double min_ms = 0;
   std::int64_t calls = 0;
+  std::optional<Profile> profile;
 };
 
 /// Times calls that all get the same arguments, though the program may change them.
@@ -73,6 +77,15 @@ class Sampler {
             .calls = batch_ * std::ssize(samples)};
   }
 
+  /// Makes the same call through `profiler` instead, at least once.
+  void run(Profiler& profiler, double milliseconds) {
+    const Stopwatch watch;
+    do {
+      if (must_restore_) arguments_ = deep_copy(original_, device_);
+      profiler.call(arguments_);
+    } while (watch.milliseconds() < milliseconds);
+  }
+
  private:
   /// The mean time of one call in a batch.
   double sample() {
@@ -91,31 +104,50 @@ class Sampler {
   std::int64_t batch_ = 1;
 };
 
-std::string duration_text(double ms) {
-  if (ms < 1) return fmt::format("{:.4g} µs", ms * 1000);
-  return ms < 1000 ? fmt::format("{:.4g} ms", ms) : fmt::format("{:.4g} s", ms / 1000);
-}
-
 std::string as_text(const Figures& figures, const Statistics& statistics) {
   return fmt::format(
       "first call  {}, parsing and compiling included\n"
       "median      {} over {} calls\n"
       "fastest     {}\n"
-      "kernels     {} launched in a call, {} compiled",
+      "kernels     {} launched in a call, {} compiled{}",
       duration_text(figures.first_call_ms), duration_text(figures.median_ms), figures.calls,
-      duration_text(figures.min_ms), statistics.launched, statistics.compiled);
+      duration_text(figures.min_ms), statistics.launched, statistics.compiled,
+      figures.profile ? "\n\n" + profile_table(*figures.profile) : "");
 }
 
 std::string as_json(const Figures& figures, const Statistics& statistics) {
   return fmt::format(R"({{"first_call_ms": {:.6g}, "median_ms": {:.6g}, "min_ms": {:.6g}, )"
-                     R"("calls": {}, "kernels": {}, "compiled": {}}})",
+                     R"("calls": {}, "kernels": {}, "compiled": {}{}}})",
                      figures.first_call_ms, figures.median_ms, figures.min_ms, figures.calls,
-                     statistics.launched, statistics.compiled);
+                     statistics.launched, statistics.compiled,
+                     figures.profile ? R"(, "profile": )" + profile_json(*figures.profile) : "");
+}
+
+/// The first of the options that need a `Profiler`, if any is given.
+std::optional<std::string> profiling_option(const Command& command) {
+  if (command.profile) return "--profile";
+  if (command.trace) return "--trace";
+  if (command.perf_map) return "--perf-map";
+  return std::nullopt;
+}
+
+std::optional<Profile> profile(const Command& command, const Model& model, Sampler& sampler) {
+  Profiler profiler(model);
+  sampler.run(profiler, command.seconds * 1000 * kWarmUpShare);
+  profiler.clear();
+  sampler.run(profiler, command.profile ? command.seconds * 1000 : 0);
+  if (command.trace) write_trace(*command.trace, profiler);
+  if (command.perf_map) write_perf_map(profiler);
+  return command.profile ? std::optional(profiler.profile()) : std::nullopt;
 }
 
 }  // namespace
 
 Status bench(const Command& command) {
+  const std::optional<std::string> profiling = profiling_option(command);
+  if (profiling && names_library(command.program)) refuse(*profiling + " of a compiled library");
+  if (profiling && command.device != Device::Cpu) refuse(*profiling + " on a GPU");
+
   const Arguments original = read_arguments(command);
   // A library takes tensors in the host's memory.
   const Device device = names_library(command.program) ? Device::Cpu : command.device;
@@ -132,7 +164,9 @@ Status bench(const Command& command) {
   sampler.warm_up(command.seconds * 1000 * kWarmUpShare);
   Figures figures = sampler.measure(command.seconds * 1000);
   figures.first_call_ms = first_call_ms;
-  program.print_lines((command.json ? as_json : as_text)(figures, program.statistics()));
+  const Statistics statistics = program.statistics();
+  if (profiling) figures.profile = profile(command, program.model(), sampler);
+  program.print_lines((command.json ? as_json : as_text)(figures, statistics));
   return Status::Done;
 }
 

@@ -65,6 +65,11 @@ class Flags {
     bench.add_option("--seconds", command_.seconds, "How long to measure; 1 by default")
         ->check(CLI::Range(0.0, 3600.0));
     bench.add_flag("--json", command_.json, "Print the figures as one line of JSON");
+    bench.add_flag("--profile", command_.profile, "Also show the time of each kernel and routine");
+    bench.add_option("--trace", command_.trace, "Write a trace of one call, for Perfetto")
+        ->type_name("FILE");
+    bench.add_flag("--perf-map", command_.perf_map,
+                   "Name the kernels for perf, in /tmp/perf-PID.map");
 
     add_verb("inspect", Command::Verb::Inspect, "Describe the entry, or show a compiler stage")
         .add_option("--stage", stage_, "The stage to show")

@@ -29,6 +29,7 @@ struct Command {
   std::optional<std::string> inputs;
   std::optional<std::string> weights;
   std::optional<std::string> output;
+  std::optional<std::string> trace;
   std::optional<Stage> stage;
   Device device = Device::Cpu;
   std::string target;
@@ -39,6 +40,8 @@ struct Command {
   double seconds = 1;
   bool json = false;
   bool reference = false;
+  bool profile = false;
+  bool perf_map = false;
 };
 
 /// The command line is wrong.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "braze/io.h"
+#include "braze/profile.h"
 #include "tools/cache_folder.h"
 #include "tools/console.h"
 
@@ -38,8 +39,18 @@ Program::Program(const Command& command) {
     require_library_suffices(command);
     compiled_.emplace(command, print);
   } else {
+    progress_.emplace();
     model_ = load(command, print);
+    // The other commands do nothing but compile.
+    if (command.verb == Command::Verb::Run || command.verb == Command::Verb::Bench) {
+      progress_->follow([this] { return is_compiling(*model_); });
+    }
   }
+}
+
+void Program::mute() {
+  is_muted_ = true;
+  progress_.reset();
 }
 
 std::vector<Parameter> Program::parameters() const {

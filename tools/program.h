@@ -9,6 +9,7 @@
 #include "braze/model.h"
 #include "tools/command.h"
 #include "tools/compiled_model.h"
+#include "tools/progress.h"
 
 namespace braze::tools {
 
@@ -33,8 +34,8 @@ class Program {
   /// Makes that call as its host would, any number of times. `arguments` outlive it.
   std::function<void()> caller_with(const Arguments& arguments);
 
-  /// Drops what the program prints from now on.
-  void mute() { is_muted_ = true; }
+  /// Drops what the program prints from now on, and shows no more progress.
+  void mute();
   /// Prints `text` on lines of its own, even if the program left one unfinished.
   void print_lines(std::string_view text);
 
@@ -46,6 +47,7 @@ class Program {
   // One of the two.
   std::optional<Model> model_;
   std::optional<CompiledModel> compiled_;
+  std::optional<Progress> progress_;  ///< It asks the model, so it ends first.
 };
 
 }  // namespace braze::tools

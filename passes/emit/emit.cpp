@@ -76,9 +76,10 @@ Sym parallel_work_of(const Node& node) {
 
 class Emitter {
  public:
-  Emitter(const ir::Graph& graph, ir::Backend& backend)
+  Emitter(const ir::Graph& graph, ir::Backend& backend, std::vector<KernelSource>* sources)
       : graph_(graph),
         backend_(backend),
+        sources_(sources),
         code_(compile_kernels(graph, backend)),
         plan_(plan_memory(graph)),
         assembler_(graph.entry().parameters.size()),
@@ -136,6 +137,7 @@ class Emitter {
                               assembler_.add_trace(fault.origin ? fault.origin : node.origin)});
     }
     const Index kernel = assembler_.add_kernel(std::move(entry));
+    if (sources_ != nullptr) sources_->push_back({launch.kernel, node.origin});
     const Index first = assembler_.gather(arguments);
 
     if (code.on_device != nullptr) {
@@ -240,6 +242,7 @@ class Emitter {
 
   const ir::Graph& graph_;
   const ir::Backend& backend_;
+  std::vector<KernelSource>* sources_;
   const KernelCode code_;
   const MemoryPlan plan_;
   Assembler assembler_;
@@ -250,8 +253,9 @@ class Emitter {
 
 }  // namespace
 
-runtime::Program emit_program(const ir::Graph& graph, ir::Backend& backend) {
-  return Emitter(graph, backend).run();
+runtime::Program emit_program(const ir::Graph& graph, ir::Backend& backend,
+                              std::vector<KernelSource>* sources) {
+  return Emitter(graph, backend, sources).run();
 }
 
 }  // namespace braze::passes
