@@ -9,6 +9,7 @@
 #include "passes/optimize.h"
 #include "runtime/cuda/instance.h"
 #include "runtime/fail.h"
+#include "runtime/file_pages.h"
 #include "runtime/host_call.h"
 #include "runtime/on_exit.h"
 #include "runtime/stack.h"
@@ -136,6 +137,9 @@ void Engine::prepare(const Example& example) {
 
 runtime::Library::Contents Engine::compile_ahead(std::span<const Example> examples,
                                                  const ir::Target& target, ir::Backend& backend) {
+  // A library does not depend on the calls that were made before.
+  auto widths = std::exchange(folded_.panel_widths, {});
+  const OnExit restore([&] { folded_.panel_widths = std::move(widths); });
   return compile_closed(examples, target, backend, false);
 }
 
@@ -190,7 +194,7 @@ void Engine::optimize(ir::Graph& graph, const ir::Target& target) {
   if (is_reference_) {
     passes::lower_plainly(graph);
   } else {
-    passes::Environment environment{target, one_off_, construction_, session_.unfrozen()};
+    passes::Environment environment{target, one_off_, construction_, folded_, session_.unfrozen()};
     passes::optimize(graph, environment);
   }
   verify(graph);
@@ -254,7 +258,12 @@ Value Engine::run_once(ir::Graph graph) {
   optimize(graph, kernels_.jit().target());
   const runtime::Program program =
       passes::emit_program(graph, is_reference_ ? static_cast<ir::Backend&>(evaluator_) : one_off_);
-  return runtime::Frame(program).run(construction_, {});
+  Value result = runtime::Frame(program).run(construction_, {});
+  // Weights that were converted or copied are not read again.
+  for (int id = 0; id < graph.var_count(); ++id) {
+    if (const auto& constant = graph.var(id)->constant) runtime::give_back_pages(*constant);
+  }
+  return result;
 }
 
 }  // namespace braze::api

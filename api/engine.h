@@ -10,6 +10,7 @@
 #include "braze/model.h"
 #include "ir/evaluator.h"
 #include "passes/emit/emit.h"
+#include "passes/folded_constants.h"
 #include "passes/specialise/session.h"
 #include "runtime/library.h"
 #include "runtime/thread_pool.h"
@@ -87,6 +88,7 @@ class Engine final : public runtime::Code {
   std::unique_ptr<GpuKernels> gpu_kernels_;
 
   std::atomic<bool> is_compiling_ = false;
+  passes::FoldedConstants folded_;
   runtime::Variants variants_;
   int state_revision_ = 0;  ///< The session's, as the variants know it.
   std::vector<Example> prepared_;

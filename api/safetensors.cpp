@@ -10,6 +10,7 @@
 #include "api/tensor_file.h"
 #include "braze/io.h"
 #include "runtime/fail.h"
+#include "runtime/file_pages.h"
 
 namespace braze {
 namespace {
@@ -95,8 +96,7 @@ std::int64_t bytes_of(const Tensor& tensor) {
 
 }  // namespace
 
-NamedTensors read_safetensors(const std::filesystem::path& path) {
-  const api::TensorFile file(path);
+NamedTensors api::read_safetensors(const TensorFile& file, Misaligned misaligned) {
   check_format(file);
   const std::string_view header = file.header_at(0, kLengthBytes);
 
@@ -104,8 +104,9 @@ NamedTensors read_safetensors(const std::filesystem::path& path) {
   std::int64_t taken = 0;
   for (const Entry& entry : read_entries(file, header)) {
     const std::string what = fmt::format("tensor '{}'", entry.name);
-    const Tensor tensor = file.tensor_at(kLengthBytes + header.size() + entry.begin,
-                                         dtype_of(entry, file, path), entry.sizes, what);
+    const Tensor tensor =
+        file.tensor_at(kLengthBytes + header.size() + entry.begin,
+                       dtype_of(entry, file, file.path()), entry.sizes, what, misaligned);
     if (bytes_of(tensor) != entry.end - entry.begin) {
       file.reject(fmt::format("{} needs {} bytes, but its offsets span {}", what, bytes_of(tensor),
                               entry.end - entry.begin));
@@ -115,7 +116,13 @@ NamedTensors read_safetensors(const std::filesystem::path& path) {
     taken = entry.end;
     tensors.emplace(entry.name, tensor);
   }
+  // Reading a small tensor maps the pages around it too.
+  runtime::give_back_pages(std::as_bytes(std::span(file.bytes())));
   return tensors;
+}
+
+NamedTensors read_safetensors(const std::filesystem::path& path) {
+  return api::read_safetensors(api::TensorFile(path), api::Misaligned::Copied);
 }
 
 void write_safetensors(const std::filesystem::path& path, const NamedTensors& tensors) {

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "runtime/fail.h"
+#include "runtime/file_pages.h"
 
 namespace braze::api {
 namespace {
@@ -22,6 +23,7 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr std::size_t kMaxRank = 64;
 constexpr std::int64_t kMaxElements = std::int64_t{1} << 56;
+constexpr std::size_t kLargeBytes = 64 << 10;
 
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
@@ -80,7 +82,8 @@ TensorFile::TensorFile(fs::path path) : path_(std::move(path)) {
   if (!file) reject(last_error().message());
   void* map = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE, fileno(file.get()), 0);
   if (map == MAP_FAILED) reject(last_error().message());
-  map_.reset(static_cast<char*>(map), [size = size_](char* data) { munmap(data, size); });
+  map_ = runtime::note_mapped_file(
+      {static_cast<char*>(map), [size = size_](char* data) { munmap(data, size); }}, size_);
 
   if (bytes().starts_with("version https://git-lfs")) {
     reject("it is a Git LFS pointer; `git lfs pull` fetches the file itself");
@@ -107,7 +110,7 @@ std::string_view TensorFile::header_at(std::size_t position, std::size_t width) 
 }
 
 Tensor TensorFile::tensor_at(std::size_t position, DType dtype, const Shape& sizes,
-                             std::string_view what) const {
+                             std::string_view what, Misaligned misaligned) const {
   if (sizes.size() > kMaxRank) reject(fmt::format("{} has {} dimensions", what, sizes.size()));
   Shape strides(sizes.size());
   std::int64_t extent = 1;
@@ -128,10 +131,14 @@ Tensor TensorFile::tensor_at(std::size_t position, DType dtype, const Shape& siz
   if (is_empty) return Tensor::empty(dtype, sizes);
 
   char* data = map_.get() + position;
-  const bool is_aligned = position % size_of(dtype) == 0;
-  Tensor tensor(is_aligned ? Storage::wrap(data, length, map_) : Storage::allocate(length), dtype,
+  const bool is_mapped =
+      position % size_of(dtype) == 0 || (misaligned == Misaligned::Mapped && length >= kLargeBytes);
+  Tensor tensor(is_mapped ? Storage::wrap(data, length, map_) : Storage::allocate(length), dtype,
                 sizes, std::move(strides));
-  if (!is_aligned) std::memcpy(tensor.data(), data, length);
+  if (!is_mapped) {
+    std::memcpy(tensor.data(), data, length);
+    runtime::give_back_pages(std::as_bytes(std::span(data, length)));
+  }
   if (dtype == DType::Bool) normalise_bools(tensor);
   return tensor;
 }

@@ -20,7 +20,7 @@ constexpr std::string_view kNoWeights = "it is not a safetensors file or a torch
 
 /// Nothing for a file that may yet be an index.
 std::optional<NamedTensors> read_whole(const api::TensorFile& file, const fs::path& path) {
-  if (api::is_safetensors(file)) return read_safetensors(path);
+  if (api::is_safetensors(file)) return api::read_safetensors(file, api::Misaligned::Mapped);
   if (api::is_zip(file)) return archive::read_checkpoint(path);
   api::reject_foreign(file);
   return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <map>
 #include <unordered_map>
 
@@ -124,7 +125,11 @@ class Program {
 };
 
 Number read(const void* buffer, std::int64_t at, DType dtype) {
-  const auto element = [&]<class T>(T) { return static_cast<const T*>(buffer)[at]; };
+  const auto element = [&]<class T>(T value) {
+    // A weight may be misaligned.
+    std::memcpy(&value, static_cast<const std::byte*>(buffer) + at * sizeof(T), sizeof(T));
+    return value;
+  };
   switch (dtype) {
     case DType::Bool: return {.integer = element(std::uint8_t{}) != 0 ? 1 : 0};
     case DType::UInt8: return {.integer = element(std::uint8_t{})};

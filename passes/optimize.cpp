@@ -34,9 +34,10 @@ void optimize(ir::Graph& graph, Environment& environment) {
 
   // Packing is a launch like any other: shared by the products with the same weights, and folded
   // if those are constants. A GPU arranges its operands in shared memory instead.
-  if (!environment.target.is_gpu()) pack_weights(graph, effects(), environment.target);
+  if (!environment.target.is_gpu()) pack_weights(graph, effects(), environment);
   share_common_subexpressions(graph, effects());
   fold_constants(graph, effects(), environment);
+  align_constants(graph, effects());
 
   // Last, as it relies on where each buffer dies.
   in_place_relu(graph, effects());
@@ -48,6 +49,7 @@ void lower_plainly(ir::Graph& graph) {
   split_concatenations(graph);
   isolate_writes(graph, ir::Effects(graph));
   launch_one_by_one(graph);
+  align_constants(graph, ir::Effects(graph));
 }
 
 }  // namespace braze::passes

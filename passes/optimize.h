@@ -5,6 +5,7 @@
 #include "ir/graph.h"
 #include "ir/kernel.h"
 #include "ir/target.h"
+#include "passes/folded_constants.h"
 #include "runtime/context.h"
 
 namespace braze::passes {
@@ -15,10 +16,10 @@ struct Environment {
   /// Where constants are folded.
   ir::Backend& backend;
   runtime::Context& context;
+  /// What the model's other graphs have folded, to which this one adds.
+  FoldedConstants& folded;
   /// Constants that other code writes.
   std::set<const Storage*> unfrozen;
-  /// Out: the constants whose values the graph now relies on.
-  std::set<const Storage*> folded;
 };
 
 /// Takes a graph from the specialiser to one whose tensor work is all in launches.

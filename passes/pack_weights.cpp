@@ -54,6 +54,21 @@ std::vector<std::int64_t> key_of(const Kernel& kernel, const std::vector<Operand
   return key;
 }
 
+/// The same in terms that hold from graph to graph, but blind to buffers that are yet to be folded.
+std::vector<std::int64_t> lasting_key_of(const Node& node, FoldedConstants& folded) {
+  const Contraction& product = *node.launch.kernel->contraction;
+  const std::vector<Operand> operands = operands_of(node);
+  std::vector<std::int64_t> key{static_cast<std::int64_t>(product.right->dtype),
+                                estimate(product.column.extent)};
+  for (const Axis& axis : product.depth) key.push_back(estimate(axis.extent));
+  for_each_part({&product.right, 1}, [&](const Expr& part) {
+    if (part->kind != ExprNode::Kind::Load) return;
+    const Var* buffer = buffer_of(operands[part->slot]);
+    if (buffer->constant) key.push_back(folded.name_of(buffer->constant));
+  });
+  return key;
+}
+
 void pack(Graph& graph, const Product& product, int width) {
   Node& node = *product.node;
   const Launch& launch = node.launch;
@@ -73,7 +88,7 @@ void pack(Graph& graph, const Product& product, int width) {
 
 }  // namespace
 
-void pack_weights(Graph& graph, const Effects& effects, const Target& target) {
+void pack_weights(Graph& graph, const Effects& effects, Environment& environment) {
   const Constants constants(graph, effects);
   std::map<std::vector<std::int64_t>, std::vector<Product>> by_right_operand;
   for (const auto& block : graph.blocks) {
@@ -86,10 +101,21 @@ void pack_weights(Graph& graph, const Effects& effects, const Target& target) {
       }
     }
   }
+  const FoldedConstants::PanelWidths earlier = environment.folded.panel_widths;
   for (const auto& [key, products] : by_right_operand) {
     std::vector<const Kernel*> kernels;
     for (const Product& product : products) kernels.push_back(product.node->launch.kernel.get());
-    const int width = panel_width(kernels, target);
+    const Node& first = *products.front().node;
+    int width = 0;
+    if (has_constant_right(*first.launch.kernel, operands_of(first), constants)) {
+      const std::vector<std::int64_t> weight = lasting_key_of(first, environment.folded);
+      const auto at_hand = earlier.find(weight);
+      width = panel_width(kernels, environment.target,
+                          at_hand != earlier.end() ? at_hand->second : std::set<int>());
+      environment.folded.panel_widths[weight].insert(width);
+    } else {
+      width = panel_width(kernels, environment.target);
+    }
     for (const Product& product : products) pack(graph, product, width);
   }
 }

@@ -55,10 +55,15 @@ void fuse(ir::Graph& graph, const ir::Effects& effects, const ir::Target& target
 void launch_one_by_one(ir::Graph& graph);
 
 /// Splits from each contraction a launch that lays out its right operand for the register tiles.
-void pack_weights(ir::Graph& graph, const ir::Effects& effects, const ir::Target& target);
+void pack_weights(ir::Graph& graph, const ir::Effects& effects, Environment& environment);
 
-/// Runs the launches that read only constants now, and puts constants in their place.
+/// Runs the launches that read only constants now, and puts constants in their place. It runs none
+/// whose results the model holds already, and gives back the pages that it read from files.
 void fold_constants(ir::Graph& graph, const ir::Effects& effects, Environment& environment);
+
+/// A weight may lie in its file at any address, where only kernels can read it. Gives the runtime's
+/// routines an aligned copy. State needs none, as each instance copies that.
+void align_constants(ir::Graph& graph, const ir::Effects& effects);
 
 /// Lets a ReLU, or any other elementwise kernel, overwrite an intermediate that dies in it.
 void in_place_relu(ir::Graph& graph, const ir::Effects& effects);

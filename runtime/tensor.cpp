@@ -28,11 +28,11 @@ constexpr DTypeInfo kDTypes[] = {
 
 /// Copies the part of `tensor` that starts at `source` and spans the dimensions from `dim` on.
 template <class T>
-T* copy_strided(const Tensor& tensor, int dim, const T* source, T* target) {
+T* copy_strided(const Tensor& tensor, int dim, const std::byte* source, T* target) {
   const std::int64_t size = tensor.sizes()[dim];
-  const std::int64_t stride = tensor.strides()[dim];
+  const std::int64_t stride = tensor.strides()[dim] * std::int64_t{sizeof(T)};
   if (dim + 1 == tensor.rank()) {
-    for (std::int64_t i = 0; i < size; ++i) target[i] = source[i * stride];
+    for (std::int64_t i = 0; i < size; ++i) std::memcpy(target + i, source + i * stride, sizeof(T));
     return target + size;
   }
   for (std::int64_t i = 0; i < size; ++i) {
@@ -53,6 +53,12 @@ void apply_signs(const Tensor& source, std::byte* target) {
       numbers[i] = runtime::narrow<T>(-runtime::widen(numbers[i]));
     }
   });
+}
+
+/// A weight in a file may not be.
+bool is_aligned(const Tensor& tensor) {
+  const std::size_t alignment = size_of(runtime::part_dtype(tensor.dtype()));
+  return (reinterpret_cast<std::uintptr_t>(tensor.data()) & (alignment - 1)) == 0;
 }
 
 bool is_plain(const Tensor& tensor) {
@@ -152,7 +158,7 @@ Tensor Tensor::copy_as(DType target) const {
     runtime::copy_elements(*this, to);
     return result;
   }
-  const Tensor source = contiguous();
+  const Tensor source = is_aligned(*this) ? contiguous() : copy_as(dtype());
   if (is_complex(dtype()) || is_complex(target)) {
     for (std::int64_t i = 0, count = numel(); i < count; ++i) {
       runtime::set_element(result, i, runtime::element_of(source, i));
@@ -178,9 +184,9 @@ void runtime::fail_on_complex() { fail("TypeError", "expected a real tensor, not
 
 Value runtime::element_of(const Tensor& tensor, std::int64_t offset) {
   const DType dtype = tensor.dtype();
-  if (tensor.signs() != Signs{}) {
+  if (tensor.signs() != Signs{} || !is_aligned(tensor)) {
     const Tensor one(tensor.storage(), dtype, {}, {}, tensor.offset() + offset, tensor.signs());
-    return element_of(one.contiguous(), 0);
+    return element_of(one.copy_as(dtype), 0);
   }
   if (is_complex(dtype)) {
     return Complex{load_as<double>(tensor.data(), part_dtype(dtype), 2 * offset),
@@ -215,7 +221,7 @@ void runtime::copy_elements(const Tensor& source, std::byte* target) {
     return;
   }
   with_element_type(source.dtype(), [&]<class T>(T) {
-    copy_strided(source, 0, source.data<T>(), reinterpret_cast<T*>(target));
+    copy_strided(source, 0, source.data(), reinterpret_cast<T*>(target));
   });
 }
 

@@ -134,7 +134,7 @@ class Writer {
     if (type) identified(classes_, type.get(), [&] { write(*type); });
   }
 
-  /// Each variant has packed the weights anew, so frozen storages with the same bytes become one.
+  /// Frozen storages with the same bytes become one.
   /// Those of the state only share their bytes.
   void write(const std::shared_ptr<Storage>& storage) {
     const bool is_state = contents_.state.contains(storage.get());

@@ -10,6 +10,9 @@
 namespace braze::codegen {
 namespace {
 
+/// A weight is read where its file has it, at any address.
+constexpr llvm::Align kUnaligned;
+
 llvm::Align alignment_of(DType dtype) { return llvm::Align(size_of(dtype)); }
 
 bool has_stride(const std::optional<std::vector<std::int64_t>>& pattern, std::int64_t stride) {
@@ -81,8 +84,8 @@ Value* Memory::load(const Address& address, const Mask& mask) {
   }
   if (value == nullptr) {
     Type* const type = b_.vector_of(stored_type(address.dtype));
-    value = b_.CreateMaskedGather(type, lane_pointers(address), alignment_of(address.dtype),
-                                  mask.bits, llvm::Constant::getNullValue(type));
+    value = b_.CreateMaskedGather(type, lane_pointers(address), kUnaligned, mask.bits,
+                                  llvm::Constant::getNullValue(type));
   }
   return from_stored(value, address.dtype);
 }
@@ -121,7 +124,7 @@ Value* Memory::load_if(Value* condition, const Address& address, llvm::Constant*
   if (address.dtype == DType::Bool || !has_stride(pattern_of(address), 1)) return nullptr;
   auto* const fill = llvm::cast<llvm::Constant>(b_.splat(otherwise));
   Value* const source = b_.CreateSelect(condition, first_pointer(address), constant_pointer(fill));
-  return b_.CreateAlignedLoad(fill->getType(), source, alignment_of(address.dtype));
+  return b_.CreateAlignedLoad(fill->getType(), source, kUnaligned);
 }
 
 Value* Memory::load_uniform(const Address& address, const Mask& mask) {
@@ -137,9 +140,8 @@ Value* Memory::load_uniform(const Address& address, const Mask& mask) {
 Value* Memory::load_run(const Address& address, std::int64_t shift, int count, Value* bits) {
   Type* const type = llvm::FixedVectorType::get(stored_type(address.dtype), count);
   Value* const source = first_pointer(address, shift);
-  if (bits == nullptr) return b_.CreateAlignedLoad(type, source, alignment_of(address.dtype));
-  return b_.CreateMaskedLoad(type, source, alignment_of(address.dtype), bits,
-                             llvm::Constant::getNullValue(type));
+  if (bits == nullptr) return b_.CreateAlignedLoad(type, source, kUnaligned);
+  return b_.CreateMaskedLoad(type, source, kUnaligned, bits, llvm::Constant::getNullValue(type));
 }
 
 /// Loads runs that cover the pattern, of which the last ends with it, and shuffles. Null if under a

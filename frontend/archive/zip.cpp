@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "runtime/fail.h"
+#include "runtime/file_pages.h"
 
 namespace braze::archive {
 namespace {
@@ -25,8 +26,8 @@ Zip::Zip(std::filesystem::path path, Contents expected) : path_(std::move(path))
   auto mapped = llvm::WritableMemoryBuffer::getFile(path_.string());
   if (!mapped) reject(mapped.getError().message());
   const std::shared_ptr<llvm::WritableMemoryBuffer> buffer = std::move(*mapped);
-  bytes_ = {buffer, buffer->getBufferStart()};
   size_ = buffer->getBufferSize();
+  bytes_ = runtime::note_mapped_file({buffer, buffer->getBufferStart()}, size_);
   start(expected);
 }
 

@@ -13,6 +13,8 @@ namespace braze {
 Tensor read_npy(const std::filesystem::path& path);
 NamedTensors read_safetensors(const std::filesystem::path& path);
 /// A safetensors file, a state dict that `torch.save` wrote, or the JSON index of shards of either.
+/// They are for `Options::weights`. Large ones stay where the file has them, even if that is
+/// misaligned for their dtype; `read_safetensors` and `Tensor::copy_as` give aligned elements.
 NamedTensors read_weights(const std::filesystem::path& path);
 /// The bytes that `torch.jit.save` was given as `_extra_files`, by name.
 std::map<std::string, std::string> read_extra_files(const std::filesystem::path& archive);

@@ -49,8 +49,9 @@ bool is_worth_packing(const ir::Contraction& product, bool is_constant) {
   return rows > kFewRows && !known_le(points_of(product.depth), kShallow);
 }
 
-int panel_width(std::span<const ir::Kernel* const> kernels, const ir::Target& target) {
-  return choose_panel(kernels, target);
+int panel_width(std::span<const ir::Kernel* const> kernels, const ir::Target& target,
+                const std::set<int>& at_hand) {
+  return choose_panel(kernels, target, at_hand);
 }
 
 Packing pack_right(const ir::Kernel& kernel, int width) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 
 #include "ir/kernel.h"
@@ -19,7 +20,9 @@ struct Packing {
 bool is_worth_packing(const ir::Contraction& product, bool is_constant);
 
 /// One width of panel for the products that share a right operand, so that they share its copy.
-int panel_width(std::span<const ir::Kernel* const> kernels, const ir::Target& target);
+/// It is one of the widths of the copies `at_hand`, if that is nearly as fast as any.
+int panel_width(std::span<const ir::Kernel* const> kernels, const ir::Target& target,
+                const std::set<int>& at_hand = {});
 
 /// The `pack` kernel depends on the right operand and on `width` alone.
 Packing pack_right(const ir::Kernel& kernel, int width);

@@ -20,6 +20,8 @@ constexpr int kMaxScatteredRows = 8;
 constexpr double kMaxPanelBytes = 400 << 10;
 /// A tile that spans several panels reads as many streams, where one would do.
 constexpr double kSeveralStreamsPenalty = 1.02;
+/// What a width must gain to be worth a further packed copy of a weight.
+constexpr double kAnotherCopyPenalty = 1.1;
 
 /// Whether `count` neighbouring rows of the left operand are cheap to address, and to cache.
 bool are_rows_regular(const ir::Kernel& kernel, int count) {
@@ -110,7 +112,8 @@ Tile choose_tile(const ir::Kernel& kernel, const ir::Target& target) {
   return best.tile;
 }
 
-int choose_panel(std::span<const ir::Kernel* const> kernels, const ir::Target& target) {
+int choose_panel(std::span<const ir::Kernel* const> kernels, const ir::Target& target,
+                 const std::set<int>& at_hand) {
   const int lanes = lanes_of(*kernels.front()->contraction, target);
   std::array<double, kMaxVectors> cycles{};
   for (const ir::Kernel* kernel : kernels) {
@@ -118,6 +121,9 @@ int choose_panel(std::span<const ir::Kernel* const> kernels, const ir::Target& t
     for (int i = 0; i < kMaxVectors; ++i) {
       cycles[i] += best_for_panel(candidates, (i + 1) * lanes).cycles;
     }
+  }
+  for (int i = 0; i < kMaxVectors; ++i) {
+    if (!at_hand.empty() && !at_hand.contains((i + 1) * lanes)) cycles[i] *= kAnotherCopyPenalty;
   }
   return static_cast<int>(std::ranges::min_element(cycles) - cycles.begin() + 1) * lanes;
 }

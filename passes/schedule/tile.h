@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 
 #include "ir/kernel.h"
@@ -21,7 +22,9 @@ struct Tile {
 Tile choose_tile(const ir::Kernel& kernel, const ir::Target& target);
 
 /// The width of panel with which these products, of one dtype, take the fewest cycles in all.
-int choose_panel(std::span<const ir::Kernel* const> kernels, const ir::Target& target);
+/// The widths `at_hand` get a discount.
+int choose_panel(std::span<const ir::Kernel* const> kernels, const ir::Target& target,
+                 const std::set<int>& at_hand);
 
 /// Whether all the loads in `value` that depend on `index` go up by one element with it.
 bool is_contiguous_along(const ir::Expr& value, const ir::Sym& index);

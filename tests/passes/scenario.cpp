@@ -154,7 +154,8 @@ void Scenario::finish(const std::vector<View>& results,
   Backend& backend = is_native ? static_cast<Backend&>(machine) : evaluator;
   Target target = is_native ? machine.jit.target() : Target();
   if (engine_ == Engine::EvaluatorAsGpu) target.gpu_architecture = 80;
-  passes::Environment environment{target, backend, context};
+  passes::FoldedConstants folded;
+  passes::Environment environment{target, backend, context, folded};
   passes::optimize(optimised, environment);
   for (const Node* launch : launches()) verify(*launch->launch.kernel);
   const Outcome actual = run(optimised, backend);
