@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Braze VERSION 0.1.0 LANGUAGES C CXX
+project(Braze VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "A compiler for TorchScript and PyTorch source")
 
 option(BRAZE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})

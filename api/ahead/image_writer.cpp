@@ -100,7 +100,8 @@ class Writer {
 
   template <image::Record T>
   void write(const T& record) {
-    std::apply([this](const auto&... fields) { write_all(fields...); }, image::fields_of(record));
+    std::apply([this](const auto&... fields) { this->write_all(fields...); },
+               image::fields_of(record));
   }
 
   template <class T>

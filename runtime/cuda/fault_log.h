@@ -13,7 +13,7 @@ namespace braze::runtime::cuda {
 /// A failed check of a kernel. It is no `Error` until it leaves the call, since the code that it
 /// passes through is not where it happened, and must neither handle it nor add its own places.
 struct KernelFault : std::exception {
-  explicit KernelFault(Error error) : error(std::move(error)) {}
+  explicit KernelFault(Error error) : error{std::move(error)} {}  // NOLINT(*-throw-keyword-missing)
   [[nodiscard]] const char* what() const noexcept override { return error.what(); }
 
   Error error;
