@@ -8,6 +8,7 @@ namespace {
 
 class CError : public braze_error {
  public:
+  // NOLINTNEXTLINE(*-throw-keyword-missing)
   CError(braze_status code, Error error) : error_(std::move(error)), report_(error_.render()) {
     for (const Place& place : error_.places) {
       places_.push_back({place.file.c_str(), place.line, place.column, place.width,

@@ -1,4 +1,7 @@
 #ifdef __x86_64__
+#if defined(__clang__) && !defined(_Bool)
+#define _Bool bool  // glibc 2.36 spells it so in this header, which only g++ takes in C++.
+#endif
 #include <sys/platform/x86.h>
 #endif
 

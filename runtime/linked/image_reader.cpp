@@ -76,7 +76,7 @@ class Reader {
 
   template <image::Record T>
   void read(T& record) {
-    std::apply([this](auto&... fields) { (read(fields), ...); }, image::fields_of(record));
+    std::apply([this](auto&... fields) { (this->read(fields), ...); }, image::fields_of(record));
   }
 
   template <class T>
