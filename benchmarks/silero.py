@@ -25,6 +25,7 @@ TIMER = """
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <random>
 #include <vector>
 using Clock = std::chrono::steady_clock;
 double micros_since(Clock::time_point start) {
@@ -38,7 +39,15 @@ template <class Call> void report(Clock::time_point start, Call call) {
   std::sort(times.begin(), times.end());
   std::printf("[%f, %f]", first / 1000, times[times.size() / 2]);
 }
-float samples[512] = {0.5f, -0.25f};
+std::vector<float> noise() {
+  std::mt19937 bits;
+  std::normal_distribution<float> normal;
+  std::vector<float> chunk(512);
+  for (float& sample : chunk) sample = normal(bits);
+  return chunk;
+}
+std::vector<float> chunk = noise();
+float* const samples = chunk.data();
 """
 COMPILED = """
 #include <dlfcn.h>
@@ -96,7 +105,9 @@ def libtorch_flags() -> list[str]:
 
 def jit_times(archive: Path) -> list[float]:
     flags = ["--threads", "1", "--seconds", "0.2", "--json"]
-    figures = json.loads(output_of(BRAZE, "bench", archive, *CHUNK, *flags))
+    figures = json.loads(
+        output_of("env", "BRAZE_CACHE_DIR=off", BRAZE, "bench", archive, *CHUNK, *flags)
+    )
     return [figures["first_call_ms"], figures["median_ms"] * 1000]
 
 
