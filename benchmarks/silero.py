@@ -34,7 +34,7 @@ double micros_since(Clock::time_point start) {
 template <class Call> void report(Clock::time_point start, Call call) {
   call();
   const double first = micros_since(start);
-  std::vector<double> times(2000);
+  std::vector<double> times(5000);
   for (double& time : times) { start = Clock::now(); call(); time = micros_since(start); }
   std::sort(times.begin(), times.end());
   std::printf("[%f, %f]", first / 1000, times[times.size() / 2]);

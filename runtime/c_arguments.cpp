@@ -182,6 +182,12 @@ bool BorrowedArguments::is_borrowed(const Storage& storage) const {
   return std::ranges::count(borrowed_, &storage, &std::shared_ptr<Storage>::get) > 0;
 }
 
+bool BorrowedArguments::view(const Storage& memory) const {
+  return std::ranges::any_of(borrowed_, [extent = extent_of(memory)](const auto& storage) {
+    return overlaps(extent_of(*storage), extent);
+  });
+}
+
 bool BorrowedArguments::overlap() const {
   for (std::size_t i = 0; i < borrowed_.size(); ++i) {
     for (std::size_t k = 0; k < i; ++k) {

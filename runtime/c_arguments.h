@@ -55,6 +55,8 @@ class ArgumentReader {
 class BorrowedArguments final : public ArgumentReader {
  public:
   [[nodiscard]] bool is_borrowed(const Storage& storage) const;
+  /// Whether any tensor lies in that memory.
+  [[nodiscard]] bool view(const Storage& memory) const;
   /// Whether two tensors overlap, and yet have different storages.
   [[nodiscard]] bool overlap() const;
   /// Ends the call. What anything still holds moves to memory of its own; if that throws, whoever

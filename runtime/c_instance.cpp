@@ -73,6 +73,7 @@ void CInstance::view_outputs(Values outputs) {
 
 const braze_value& CInstance::run(std::string_view method, Values arguments) {
   arguments_.read(arguments);
+  result_.begin_call(arguments_);
   // Each storage gets a copy of its own there.
   if (model_->device != BRAZE_CPU && arguments_.overlap()) {
     unsupported("giving a model on a GPU tensors that partly overlap");

@@ -22,6 +22,10 @@ T* CResult::Arena<T>::take(std::size_t count) {
   return chunks_[chunk_].data() + std::exchange(used_, used_ + count);
 }
 
+void CResult::begin_call(const BorrowedArguments& arguments) {
+  std::erase_if(held_, [&](const auto& storage) { return !arguments.view(*storage); });
+}
+
 const braze_value& CResult::assign(const Value& result, const BorrowedArguments& arguments) {
   values_.restart();
   texts_.restart();

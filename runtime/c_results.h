@@ -11,6 +11,9 @@ namespace braze::runtime {
 /// The result of an instance's last call, as the host's values. It keeps its memory for the next.
 class CResult {
  public:
+  /// Lets go of the elements that `arguments` do not view, so that the call can reuse that memory
+  /// while it is in the cache.
+  void begin_call(const BorrowedArguments& arguments);
   /// Takes the place of the last one, whose elements stay until `end_call`: `arguments` may view
   /// them.
   const braze_value& assign(const Value& result, const BorrowedArguments& arguments);

@@ -339,7 +339,7 @@ static inline void braze_instance_free(braze_instance* instance) {
 /* Calls a method. The program reads and writes the arguments' tensors where they lie; one that it
  * keeps for a later call is copied as this one ends.
  *
- * `result` may be null. What it receives is the instance's, and is valid until the end of the
+ * `result` may be null. What it receives is the instance's, and is valid until the
  * instance's next call, of which it may be an argument. Its tensors are contiguous. One that views
  * an argument may point into that argument. */
 static inline braze_status braze_call(braze_instance* instance, const char* method,
