@@ -5,6 +5,7 @@ Needs torch and safetensors. Modules run on their random initial weights.
 
 import argparse
 import json
+import os
 import runpy
 import statistics
 import subprocess
@@ -73,7 +74,9 @@ def compare(
         command += ["--seconds", str(options.seconds), "--threads", str(options.threads)]
         command += [f"{inputs}:{i}" for i in range(len(arguments))]
         for _ in range(ROUNDS):
-            braze = json.loads(subprocess.check_output(command))
+            braze = json.loads(
+                subprocess.check_output(command, env=os.environ | {"BRAZE_CACHE_DIR": "off"})
+            )
             eager = median_ms(call, arguments, options.seconds)
             rounds.append((braze["first_call_ms"], braze["median_ms"], eager))
     first, later, eager = (statistics.median(column) for column in zip(*rounds, strict=True))
