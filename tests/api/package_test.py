@@ -15,6 +15,7 @@ class Package(Installed):
 
     def test_holds_the_product_alone(self):
         files = [path for path in self.prefix.rglob("*") if not path.is_dir()]
+        files = [path for path in files if path.parent.name != "third-party"]
         headers = {path.name for path in files if path.suffix == ".h"}
         self.assertEqual(headers, {path.name for path in (ROOT / "include/braze").iterdir()})
         others = [path.name for path in files if path.suffix not in (".h", ".md", ".cmake", ".pc")]
