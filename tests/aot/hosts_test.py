@@ -1,4 +1,4 @@
-"""Programs in C and C++ that link two compiled models. `Aarch64` needs a cross compiler and qemu."""
+"""C and C++ programs that link two compiled models. `Aarch64` needs a cross compiler and qemu."""
 
 import json
 import unittest
