@@ -1,9 +1,18 @@
 cmake_minimum_required(VERSION 3.25)
-project(Braze VERSION 0.2.0 LANGUAGES C CXX
+project(Braze VERSION 0.3.0 LANGUAGES C CXX
         DESCRIPTION "A compiler for TorchScript and PyTorch source")
 
 option(BRAZE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(BRAZE_INSTALL "Add Braze to what is installed" ${PROJECT_IS_TOP_LEVEL})
+option(BRAZE_PYTHON "Build the Python package, for Python_EXECUTABLE" OFF)
+option(BRAZE_FUZZ "Build the fuzzer of the parsers, which needs Clang" OFF)
+set(BRAZE_SANITIZE "" CACHE STRING "The sanitizers to build with, such as address,undefined")
+
+# pip builds in a new folder each time. With a base folder, it finds earlier builds' objects.
+find_program(CCACHE ccache)
+if(SKBUILD AND CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -24,6 +33,14 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPIL
                     -ffunction-sections -fdata-sections)
 # The kernel cache tells builds apart by their ids.
 add_link_options(-fuse-ld=lld -Wl,--gc-sections,--build-id)
+
+if(BRAZE_SANITIZE)
+  # LLVM's side has no RTTI, which the check of virtual calls needs.
+  add_compile_options(-fsanitize=${BRAZE_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -O1 -g1 -D_GLIBCXX_ASSERTIONS
+                      $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  add_link_options(-fsanitize=${BRAZE_SANITIZE})
+endif()
 
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
@@ -55,6 +72,10 @@ add_subdirectory(codegen/cuda)
 add_subdirectory(codegen/llvm)
 add_subdirectory(api)
 add_subdirectory(tools)
+
+if(BRAZE_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(BRAZE_INSTALL)
   include(cmake/package.cmake)

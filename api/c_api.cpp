@@ -8,6 +8,7 @@
 #include "runtime/c_arguments.h"
 #include "runtime/c_errors.h"
 #include "runtime/c_model.h"
+#include "runtime/cancel.h"
 
 namespace braze::api {
 namespace {
@@ -198,3 +199,5 @@ braze_status braze_prepare(braze_model* model, const char* method, const braze_v
                    array_of(open_sizes, open_size_count, "the array of open sizes")));
   });
 }
+
+void braze_watch(const volatile int* flag) { runtime::watch_from_now_on(flag); }

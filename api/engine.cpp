@@ -3,10 +3,12 @@
 #include <utility>
 
 #include "api/examples.h"
+#include "api/raises.h"
 #include "frontend/archive/debug_records.h"
 #include "ir/effects.h"
 #include "ir/verify.h"
 #include "passes/optimize.h"
+#include "runtime/cancel.h"
 #include "runtime/cuda/instance.h"
 #include "runtime/fail.h"
 #include "runtime/file_pages.h"
@@ -36,6 +38,17 @@ void refuse_callbacks(const ir::Graph& graph) {
   }
 }
 
+/// The models that one thread loads, if each wants all the CPUs, share their workers. These would
+/// otherwise spin in the way of the next model's.
+std::shared_ptr<runtime::ThreadPool> pool_for(const Options& options) {
+  if (options.threads > 0) return std::make_shared<runtime::ThreadPool>(options.threads);
+  thread_local std::weak_ptr<runtime::ThreadPool> shared;
+  const int cpus = runtime::ThreadPool::available_cpus();
+  std::shared_ptr<runtime::ThreadPool> pool = shared.lock();
+  if (!pool || pool->threads() != cpus) shared = pool = std::make_shared<runtime::ThreadPool>(cpus);
+  return pool;
+}
+
 }  // namespace
 
 Engine::Engine(const Source& source, Options options)
@@ -43,15 +56,15 @@ Engine::Engine(const Source& source, Options options)
       entry_name_(options.entry),
       is_reference_(options.reference),
       compiles_on_call_(options.compiles_on_call),
-      pool_(options.threads > 0 ? options.threads : runtime::ThreadPool::available_cpus()),
-      construction_{.pool = &pool_,
+      pool_(pool_for(options)),
+      construction_{.pool = pool_.get(),
                     .print = options.print ? std::move(options.print) : [](std::string_view) {}},
       session_(*source.loader, construction_,
                [this](ir::Graph graph) { return run_once(std::move(graph)); }),
-      kernels_(pool_.threads(), options.cache_folder) {
+      kernels_(pool_->threads(), options.cache_folder) {
   if (options.device == Device::Cuda) {
     gpu_kernels_ =
-        std::make_unique<GpuKernels>(options.target, pool_.threads(), options.cache_folder);
+        std::make_unique<GpuKernels>(options.target, pool_->threads(), options.cache_folder);
     session_.announce_gpu();
   } else if (!options.target.empty()) {
     unsupported("the target '{}' for the CPU", options.target);
@@ -61,7 +74,8 @@ Engine::Engine(const Source& source, Options options)
     for (std::size_t i = 0; i < options.operators.size(); ++i) {
       session_.define_operator(options.operators[i], source.operators[i]);
     }
-    session_.construct(source.top_level, source.entry, std::exchange(source_.weights, {}));
+    session_.construct(source.top_level, source.entry, std::exchange(source_.weights, {}),
+                       options.sets_eval_mode);
   } catch (Error& error) {
     locate(error.places);
     // It may only follow from what a survey skipped, which `check` then reports.
@@ -119,6 +133,11 @@ void Engine::prepare(const Example& example) {
     const OnExit keep_up([this] { forget_if_state_is_new(); });
     std::vector<Specialisation> all =
         std::move(session_.specialise_ahead(bound.requests, false)[0]);
+    if (!may_return(all.front().graph)) {
+      for (const Error& error : notable_errors(all.front().graph)) {
+        if (error.kind == Error::Kind::Unsupported) throw error;
+      }
+    }
     forget_if_state_is_new();
     for (const Specialisation& each : all) note_state(each.graph, false);
     for (Specialisation& each : all) {
@@ -184,8 +203,11 @@ Specialisation Engine::specialise(std::int64_t site, std::span<const Value> argu
 
 SourcedVariant Engine::finish(Specialisation specialisation, const ir::Target& target,
                               ir::Backend& backend) {
-  optimize(specialisation.graph, target);
+  runtime::check_cancelled();
   SourcedVariant variant{{specialisation.site, std::move(specialisation.pattern)}};
+  variant.writes = argument_writes_of(specialisation.graph);
+  if (!variant.writes.written.empty()) has_written_arguments_ = true;
+  optimize(specialisation.graph, target);
   variant.program = passes::emit_program(specialisation.graph, backend, &variant.sources);
   return variant;
 }

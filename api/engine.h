@@ -4,6 +4,7 @@
 #include <memory>
 #include <set>
 
+#include "api/argument_writes.h"
 #include "api/gpu_kernels.h"
 #include "api/kernel_cache.h"
 #include "api/source.h"
@@ -20,6 +21,7 @@ namespace braze::api {
 /// What every variant of an engine's is, so that a profile can say what its kernels do.
 struct SourcedVariant : runtime::Variant {
   std::vector<passes::KernelSource> sources;
+  ArgumentWrites writes;
 };
 
 /// The pipeline, and the code that it has made for one program. Whoever calls a function of its
@@ -59,6 +61,7 @@ class Engine final : public runtime::Code {
   [[nodiscard]] std::int64_t compiled_kernels() const;
   /// For a call. Asking needs no lock.
   [[nodiscard]] bool is_compiling() const { return is_compiling_; }
+  [[nodiscard]] bool has_written_arguments() const { return has_written_arguments_; }
 
  private:
   [[nodiscard]] ir::Target target() const;
@@ -78,7 +81,7 @@ class Engine final : public runtime::Code {
   std::string entry_name_;
   bool is_reference_;
   bool compiles_on_call_;
-  runtime::ThreadPool pool_;
+  std::shared_ptr<runtime::ThreadPool> pool_;
   runtime::Context construction_;
   specialise::Session session_;
   ir::Evaluator evaluator_;
@@ -88,6 +91,7 @@ class Engine final : public runtime::Code {
   std::unique_ptr<GpuKernels> gpu_kernels_;
 
   std::atomic<bool> is_compiling_ = false;
+  std::atomic<bool> has_written_arguments_ = false;
   passes::FoldedConstants folded_;
   runtime::Variants variants_;
   int state_revision_ = 0;  ///< The session's, as the variants know it.

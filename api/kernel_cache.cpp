@@ -6,6 +6,7 @@
 #include "api/stored_kernels.h"
 #include "codegen/llvm/machine.h"
 #include "passes/schedule/schedule.h"
+#include "runtime/cancel.h"
 
 namespace braze::api {
 
@@ -31,6 +32,7 @@ std::vector<runtime::CompiledKernel> KernelCache::compile(
   for (const ir::Kernel* kernel : kernels) {
     const std::string& text = texts.emplace_back(to_text(*kernel));
     if (by_text_.contains(text) || !seen.insert(text).second || load(text)) continue;
+    runtime::check_cancelled();
     new_texts.push_back(text);
     nests.push_back(passes::schedule(*kernel, jit_.target()));
   }

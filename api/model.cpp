@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "api/ahead/compile.h"
+#include "api/argument_writes.h"
 #include "api/engine.h"
 #include "api/inspect.h"
 #include "frontend/archive/describe.h"
@@ -18,7 +19,9 @@ using runtime::Executor;
 
 class Model::Impl {
  public:
-  Impl(const api::Source& source, Options options) : engine(source, std::move(options)) {}
+  Impl(const api::Source& source, Options options) : engine(source, std::move(options)) {
+    for (const auto& [name, constant] : source.constants) state_.own(constant.storage());
+  }
 
   /// Runs `work`, whose errors get the places that the user knows.
   template <class Work>
@@ -145,6 +148,25 @@ Value Model::get(std::string_view path) const { return call(fmt::format("get:{}"
 void Model::set(std::string_view path, const Value& value) const {
   call(fmt::format("set:{}", path), {{value}});
 }
+
+std::vector<std::string> Model::changed_paths() const {
+  std::set<const Storage*> hosts;
+  for (const auto& [name, constant] : impl_->engine.source().constants) {
+    hosts.insert(constant.storage().get());
+  }
+  return impl_->compiling([&] { return impl_->engine.session().changed_paths(hosts); });
+}
+
+bool Model::is_frozen(const Tensor& constant) const {
+  const std::lock_guard lock(impl_->engine.exclusive);
+  return !impl_->engine.session().unfrozen().contains(constant.storage().get());
+}
+
+Writes Model::writes_of(std::string_view method, const Arguments& arguments) const {
+  return impl_->compiling([&] { return api::writes_of(impl_->engine, method, arguments); });
+}
+
+bool Model::has_written_arguments() const { return impl_->engine.has_written_arguments(); }
 
 void Model::prepare(const Example& example) const {
   impl_->compiling([&] { impl_->engine.prepare(example); });

@@ -36,17 +36,42 @@ bool is_archive(const fs::path& path) {
 }
 
 /// The same memory in storages of the model's own, which it may move to a GPU.
-std::optional<NamedTensors> weights_of(const Options& options) {
-  std::optional<NamedTensors> weights = options.weights;
-  if (!weights || options.device == Device::Cpu) return weights;
+NamedTensors for_device(NamedTensors tensors, Device device) {
+  if (device == Device::Cpu) return tensors;
   std::map<const Storage*, std::shared_ptr<Storage>> owned;
-  for (auto& [name, x] : *weights) {
+  for (auto& [name, x] : tensors) {
     if (x.device() != Device::Cpu) continue;
     std::shared_ptr<Storage>& own = owned[x.storage().get()];
     if (!own) own = Storage::wrap(x.storage()->data(), x.storage()->bytes(), x.storage());
     x = Tensor(own, x.dtype(), x.sizes(), x.strides(), x.offset(), x.signs());
   }
-  return weights;
+  return tensors;
+}
+
+std::optional<NamedTensors> weights_of(const Options& options) {
+  if (!options.weights) return std::nullopt;
+  return for_device(*options.weights, options.device);
+}
+
+using TopLevel = std::shared_ptr<const ir::source::Function>;
+
+TopLevel with_globals(const TopLevel& top_level, const NamedTensors& globals) {
+  using ir::source::Op;
+  if (globals.empty()) return top_level;
+  const auto longer = std::make_shared<ir::source::Function>(*top_level);
+  ir::source::Block first;
+  for (const auto& [name, tensor] : globals) {
+    const ir::source::Temp temp = longer->temps++;
+    first.push_back(
+        {.op = Op::Constant, .range = longer->range, .result = temp, .constant = tensor});
+    first.push_back({.op = Op::Store,
+                     .range = longer->range,
+                     .inputs = {temp},
+                     .name = name,
+                     .scope = ir::source::Scope::Global});
+  }
+  longer->body.insert(longer->body.begin(), first.begin(), first.end());
+  return longer;
 }
 
 auto operators_of(frontend::Frontend& frontend, const Options& options) {
@@ -59,6 +84,9 @@ auto operators_of(frontend::Frontend& frontend, const Options& options) {
 
 Source of_archive(archive::Zip zip, const Options& options) {
   runtime::require_stack_to_compile();
+  if (!options.constants.empty() || !options.modules.empty()) {
+    zip.reject("it is an archive, and only source takes constants and modules");
+  }
   const auto archive = std::make_shared<archive::Archive>(std::move(zip));
   return {.loader = archive,
           .archive = archive,
@@ -71,12 +99,18 @@ Source of_archive(archive::Zip zip, const Options& options) {
 Source Source::of_text(std::string name, std::string text, fs::path root, const Options& options) {
   runtime::require_stack_to_compile();
   const auto frontend = std::make_shared<frontend::Frontend>(std::move(root));
-  return {.loader = frontend,
-          .top_level = frontend->lower_file(std::move(name), std::move(text)),
-          .entry = options.entry.empty() ? nullptr
-                                         : frontend->lower_expression("<entry>", options.entry),
-          .weights = weights_of(options),
-          .operators = operators_of(*frontend, options)};
+  for (const auto& [module, file] : options.modules) {
+    frontend->add_module(module, file.name, file.text);
+  }
+  NamedTensors constants = for_device(options.constants, options.device);
+  return {
+      .loader = frontend,
+      .top_level = with_globals(frontend->lower_file(std::move(name), std::move(text)), constants),
+      .entry =
+          options.entry.empty() ? nullptr : frontend->lower_expression("<entry>", options.entry),
+      .weights = weights_of(options),
+      .constants = std::move(constants),
+      .operators = operators_of(*frontend, options)};
 }
 
 Source Source::of_file(const fs::path& path, const Options& options) {

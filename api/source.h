@@ -28,6 +28,7 @@ struct Source {
   /// An archive's top level sees to these two itself.
   std::shared_ptr<const ir::source::Function> entry;
   std::optional<NamedTensors> weights;
+  NamedTensors constants;  ///< The top level begins by assigning them.
   /// The top level of each of the options' operators.
   std::vector<std::shared_ptr<const ir::source::Function>> operators;
 };

@@ -1,7 +1,6 @@
 #include "api/tensor_file.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -11,6 +10,7 @@
 #include <system_error>
 #include <utility>
 
+#include "api/draft.h"
 #include "runtime/fail.h"
 #include "runtime/file_pages.h"
 
@@ -24,12 +24,8 @@ static_assert(std::endian::native == std::endian::little);
 constexpr std::size_t kMaxRank = 64;
 constexpr std::int64_t kMaxElements = std::int64_t{1} << 56;
 constexpr std::size_t kLargeBytes = 64 << 10;
-
-using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
-
-File open_file(const fs::path& path, const char* mode) {
-  return {std::fopen(path.c_str(), mode), std::fclose};
-}
+/// Enough for 300,000 tensors.
+constexpr std::size_t kMostTableBytes = 32 << 20;
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
@@ -38,35 +34,6 @@ void normalise_bools(const Tensor& tensor) {
   for (std::uint8_t& byte : std::span(tensor.data<std::uint8_t>(), tensor.numel())) {
     if (byte > 1) byte = 1;
   }
-}
-
-std::error_code write_to(const fs::path& path, std::string_view header,
-                         std::span<const Tensor> tensors) {
-  const File file = open_file(path, "wb");
-  const auto put = [&](const void* data, std::size_t bytes) {
-    return std::fwrite(data, 1, bytes, file.get()) == bytes;
-  };
-  if (!file || !put(header.data(), header.size())) return last_error();
-  for (const Tensor& tensor : tensors) {
-    const Tensor dense = tensor.contiguous();
-    if (!put(dense.data(), dense.numel() * size_of(dense.dtype()))) return last_error();
-  }
-  return std::fflush(file.get()) == 0 ? std::error_code() : last_error();
-}
-
-std::error_code replace(const fs::path& path, std::string_view header,
-                        std::span<const Tensor> tensors) {
-  struct Draft {
-    ~Draft() { std::remove(path.c_str()); }
-    fs::path path;
-  };
-  std::error_code error;
-  const fs::path target = fs::weakly_canonical(path, error);
-  if (error) return error;
-  const Draft draft{fmt::format("{}.{}.tmp", target.string(), gettid())};
-  error = write_to(draft.path, header, tensors);
-  if (!error) fs::rename(draft.path, target, error);
-  return error;
 }
 
 }  // namespace
@@ -78,7 +45,8 @@ TensorFile::TensorFile(fs::path path) : path_(std::move(path)) {
   if (error) reject(error.message());
   if (size_ == 0) reject("it is empty");
 
-  const File file = open_file(path_, "rb");
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path_.c_str(), "rbe"),
+                                                             std::fclose);
   if (!file) reject(last_error().message());
   void* map = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE, fileno(file.get()), 0);
   if (map == MAP_FAILED) reject(last_error().message());
@@ -106,12 +74,21 @@ std::string_view TensorFile::header_at(std::size_t position, std::size_t width) 
     reject(fmt::format("it is truncated: its header needs {} bytes, but only {} are left", length,
                        size_ - start));
   }
+  require_short(length, "its header");
   return bytes().substr(start, length);
+}
+
+void TensorFile::require_short(std::size_t bytes, std::string_view what) const {
+  if (bytes <= kMostTableBytes) return;
+  reject(fmt::format("{} passes the limit of {} MiB", what, kMostTableBytes >> 20));
 }
 
 Tensor TensorFile::tensor_at(std::size_t position, DType dtype, const Shape& sizes,
                              std::string_view what, Misaligned misaligned) const {
-  if (sizes.size() > kMaxRank) reject(fmt::format("{} has {} dimensions", what, sizes.size()));
+  if (sizes.size() > kMaxRank) {
+    reject(fmt::format("{} has {} dimensions, which passes the limit of {}", what, sizes.size(),
+                       kMaxRank));
+  }
   Shape strides(sizes.size());
   std::int64_t extent = 1;
   for (std::size_t d = sizes.size(); d-- > 0;) {
@@ -153,11 +130,13 @@ std::string little_endian(std::uint64_t number, std::size_t width) {
 
 void write_tensor_file(const fs::path& path, std::string_view header,
                        std::span<const Tensor> tensors) {
-  std::error_code error;
-  // A pipe or a device must stay what it is.
-  const auto write = fs::is_other(path, error) ? write_to : replace;
-  error = write(path, header, tensors);
-  if (error) fail("", "cannot write {}: {}", path.string(), error.message());
+  Draft draft(path);
+  draft.append(header);
+  for (const Tensor& tensor : tensors) {
+    const Tensor dense = tensor.contiguous();
+    draft.append({dense.data<char>(), dense.numel() * size_of(dense.dtype())});
+  }
+  draft.publish();
 }
 
 }  // namespace braze::api

@@ -28,6 +28,8 @@ class TensorFile {
   [[nodiscard]] std::string_view bytes() const { return {map_.get(), size_}; }
   /// The header that follows its own length, a little-endian number of `width` bytes.
   [[nodiscard]] std::string_view header_at(std::size_t position, std::size_t width) const;
+  /// Rejects a table of contents that would take too much memory to parse.
+  void require_short(std::size_t bytes, std::string_view what) const;
   /// A contiguous tensor with a storage of its own, which keeps the map alive. It can be a copy
   /// only where `position` is misaligned for `dtype`. `what` names it in errors.
   [[nodiscard]] Tensor tensor_at(std::size_t position, DType dtype, const Shape& sizes,

@@ -56,6 +56,7 @@ NamedTensors read_shards(const api::TensorFile& index, const fs::path& folder,
 NamedTensors read_weights(const fs::path& path) {
   const api::TensorFile file(path);
   if (std::optional<NamedTensors> tensors = read_whole(file, path)) return *std::move(tensors);
+  file.require_short(file.bytes().size(), fmt::format("{}, and as an index it", kNoWeights));
   nlohmann::json index;
   try {
     index = nlohmann::json::parse(file.bytes());

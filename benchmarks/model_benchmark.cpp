@@ -2,26 +2,10 @@
 // threads, use `braze bench`.
 #include <benchmark/benchmark.h>
 
-#include <algorithm>
-#include <random>
+#include "benchmarks/programs.h"
 
-#include "braze/model.h"
-
-namespace braze {
+namespace braze::benchmarks {
 namespace {
-
-Model compile(const std::string& expression) {
-  return Model::from_source("import torch\nfrom torch import nn\nmodel = " + expression,
-                            "benchmark.py", {.threads = 1});
-}
-
-Tensor random_floats(Shape sizes) {
-  Tensor tensor = Tensor::empty(DType::Float32, std::move(sizes));
-  std::mt19937 random;
-  std::normal_distribution<float> normal;
-  std::generate_n(tensor.data<float>(), tensor.numel(), [&] { return normal(random); });
-  return tensor;
-}
 
 /// Times the calls after the first, and gives the number of elements in the result.
 double time_calls(benchmark::State& state, const std::string& expression, const Shape& sizes) {
@@ -56,9 +40,7 @@ void linear(benchmark::State& state) {
 BENCHMARK(linear)
     ->ArgNames({"rows", "depth", "columns"})
     ->Args({1, 768, 3072})
-    ->Args({16, 256, 256})
-    ->Args({128, 768, 3072})
-    ->Args({1024, 1024, 1024});
+    ->Args({16, 256, 256});
 
 void convolution(benchmark::State& state) {
   const char* layer =
@@ -78,4 +60,4 @@ void first_result(benchmark::State& state) {
 BENCHMARK(first_result)->Unit(benchmark::kMillisecond);
 
 }  // namespace
-}  // namespace braze
+}  // namespace braze::benchmarks

@@ -1,21 +1,17 @@
 # What `cmake --install` and CPack give. All of it works wherever it is unpacked.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
+include(cmake/notices.cmake)
 
 install(TARGETS braze_shared braze_command EXPORT BrazeTargets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/braze TYPE INCLUDE)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/braze)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/braze RENAME copyright)
-# The terms of what the binaries hold of others' code, where Debian keeps them.
-foreach(package llvm-19-dev libcli11-dev libeigen3-dev libfmt-dev libminizip-dev nlohmann-json3-dev)
-  file(REAL_PATH /usr/share/doc/${package}/copyright terms)
-  install(FILES ${terms} DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/braze/third-party RENAME ${package}
-          OPTIONAL)
-endforeach()
+install_notices(${CMAKE_INSTALL_DATAROOTDIR}/doc/braze/third-party)
 
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Braze)
-write_basic_package_version_file(BrazeConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(BrazeConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT BrazeTargets NAMESPACE Braze:: DESTINATION ${config_folder})
 install(FILES cmake/BrazeConfig.cmake ${PROJECT_BINARY_DIR}/BrazeConfigVersion.cmake
         DESTINATION ${config_folder})

@@ -59,11 +59,14 @@ class ResNet18(nn.Module):
         self.layer4 = nn.Sequential(Block(256, 512, stride=2), Block(512, 512))
         self.fc = nn.Linear(512, classes)
 
-    def logits(self, photo):
-        x = F.relu(self.bn1(self.conv1(preprocess(photo))))
+    def network(self, batch):
+        x = F.relu(self.bn1(self.conv1(batch)))
         x = F.max_pool2d(x, 3, stride=2, padding=1)
         x = self.layer4(self.layer3(self.layer2(self.layer1(x))))
-        return self.fc(x.mean(dim=(2, 3)))[0]
+        return self.fc(x.mean(dim=(2, 3)))
+
+    def logits(self, photo):
+        return self.network(preprocess(photo))[0]
 
     def forward(self, photo):
         probabilities, classes = self.logits(photo).softmax(dim=0).topk(5)

@@ -1,9 +1,13 @@
 #include "frontend/frontend.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/MemoryBuffer.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+#include <mutex>
 
 #include "frontend/literal.h"
 #include "frontend/lowering.h"
@@ -54,22 +58,57 @@ fs::file_type type_of(const fs::path& path) {
 }
 
 Lowering::FunctionPtr lower(const ir::SourceFile& file) {
-  const ast::Tree tree = Parser(file).parse_file();
-  return Lowering::lower(*tree.root);
+  return Lowering::lower(std::make_shared<ast::Tree>(Parser(file).parse_file()));
+}
+
+/// A file of the prelude is lowered once, for all the models of a process.
+Lowering::FunctionPtr lowered_prelude(const std::string& path, std::string_view text) {
+  struct Entry {
+    ir::SourceFile file;
+    Lowering::FunctionPtr body;
+  };
+  static std::mutex mutex;
+  // Never destroyed, since a model may outlive any static.
+  static auto& entries = *new std::map<std::string, Entry>;
+  const std::lock_guard lock(mutex);
+  Entry& entry = entries[path];
+  if (!entry.body) {
+    entry.file = {.name = "<prelude>/" + path, .text = std::string(text), .is_prelude = true};
+    entry.body = lower(entry.file);
+  }
+  return entry.body;
+}
+
+Frontend::Module load_from_prelude(const std::string& path) {
+  const bool is_package = prelude_has_folder(path);
+  const std::string file = path + (is_package ? "/__init__.py" : ".py");
+  const PreludeFile* found = find_in_prelude(file);
+  if (found == nullptr && !is_package) return {};
+  return {lowered_prelude(file, found != nullptr ? found->text : "\n"), is_package};
 }
 
 }  // namespace
 
 std::string read_source(const fs::path& path) {
-  const auto bytes = llvm::MemoryBuffer::getFile(path.string());
-  if (!bytes) {
-    throw Error(Error::Kind::Program, "", "cannot read it: " + bytes.getError().message(),
-                {{.file = path.string()}});
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
+                                                             std::fclose);
+  // One byte past the limit is enough to refuse it, and a device may have no end.
+  const auto bytes = std::make_unique_for_overwrite<char[]>(kMostSourceBytes + 1);
+  const std::size_t size = file ? std::fread(bytes.get(), 1, kMostSourceBytes + 1, file.get()) : 0;
+  if (!file || std::ferror(file.get()) != 0) {
+    const std::string cause = std::strerror(errno);
+    throw Error(Error::Kind::Program, "", "cannot read it: " + cause, {{.file = path.string()}});
   }
-  return (*bytes)->getBuffer().str();
+  return {bytes.get(), size};
 }
 
 Frontend::Frontend(fs::path root) : root_(std::move(root)) {}
+
+void Frontend::add_module(const std::string& name, std::string file, std::string text) {
+  std::string path = name;
+  std::replace(path.begin(), path.end(), '.', '/');
+  added_[path] = {std::move(file), std::move(text)};
+}
 
 Lowering::FunctionPtr Frontend::lower_file(std::string name, std::string text) {
   return lower(files_.emplace_back(decode_source(std::move(name), std::move(text))));
@@ -77,11 +116,14 @@ Lowering::FunctionPtr Frontend::lower_file(std::string name, std::string text) {
 
 Lowering::FunctionPtr Frontend::lower_expression(std::string name, std::string text) {
   const ir::SourceFile& file = files_.emplace_back(decode_source(std::move(name), std::move(text)));
-  const ast::Tree tree = Parser(file).parse_expression();
-  return Lowering::lower(*tree.root);
+  return Lowering::lower(std::make_shared<ast::Tree>(Parser(file).parse_expression()));
 }
 
 Frontend::Module Frontend::load(const std::string& name) {
+  // What `_braze.function_in` asks for: the name of a file, a zero, and its text.
+  if (const std::size_t end = name.find('\0'); end != std::string::npos) {
+    return {lower_file(name.substr(0, end), name.substr(end + 1))};
+  }
   std::string path = name;
   std::replace(path.begin(), path.end(), '.', '/');
   if (path.empty()) return {};
@@ -124,18 +166,13 @@ const Frontend::Exports& Frontend::exports_of(const std::string& package) {
   return entry->second;
 }
 
-Frontend::Module Frontend::load_from_prelude(const std::string& path) {
-  const bool is_package = prelude_has_folder(path);
-  const std::string file = path + (is_package ? "/__init__.py" : ".py");
-  const PreludeFile* found = find_in_prelude(file);
-  if (found == nullptr && !is_package) return {};
-  files_.push_back({.name = "<prelude>/" + file,
-                    .text = std::string(found != nullptr ? found->text : "\n"),
-                    .is_prelude = true});
-  return {lower(files_.back()), is_package};
-}
-
 Frontend::Module Frontend::load_from_root(const std::string& path) {
+  const auto inner = added_.lower_bound(path + '/');
+  const bool has_inner = inner != added_.end() && inner->first.starts_with(path + '/');
+  if (const auto found = added_.find(path); found != added_.end()) {
+    return {lower_file(found->second.name, found->second.text), has_inner};
+  }
+  if (has_inner) return {lower_file(path, ""), true};
   if (root_.empty()) return {};
   for (const bool is_package : {true, false}) {
     const fs::path file =

@@ -124,7 +124,9 @@ class Lexer {
     bool is_consistent = line.characters > indents_.back().characters;
     if (line.columns > indents_.back().columns) {
       if (indents_.size() == kMaxIndents) {
-        error(position_, "too many levels of indentation", "IndentationError");
+        error(position_,
+              fmt::format("too many levels of indentation: the limit is {}", kMaxIndents),
+              "IndentationError");
       }
       indents_.push_back(line);
       emit(Kind::Indent, position_);
@@ -275,7 +277,9 @@ class Lexer {
   }
 
   void open_bracket() {
-    if (brackets_.size() == kMaxBrackets) error(position_, "too many nested parentheses");
+    if (brackets_.size() == kMaxBrackets) {
+      error(position_, fmt::format("too many nested parentheses: the limit is {}", kMaxBrackets));
+    }
     brackets_.push_back(position_);
   }
 

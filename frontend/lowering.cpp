@@ -23,17 +23,23 @@ void drop_unreachable(ir::source::Block& block) {
 
 }  // namespace
 
-Lowering::FunctionPtr Lowering::lower(const ast::Node& root) {
+Lowering::Unit::Unit(std::shared_ptr<const ast::Tree> syntax)
+    : tree(std::move(syntax)), scopes(*tree->root) {
   constexpr std::size_t kNodesPerByte = 8;
   constexpr std::size_t kSpareNodes = 100'000;
-  Unit unit{Scopes(root), kSpareNodes + kNodesPerByte * root.range.file->text.size()};
-  Lowering lowering(unit, unit.scopes.module(), root, "<module>");
+  nodes_left = kSpareNodes + kNodesPerByte * tree->root->range.file->text.size();
+}
+
+Lowering::FunctionPtr Lowering::lower(std::shared_ptr<const ast::Tree> tree) {
+  const auto unit = std::make_shared<Unit>(std::move(tree));
+  const ast::Node& root = *unit->tree->root;
+  Lowering lowering(*unit, unit->scopes.module(), root, "<module>");
   if (root.is(Kind::Group)) {
     lowering.statement(&root);
   } else {
     lowering.return_value(lowering.value(root));
   }
-  return lowering.finish();
+  return std::make_shared<ir::source::Function>(lowering.finish());
 }
 
 Lowering::Lowering(Unit& unit, Scope& scope, const Syntax& owner, std::string_view name)
@@ -152,25 +158,30 @@ int Lowering::cell_of(const Variable& variable) {
   return function_.own_cells + static_cast<int>(position);
 }
 
-Lowering::FunctionPtr Lowering::finish() {
+ir::source::Function Lowering::finish() {
   return_value(constant({}));
   drop_unreachable(function_.body);
   compute_liveness(function_);
-  return std::make_shared<ir::source::Function>(std::move(function_));
+  return std::move(function_);
 }
 
-void Lowering::lower_function(const Syntax& function) {
+void Lowering::declare_parameters(const Syntax& function) {
   int defaults = 0;
   function_.parameters.reserve(function[0].size());
   for (const Syntax* parameter : function[0].children) {
-    const std::string_view name = (*parameter)[0].text;
     function_.parameters.push_back(
-        {.name = std::string(name),
+        {.name = std::string((*parameter)[0].text),
          .kind = static_cast<ir::source::Parameter::Kind>(parameter->parameter_kind),
          .default_index = parameter->optional(1) != nullptr ? defaults++ : -1,
          .annotation = std::string(parameter->text)});
-    if (const Variable& variable = *scope_->find(name); variable.cell >= 0) {
-      store(name, load(Hidden{variable.slot, function_.parameters.back().name.c_str()}));
+  }
+}
+
+void Lowering::lower_function(const Syntax& function) {
+  declare_parameters(function);
+  for (const ir::source::Parameter& parameter : function_.parameters) {
+    if (const Variable& variable = *scope_->find(parameter.name); variable.cell >= 0) {
+      store(parameter.name, load(Hidden{variable.slot, parameter.name.c_str()}));
     }
   }
   if (function.is_async) {
@@ -192,8 +203,35 @@ void Lowering::lower_class_body(const Syntax& body) {
 
 Temp Lowering::close_over(Lowering& inner, Op op, Temps inputs) {
   Node& node = add_value(op, std::move(inputs), inner.function_.name);
-  node.function = inner.finish();
+  node.function = std::make_shared<ir::source::Function>(inner.finish());
   for (const Variable* variable : inner.captures_) node.cells.push_back(cell_of(*variable));
+  return node.result;
+}
+
+/// At the top level a function can capture nothing, and a method only its class.
+Temp Lowering::deferred_function(const Syntax& function, Temps defaults) {
+  std::vector<const Variable*> captures;
+  if (scope_->kind == Scope::Kind::Class) captures.push_back(&scope_->class_cell);
+  Lowering outline(unit_, unit_.scopes.of(function), function, function.text);
+  outline.declare_parameters(function);
+  const auto code = std::make_shared<ir::source::Function>(std::move(outline.function_));
+  code->complete = [unit = unit_.shared_from_this(), &function, captures, &code = *code] {
+    const std::lock_guard lock(unit->completing);
+    if (!code.body.empty()) return;
+    Lowering inner(*unit, unit->scopes.of(function), function, function.text);
+    inner.captures_ = captures;
+    inner.lower_function(function);
+    ir::source::Function whole = inner.finish();
+    code.locals = whole.locals;
+    code.temps = whole.temps;
+    code.is_generator = whole.is_generator;
+    code.yields = whole.yields;
+    code.carried = std::move(whole.carried);
+    code.body = std::move(whole.body);
+  };
+  Node& node = add_value(Op::Function, std::move(defaults), code->name);
+  node.function = code;
+  for (const Variable* variable : captures) node.cells.push_back(cell_of(*variable));
   return node.result;
 }
 
@@ -201,6 +239,10 @@ Temp Lowering::function(const Syntax& function) {
   Temps defaults;
   for (const Syntax* parameter : function[0].children) {
     if (const Syntax* fallback = parameter->optional(1)) defaults.push_back(value(*fallback));
+  }
+  const Scope* const top = scope_->kind == Scope::Kind::Class ? scope_->parent : scope_;
+  if (range_.file->is_prelude && top->kind == Scope::Kind::Module && !function.is(Kind::Lambda)) {
+    return deferred_function(function, std::move(defaults));
   }
   Lowering inner(unit_, unit_.scopes.of(function), function,
                  function.is(Kind::Lambda) ? "<lambda>" : function.text);

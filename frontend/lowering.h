@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -18,8 +19,9 @@ class Lowering {
  public:
   using FunctionPtr = std::shared_ptr<const ir::source::Function>;
 
-  /// `root` is a Group of statements, or an expression whose value the function returns.
-  static FunctionPtr lower(const ast::Node& root);
+  /// The root is a Group of statements, or an expression whose value the function returns. In the
+  /// prelude, which has no errors to report, functions and methods wait for their first call.
+  static FunctionPtr lower(std::shared_ptr<const ast::Tree> tree);
 
  private:
   using Kind = ast::Kind;
@@ -34,7 +36,11 @@ class Lowering {
   using Items = std::span<const Syntax* const>;
 
   /// What the frames of one file share.
-  struct Unit {
+  struct Unit : std::enable_shared_from_this<Unit> {
+    explicit Unit(std::shared_ptr<const ast::Tree> syntax);
+
+    std::shared_ptr<const ast::Tree> tree;
+    std::mutex completing;
     Scopes scopes;
     std::size_t nodes_left;  ///< Copies of nested `finally` blocks could grow exponentially.
   };
@@ -88,8 +94,10 @@ class Lowering {
   Temp load(std::string_view name);
   void store(std::string_view name, Temp value);
   int cell_of(const Variable& variable);
-  FunctionPtr finish();
+  ir::source::Function finish();
+  void declare_parameters(const Syntax& function);
   void lower_function(const Syntax& function);
+  Temp deferred_function(const Syntax& function, Temps defaults);
   void lower_class_body(const Syntax& body);
   Temp close_over(Lowering& inner, Op op, Temps inputs);
   Temp function(const Syntax& function);

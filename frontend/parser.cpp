@@ -15,6 +15,10 @@ constexpr const char* kTooDeep = "the code is nested too deeply";
 constexpr std::size_t kStackPerLevel = 2 << 10;
 constexpr std::size_t kStackReserve = 32 << 10;
 
+std::string past_the_limit() {
+  return fmt::format("{}: the limit is {} levels", kTooDeep, kMaxDepth);
+}
+
 void require_stack(const ir::SourceRange& range, int levels) {
   if (runtime::stack_left() < kStackReserve + levels * kStackPerLevel) {
     syntax_error(range, fmt::format("{} for this thread's stack", kTooDeep), "RecursionError");
@@ -31,7 +35,7 @@ bool children_nest(ast::Kind kind) {
 }  // namespace
 
 Parser::Nesting::Nesting(Parser& parser) : parser_(parser) {
-  if (++parser_.nesting_ > kMaxDepth) parser_.error(kTooDeep);
+  if (++parser_.nesting_ > kMaxDepth) parser_.error(past_the_limit());
   require_stack({&parser_.file_, parser_.here(), parser_.here()}, 1);
 }
 
@@ -87,7 +91,7 @@ ast::Node* Parser::make(Kind kind, Offset begin, Nodes children, std::string_vie
     if (child == nullptr) continue;
     node.depth = nests ? node.depth + child->depth + 1 : std::max(node.depth, child->depth + 1);
   }
-  if (node.depth > kMaxDepth) syntax_error(node.range, kTooDeep);
+  if (node.depth > kMaxDepth) syntax_error(node.range, past_the_limit());
   require_stack(node.range, node.depth);
   return &node;
 }

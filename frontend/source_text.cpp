@@ -1,13 +1,11 @@
 #include "frontend/source_text.h"
 
+#include <fmt/core.h>
 #include <llvm/Support/ConvertUTF.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <limits>
-
-#include "runtime/fail.h"
 
 namespace braze::frontend {
 namespace {
@@ -80,8 +78,10 @@ void syntax_error(const ir::SourceRange& range, std::string message, const char*
 }
 
 ir::SourceFile decode_source(std::string name, std::string bytes) {
-  if (bytes.size() >= std::numeric_limits<std::int32_t>::max()) {
-    fail("SyntaxError", "{} is too large to be source code", name);
+  if (bytes.size() > kMostSourceBytes) {
+    throw Error(Error::Kind::Program, "SyntaxError",
+                fmt::format("the source passes the limit of {} MiB", kMostSourceBytes >> 20),
+                {{.file = std::move(name)}});
   }
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());

@@ -8,6 +8,9 @@
 
 namespace braze::frontend {
 
+/// Of one file. Dense code takes some hundred times its size in memory.
+constexpr std::size_t kMostSourceBytes = std::size_t{16} << 20;
+
 [[noreturn]] void syntax_error(const ir::SourceRange& range, std::string message,
                                const char* type = "SyntaxError");
 

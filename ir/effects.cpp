@@ -35,6 +35,27 @@ bool keeps_inputs(const Node& node) {
          (node.op == Op::Builtin && builtin_of(node).keeps_arguments);
 }
 
+/// Whether it is the storage of one of the graph's arguments.
+bool is_argument(const Var* buffer) {
+  const Node* node = buffer->producer;
+  if (node == nullptr || node->op != Op::Builtin) return false;
+  if (node->attribute("name").as_str() != "tensor.storage") return false;
+  const auto* tensor = std::get_if<Var*>(node->inputs.data());
+  return tensor != nullptr && (*tensor)->producer == nullptr && (*tensor)->block->id == 0;
+}
+
+/// Whether the graph makes it, so that it is none that existed before the call.
+bool is_fresh(const Var* buffer) { return !buffer->constant && !is_unknown(buffer); }
+
+/// The first of the block's last nodes, which only wrap up what it returns.
+const Node* start_of_result(const Block& block) {
+  if (block.nodes.empty() || block.nodes.back().op != Op::Return) return nullptr;
+  const auto wraps = [](const Node& node) {
+    return node.op == Op::Builtin && node.output()->type == Type::Boxed;
+  };
+  return &*std::find_if_not(std::next(block.nodes.rbegin()), block.nodes.rend(), wraps).base();
+}
+
 }  // namespace
 
 bool has_effect(const Node& node) {
@@ -47,15 +68,23 @@ bool has_effect(const Node& node) {
 }
 
 Effects::Effects(const Graph& graph, const std::set<const Storage*>& unfrozen)
-    : escapes_(graph.var_count()), written_(graph.var_count()) {
+    : escapes_(graph.var_count()), has_other_name_(graph.var_count()), written_(graph.var_count()) {
+  bool is_returning = false;
   const auto escape = [&](const std::vector<Operand>& operands) {
     for (const Operand& operand : operands) {
-      if (const Var* buffer = buffer_of(operand)) escapes_[buffer->id] = true;
+      const Var* buffer = buffer_of(operand);
+      if (buffer == nullptr) continue;
+      escapes_[buffer->id] = true;
+      // A constant that is returned may come back as an argument.
+      if (!is_returning || buffer->constant) has_other_name_[buffer->id] = true;
     }
   };
   std::vector<const Var*> targets;
   for (const auto& block : graph.blocks) {
+    const Node* result = start_of_result(*block);
+    is_returning = false;
     for (const Node& node : block->nodes) {
+      is_returning |= &node == result;
       if (keeps_inputs(node)) escape(node.inputs);
       for (const Edge& edge : node.targets) escape(edge.arguments);
       for (const Var* buffer : written_by(node)) targets.push_back(buffer);
@@ -64,7 +93,8 @@ Effects::Effects(const Graph& graph, const std::set<const Storage*>& unfrozen)
   }
   for (int id = 0; id < graph.var_count(); ++id) {
     // Code that writes a constant may also have left it where this graph finds it again.
-    if (unfrozen.contains(graph.var(id)->constant.get())) written_[id] = escapes_[id] = true;
+    if (!unfrozen.contains(graph.var(id)->constant.get())) continue;
+    written_[id] = escapes_[id] = has_other_name_[id] = true;
   }
   for (const Var* buffer : targets) {
     written_[buffer->id] = true;
@@ -79,7 +109,7 @@ bool Effects::escapes(const Var* buffer) const {
 }
 
 bool Effects::is_reachable(const Var* buffer) const {
-  return is_unknown(buffer) || escapes(buffer);
+  return is_unknown(buffer) || (escapes(buffer) && has_other_name_[buffer->id]);
 }
 
 bool Effects::is_mutable(const Var* buffer) const {
@@ -88,6 +118,7 @@ bool Effects::is_mutable(const Var* buffer) const {
 }
 
 bool Effects::may_alias(const Var* a, const Var* b) const {
+  if ((is_fresh(a) && is_argument(b)) || (is_fresh(b) && is_argument(a))) return false;
   return a == b || (is_unknown(a) && is_reachable(b)) || (is_unknown(b) && is_reachable(a));
 }
 

@@ -33,6 +33,7 @@ class Effects {
   [[nodiscard]] bool is_reachable(const Var* buffer) const;
 
   std::vector<bool> escapes_;
+  std::vector<bool> has_other_name_;  ///< While the graph still runs.
   std::vector<bool> written_;
   bool writes_unknown_ = false;
   bool writes_reachable_ = false;

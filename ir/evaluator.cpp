@@ -60,7 +60,8 @@ constexpr int kPoint = 0;
 /// A kernel, flattened.
 class Program {
  public:
-  explicit Program(const Kernel& kernel) : kernel_(kernel) {
+  explicit Program(const Kernel& kernel)
+      : stages(kernel.stages.begin(), kernel.stages.end()), kernel_(kernel) {
     for (int slot = 0; slot < std::ssize(kernel.parameters); ++slot) {
       const KernelParameter& parameter = kernel.parameters[slot];
       if (parameter.kind != KernelParameter::Kind::Size) continue;
@@ -76,7 +77,9 @@ class Program {
   }
 
   [[nodiscard]] std::size_t variable_count() const { return variables_.size() + 1; }
+  [[nodiscard]] const Kernel& kernel() const { return kernel_; }
 
+  std::vector<Program> stages;
   std::vector<std::pair<int, int>> sizes;  ///< A slot, and the variable that it sets.
   std::vector<Counter> axes;
   std::vector<Step> steps;
@@ -332,9 +335,31 @@ class Launch {
   std::vector<std::pair<std::int64_t, Number>> pending_;  ///< The offset and value of each write.
 };
 
+void run_stages(const Program& program, const runtime::Slot* arguments, runtime::Fault& fault) {
+  const std::vector<KernelParameter>& parameters = program.kernel().parameters;
+  std::vector<runtime::Slot> slots(arguments, arguments + parameters.size());
+  const auto size_of_symbol = [&](const Atom& atom) {
+    const auto is_it = [&](const KernelParameter& parameter) {
+      return parameter.kind == KernelParameter::Kind::Size &&
+             parameter.symbol.as_atom()->id == atom.id;
+    };
+    return arguments[std::ranges::find_if(parameters, is_it) - parameters.begin()].integer;
+  };
+  std::vector<std::vector<std::byte>> buffers;
+  for (const Program& stage : std::span(program.stages).first(program.stages.size() - 1)) {
+    std::size_t bytes = size_of(stage.kernel().stores.front().value->dtype);
+    for (const Axis& axis : stage.kernel().axes) bytes *= axis.extent.evaluate(size_of_symbol);
+    slots.push_back({.buffer = buffers.emplace_back(bytes).data()});
+  }
+  for (const Program& stage : program.stages) Launch(stage, slots.data(), fault).run(0);
+}
+
 void launch(const runtime::Slot* arguments, runtime::Fault* fault, std::int64_t part,
             std::int64_t /*parts*/, const void* closure) {
-  if (part == 0) Launch(*static_cast<const Program*>(closure), arguments, *fault).run(0);
+  const Program& program = *static_cast<const Program*>(closure);
+  if (part != 0) return;
+  if (!program.stages.empty()) return run_stages(program, arguments, *fault);
+  Launch(program, arguments, *fault).run(0);
 }
 
 }  // namespace

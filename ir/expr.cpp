@@ -85,6 +85,7 @@ Expr fold_indices(ScalarOp op, const std::vector<Expr>& operands) {
     case ScalarOp::Add: return expr::index(a + b);
     case ScalarOp::Sub: return expr::index(a - b);
     case ScalarOp::Neg: return expr::index(-a);
+    case ScalarOp::Abs: return a.range().is_bounded() ? expr::index(max(max(a, -a), 0)) : Expr();
     case ScalarOp::Min: return expr::index(min(a, b));
     case ScalarOp::Max: return expr::index(max(a, b));
     case ScalarOp::Mul: return (a * b).range().is_bounded() ? expr::index(a * b) : Expr();
@@ -180,9 +181,11 @@ int cost_of(ScalarOp op) {
     case ScalarOp::CopySign: return 1;
     case ScalarOp::Log10:
     case ScalarOp::Rem:
-    case ScalarOp::Pow:
+    case ScalarOp::Pow: return 80;
+    case ScalarOp::Erfc:
+    case ScalarOp::Lgamma:
     case ScalarOp::RandomBits: return 100;
-    default: return op >= ScalarOp::Erfc ? 100 : 1;
+    default: return op > ScalarOp::Erfc ? 50 : 1;
   }
 }
 

@@ -11,12 +11,16 @@
 
 #include "ir/graph_text.h"
 #include "runtime/fail.h"
+#include "runtime/stack.h"
 
 namespace braze::ir {
 namespace {
 
 /// Variables and blocks are made for every id up to the highest.
-constexpr int kMaxId = 1 << 22;
+constexpr int kMaxId = 1 << 20;
+/// Constants come back as zeros, which take memory however short their text is.
+constexpr double kMostBytes = 16 << 20;
+constexpr std::size_t kStackReserve = 64 << 10;
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
@@ -29,6 +33,14 @@ class Line {
 
   [[noreturn]] void reject(std::string_view why) const {
     fail("SyntaxError", "line {} of the graph: {}, at '{}'", number_, why, rest_);
+  }
+
+  void require_small(double bytes) const {
+    if (bytes > kMostBytes) reject("the constant is too large");
+  }
+  /// Before a part that may hold others.
+  void descend() const {
+    if (runtime::stack_left() < kStackReserve) reject("it is nested too deeply");
   }
 
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
@@ -120,9 +132,10 @@ class Line {
   int number_ = 0;
 };
 
-std::shared_ptr<Storage> zeroed_storage(std::size_t bytes) {
-  auto storage = Storage::allocate(bytes);
-  std::memset(storage->data(), 0, bytes);
+std::shared_ptr<Storage> zeroed_storage(const Line& line, double bytes) {
+  line.require_small(bytes);
+  auto storage = Storage::allocate(static_cast<std::size_t>(bytes));
+  std::memset(storage->data(), 0, storage->bytes());
   return storage;
 }
 
@@ -141,8 +154,11 @@ std::optional<Value> read_opaque(Line& line) {
     line.expect("<");
     const DType dtype = read_dtype(line);
     line.expect("[");
-    const Tensor tensor =
-        Tensor::empty(dtype, line.list("]", [&] { return line.number<std::int64_t>(); }));
+    const Shape sizes = line.list("]", [&] { return line.number<std::int64_t>(); });
+    double bytes = size_of(dtype);
+    for (const std::int64_t size : sizes) bytes *= size;
+    line.require_small(bytes);
+    const Tensor tensor = Tensor::empty(dtype, sizes);
     std::memset(tensor.data(), 0, tensor.numel() * size_of(dtype));
     value = tensor;
   } else if (line.accept("object")) {
@@ -150,7 +166,7 @@ std::optional<Value> read_opaque(Line& line) {
     value = Object{.type = std::make_shared<ClassInfo>(ClassInfo{.name = line.string()})};
   } else if (line.accept("storage")) {
     line.expect("<");
-    value = zeroed_storage(line.number<std::size_t>());
+    value = zeroed_storage(line, line.number<std::size_t>());
   } else {
     return std::nullopt;
   }
@@ -159,6 +175,7 @@ std::optional<Value> read_opaque(Line& line) {
 }
 
 Value read_literal(Line& line) {
+  line.descend();
   const auto item = [&] { return read_literal(line); };
   const auto entry = [&] {
     Value key = item();
@@ -176,9 +193,11 @@ Value read_literal(Line& line) {
     for (const auto& [key, value] : line.list("}", entry)) dict.set(key, value);
     return dict;
   }
-  if (line.accept("complex(")) {
+  if (line.accept("complex")) {
+    line.expect("(");
     const List parts = line.list(")", item);
-    return Complex{parts.at(0).as_float(), parts.at(1).as_float()};
+    if (parts.size() != 2) line.reject("a complex number has two parts");
+    return Complex{parts[0].as_float(), parts[1].as_float()};
   }
   if (std::optional<Value> opaque = read_opaque(line)) return *opaque;
   if (dtype_named(line.next_word())) return read_dtype(line);
@@ -200,6 +219,7 @@ Interval read_range(Line& line) {
   line.expect(",");
   range.high = read_bound(line);
   line.expect("]");
+  if (range.low > range.high) line.reject("the range is empty");
   return range;
 }
 
@@ -255,7 +275,8 @@ class Parser {
     line_.expect("x");
     const auto length = line_.number<std::size_t>();
     while (graph_.var_count() < id) graph_.add_var(Type::Boxed);
-    graph_.constant(zeroed_storage(length * size_of(dtype)), dtype)->name = std::move(name);
+    graph_.constant(zeroed_storage(line_, static_cast<double>(length) * size_of(dtype)), dtype)
+        ->name = std::move(name);
     defined_.insert(id);
   }
 
@@ -401,6 +422,7 @@ class Parser {
   }
 
   Sym read_factor() {
+    line_.descend();
     if (line_.accept("-")) return -read_factor();
     if (line_.at_id('s')) return read_use('s')->symbol;
     const SymFunction function = sym_function_named(line_.next_word());

@@ -28,6 +28,11 @@ class Verifier {
     }
     if (kernel_.contraction) verify_contraction(*kernel_.contraction);
     if (kernel_.attention) verify_attention(*kernel_.attention);
+    for (const Kernel& stage : kernel_.stages) {
+      require(stage.parameters.size() == kernel_.parameters.size() + kernel_.stages.size() - 1,
+              "a stage has other parameters");
+      Verifier(stage).run();
+    }
   }
 
  private:
@@ -86,8 +91,9 @@ class Verifier {
 
   void verify_contraction(const Contraction& contraction) {
     const DType dtype = contraction.left->dtype;
-    require(is_floating(dtype) && !is_half(dtype) && contraction.right->dtype == dtype,
-            "the factors are not both float32 or float64");
+    const bool is_wide = dtype == DType::Int32 || (is_floating(dtype) && !is_half(dtype));
+    require(is_wide && contraction.right->dtype == dtype,
+            "the factors are not both float32, float64 or int32");
     verify_factor(contraction.left, {contraction.batch, contraction.rows, contraction.depth},
                   kernel_.attention.has_value());
     verify_factor(contraction.right, {contraction.batch, {contraction.column}, contraction.depth});
@@ -188,6 +194,11 @@ Kernel spelled_out(Kernel kernel) {
 }
 
 std::string to_text(const Kernel& kernel) {
+  if (!kernel.stages.empty()) {
+    std::string text = fmt::format("stages({})\n", to_text(kernel.parameters));
+    for (const Kernel& stage : kernel.stages) text += to_text(stage);
+    return text;
+  }
   std::string text = fmt::format("kernel({}) for [{}]{}\n", to_text(kernel.parameters),
                                  to_text(kernel.axes), kernel.ordered ? " in order" : "");
   ExprPrinter printer(text);
@@ -204,9 +215,9 @@ std::string to_text(const Kernel& kernel) {
                          kernel.attention->zeroes_hidden_rows ? ", 0 if all hidden" : "");
     }
     const std::string right = printer.name(product->right);
-    printer.line(fmt::format("product = contract[{}]({}, {}) rows [{}] panel {}",
+    printer.line(fmt::format("product = contract[{}]({}, {}) rows [{}] panel {}{}",
                              to_text(product->depth), left, right, to_text(product->rows),
-                             product->panel));
+                             product->panel, product->winograd ? " winograd" : ""));
   }
   for (const Store& store : kernel.stores) {
     const std::string value = printer.name(store.value);
@@ -229,6 +240,7 @@ Sym work_of(const Kernel& kernel) {
             points_of(kernel.contraction->depth, kernel.contraction->depth.size()) *
             points_of(features, features.size());
   }
+  for (const Kernel& stage : kernel.stages) work += work_of(stage);
   FreeIndices free;
   for_each_part(roots_of(kernel), [&](const Expr& part) {
     if (part->operands.empty() && part->kind != Kind::Load) return;

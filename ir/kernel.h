@@ -31,8 +31,8 @@ struct Store {
   Expr value;
 };
 
-/// A matrix product or a convolution: the sum over `depth` of `left * right`, in float32 or
-/// float64. The kernel's axes are `batch`, then `rows`, then `column`.
+/// A matrix product or a convolution: the sum over `depth` of `left * right`, in float32, float64
+/// or int32. The kernel's axes are `batch`, then `rows`, then `column`.
 struct Contraction {
   Axes batch;
   Axes rows;
@@ -40,8 +40,11 @@ struct Contraction {
   Axes depth;
   Expr left;   ///< Free of `column`. For a CPU a load, maybe cast, that is linear in `depth`.
   Expr right;  ///< Free of `rows`, and without a Reduce.
-  /// If not 0, `right` is a plain load from a buffer that `pack_right` laid out in such panels.
+  /// If not 0, `right` loads only from buffers that `pack_right` laid out in such panels.
   int panel = 0;
+  /// Lets a convolution take Winograd's transform, which rounds differently. Its `left` may then be
+  /// any expression that is cheap.
+  bool winograd = false;
 };
 
 /// Makes attention of a contraction. Its `left` is then a score, and what multiplies `right` is the
@@ -73,6 +76,9 @@ struct Kernel {
   /// Points may store to one element, and read what earlier points stored: they run in order.
   bool ordered = false;
   std::optional<Attention> attention;  ///< Only beside a contraction.
+  /// In place of all but `parameters`: kernels that run in turn. Their parameters are this one's,
+  /// then a buffer for each stage but the last, which that stage fills and only the next one reads.
+  std::vector<Kernel> stages;
 };
 
 /// Every expression that the kernel holds directly.

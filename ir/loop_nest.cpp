@@ -22,9 +22,11 @@ void print(const Statements& statements, int depth, std::string& text) {
       case Kind::Loop: printer.line(fmt::format("for {} < {}", index, count)); break;
       case Kind::SharedLoop: printer.line(fmt::format("share {} < {}", index, count)); break;
       case Kind::Lanes: printer.line(fmt::format("lanes < {}", count)); break;
+      case Kind::When: printer.line("when " + printer.name(statement.condition)); break;
       case Kind::Routine: printer.line("routine"); break;
       case Kind::Prefetch:
-        printer.line("prefetch " + printer.element(statement.slot, statement.index, {}));
+        printer.line(fmt::format("prefetch {} to L{}",
+                                 printer.element(statement.slot, statement.index, {}), count));
         break;
       case Kind::Update:
         for (const Expr& root : roots_of(statement)) printer.name(root);
@@ -124,6 +126,7 @@ class Verifier {
 
 std::vector<Expr> roots_of(const Statement& statement) {
   std::vector<Expr> roots;
+  if (statement.condition) roots.push_back(statement.condition);
   for (const Assignment& assignment : statement.assignments) roots.push_back(assignment.value);
   for (const Store& store : statement.stores) {
     if (store.gathered) roots.push_back(store.gathered);

@@ -23,15 +23,18 @@ struct Statement {
     SharedLoop,  ///< Likewise, but each part takes one stretch of the range. Part 0 has the first.
     Lanes,       ///< Runs `body` on the lanes below `count`, which is positive. The other lanes
                  ///< touch no memory and check nothing; what they assign is arbitrary.
+    When,        ///< Runs `body` if `condition`, which is no vector.
     Routine,     ///< Runs `body`, which uses no local from outside, with all registers to itself.
     Update,      ///< Computes all values of `assignments` and `stores`, then writes them.
-    Prefetch,    ///< Hints that element `index` of buffer `slot`, if there is one, is read soon.
+    Prefetch,    ///< Hints that element `index` of buffer `slot`, if there is one, is read soon. It
+                 ///< belongs in the cache of level `count`.
   };
 
   Kind kind = Kind::Update;
   int slot = 0;
   Sym index;
   Sym count;
+  Expr condition;
   Statements body;
   std::vector<Assignment> assignments;
   std::vector<Store> stores;

@@ -35,13 +35,17 @@ Sym add_axis(Axes& axes, int& next_id, const Sym& extent) {
 
 }  // namespace
 
-// matmul(a, b)[batch..., i, j] is the sum over k of a[batch..., i, k] * b[batch..., k, j].
+// matmul(a, b)[batch..., i, j] is the sum over k of a[batch..., i, k] * b[batch..., k, j]. Factors
+// are first cast to the dtype of the sum: passes may give a product of halves one in float32, and
+// make an int32 product of uint8s and int8s, whose depth is a multiple of `kBytesOfDot`.
 
 View Builder::matmul(const View& a, const View& b) {
-  BRAZE_ASSERT(a.rank() >= 2 && a.rank() == b.rank() && a.dtype() == b.dtype());
+  BRAZE_ASSERT(a.rank() >= 2 && a.rank() == b.rank());
+  const bool are_bytes = a.dtype() == DType::UInt8 && b.dtype() == DType::Int8;
+  BRAZE_ASSERT(are_bytes || a.dtype() == b.dtype());
   Syms sizes = a.sizes;
   sizes.back() = b.sizes.back();
-  return make(Op::MatMul, {a, b}, a.dtype(), Layout::contiguous(sizes));
+  return make(Op::MatMul, {a, b}, are_bytes ? DType::Int32 : a.dtype(), Layout::contiguous(sizes));
 }
 
 namespace {
@@ -210,6 +214,8 @@ ProductLoops loops_of(const Node& product) {
 }
 
 bool suits_contraction(const Node& product, bool is_right_constant, const Target& target) {
+  if (product.view(0).dtype() == DType::UInt8 && product.view(1).dtype() == DType::Int8)
+    return true;
   if (!is_floating(product.output()->dtype)) return false;
   if (product.view(0).numel() == 0 || product.view(1).numel() == 0) return false;
   const ProductLoops loops = loops_of(product);

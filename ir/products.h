@@ -7,6 +7,9 @@
 /// Matrix products and convolutions: sums over a depth of inputs[0] times inputs[1].
 namespace braze::ir {
 
+/// A CPU multiplies this many uint8s with as many int8s, and sums them in an int32, at once.
+constexpr int kBytesOfDot = 4;
+
 bool is_product(Op op);
 ConvolutionOptions options_of(const Node& convolution);
 void set_options(Node& convolution, const ConvolutionOptions& options);

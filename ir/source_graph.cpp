@@ -67,6 +67,7 @@ void print(const Function& function, int indent, std::string& out);
 void print(const Block& block, int indent, std::string& out) {
   for (const Node& node : block) {
     out.append(indent, ' ') += head_text(node) + '\n';
+    if (node.function && node.function->complete) node.function->complete();
     if (node.function) print(*node.function, indent + 2, out);
     for (std::size_t i = 0; i < node.blocks.size(); ++i) {
       if (i > 0 && !node.blocks[i].empty()) {
@@ -126,6 +127,7 @@ class Verifier {
       require(in_loop || (node.op != Op::Break && node.op != Op::Continue), "no loop to leave");
       check_operands(node);
       check_blocks(node, in_loop || node.op == Op::Loop);
+      if (node.function && node.function->complete) node.function->complete();
       if (node.function) Verifier(*node.function, static_cast<int>(node.cells.size())).run();
       if (node.result >= 0 && node.op != Op::Try) define(node.result);
     }

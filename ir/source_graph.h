@@ -124,6 +124,9 @@ struct Function {
   bool is_generator = false;
   int yields = 0;
   std::vector<Temp> carried;  ///< The temporaries that a Yield may separate from a use.
+  /// If set, the body and the counts that depend on it are missing until this has been called, by
+  /// any thread. A program calls few of the functions in the prelude's modules that it loads.
+  std::function<void()> complete;
 };
 
 /// Visits the nodes of nested blocks too, but not those of nested functions.

@@ -4,6 +4,7 @@
 
 #include "ir/composites.h"
 #include "ir/primitives.h"
+#include "runtime/builtins.h"
 
 namespace braze::passes {
 
@@ -34,9 +35,7 @@ Timeline::Timeline(const Block& block, const Effects& effects) : effects_(effect
     const int position = static_cast<int>(positions_.size());
     positions_.emplace(&node, position);
     if (node.op != Op::Guard && ir::has_effect(node)) effect_positions_.push_back(position);
-    if (is_write(node.op) || node.op == Op::Dispatch || !node.launch.written.empty()) {
-      writers_.emplace_back(position, &node);
-    }
+    if (writes_tensors(node)) writers_.emplace_back(position, &node);
   }
 }
 
@@ -87,6 +86,27 @@ bool Constants::suffice_for(const Node& node) const {
   bool all = true;
   graph_.for_each_use(node, [&](const Var* var) { all = all && contains(var); });
   return all;
+}
+
+bool is_pure_builtin(const Node& node) {
+  using Effect = runtime::Builtin::Effect;
+  if (node.op != Op::Builtin) return false;
+  const std::string& name = node.attribute("name").as_str();
+  const Effect effect = runtime::find_builtin(name)->effect;
+  if (effect != Effect::None && effect != Effect::Raises) return false;
+  if (name == "tensor.storage" || name == "tensor.size" || name == "tensor.stride" ||
+      name == "tensor.offset") {
+    return true;
+  }
+  // Any other may look into a tensor or a container that has changed since.
+  return std::ranges::none_of(node.inputs, [](const Operand& input) {
+    const auto* var = std::get_if<Var*>(&input);
+    return buffer_of(input) != nullptr || (var != nullptr && (*var)->type == Type::Boxed);
+  });
+}
+
+bool writes_tensors(const Node& node) {
+  return is_write(node.op) || node.op == Op::Dispatch || !node.launch.written.empty();
 }
 
 Var* buffer_of(const Operand& operand) {

@@ -64,6 +64,10 @@ class Constants {
   std::vector<bool> known_;
 };
 
+/// Whether `node` is a builtin that gives the same whenever its operands are the same variables.
+bool is_pure_builtin(const ir::Node& node);
+bool writes_tensors(const ir::Node& node);
+
 /// The buffer of a view, or the buffer itself; null for any other operand.
 ir::Var* buffer_of(const ir::Operand& operand);
 

@@ -9,6 +9,7 @@
 #include "passes/passes.h"
 #include "runtime/file_pages.h"
 #include "runtime/program.h"
+#include "runtime/stack.h"
 #include "runtime/thread_pool.h"
 
 namespace braze::passes {
@@ -218,11 +219,8 @@ class Folder {
           code.entry(slots.data(), &fault, round * pieces + piece, rounds * pieces, code.closure);
         }
       };
-      if (pool != nullptr) {
-        pool->run(run_part);
-      } else {
-        run_part(0, 1);
-      }
+      runtime::with_stack_of(runtime::kKernelStack,
+                             [&] { pool != nullptr ? pool->run(run_part) : run_part(0, 1); });
       for (const Var* buffer : buffers_read_by(node)) {
         if (buffer->constant) runtime::give_back_pages(*buffer->constant);
       }

@@ -5,6 +5,7 @@
 #include "ir/views.h"
 #include "passes/editing.h"
 #include "passes/fusion_plan.h"
+#include "passes/loops.h"
 #include "passes/passes.h"
 
 namespace braze::passes {
@@ -70,13 +71,14 @@ bool is_ordered(const Node& root) {
   return root.op == Op::Scatter || (root.op == Op::Store && overlaps_itself(root.view(0)));
 }
 
-Group group_of(const Node& root) {
+Group group_of(const Node& root, bool expects_reductions) {
   const bool scatters = root.op == Op::Scatter;
   const View points = is_write(root.op) ? root.view(scatters ? 1 : 0) : View::of(root.output());
   // The loops follow the stored elements through memory, unless their order is prescribed.
   std::vector<int> order = points.order();
   if (scatters) std::iota(order.begin(), order.end(), 0);
-  Group group{.root = {&root, Syms(order.size())}, .members = {&root}};
+  if (expects_reductions) order = loop_order_for_reductions(root);
+  Group group{.root = {&root, Syms(points.sizes.size())}, .members = {&root}};
   for (const int dim : order) {
     if (points.sizes[dim] == 1) continue;
     const int id = static_cast<int>(group.axes.size());
@@ -101,6 +103,34 @@ FusionFacts::FusionFacts(const Graph& graph, const Effects& effects, const Targe
     if (!cold_.insert(block).second) continue;
     for (const Edge& edge : block->nodes.back().targets) pending.push_back(edge.block);
   }
+  find_kept(graph);
+}
+
+void FusionFacts::find_kept(const Graph& graph) {
+  // Up to this many operations for each element are no dearer than loading the result.
+  constexpr int kMostRepeatedCost = 2;
+  const std::vector<Loop> loops = find_loops(graph);
+  const std::unordered_map<const Node*, Period> periods = find_periods(graph, loops, effects);
+  std::unordered_map<const Var*, int> costs;
+  for (const auto& block : graph.blocks) {
+    for (const Node& node : block->nodes) {
+      const auto period = periods.find(&node);
+      if (period == periods.end()) continue;
+      const Var* buffer = node.output();
+      if (constants.contains(buffer) || is_generated(buffer)) continue;
+      const bool is_cheap_kind = node.op == Op::Map && period->second.batch == nullptr;
+      int cost = is_cheap_kind ? cost_of(scalar_op_of(node)) : kMostRepeatedCost + 1;
+      for (const Operand& input : node.inputs) cost += costs[buffer_of(input)];
+      costs[buffer] = std::min(cost, kMostRepeatedCost + 1);
+      const auto changes_sooner = [&](const Uses::Use& use) {
+        const auto other = periods.find(use.node);
+        return other == periods.end() || other->second != period->second;
+      };
+      if (cost > kMostRepeatedCost && std::ranges::any_of(uses.of(buffer), changes_sooner)) {
+        kept_.insert(buffer);
+      }
+    }
+  }
 }
 
 bool FusionFacts::is_leaf(const Var* buffer) const {
@@ -111,6 +141,8 @@ bool FusionFacts::is_leaf(const Var* buffer) const {
 
 void FusionFacts::note_if_generated(const Node& node) {
   constexpr int kMostCost = 16;
+  constexpr int kMostCostOfATable = 4;
+  constexpr double kLongestTable = 4096;
   if (!is_primitive(node.op) || effects.is_mutable(node.output())) return;
   const Var* buffer = node.output();
   if (is_leaf(buffer)) generated_.emplace(buffer, Generated{0, sketch_of_leaf(node)});
@@ -129,7 +161,12 @@ void FusionFacts::note_if_generated(const Node& node) {
   // where a table would need a gather and a check.
   const bool is_cheap = buffer->layout.numel() == 1 || sketch->kind == ExprNode::Kind::Index;
   cost += is_cheap ? 1 : cost_of(op);
-  if (cost <= kMostCost) generated_.emplace(buffer, Generated{cost, sketch});
+  // Floats fold into no index or guard, and a short table of them is made once.
+  const bool makes_a_table = !is_cheap && is_floating(buffer->dtype) &&
+                             constants.contains(buffer) &&
+                             count_of(buffer->layout.sizes) <= kLongestTable;
+  if (cost <= (makes_a_table ? kMostCostOfATable : kMostCost))
+    generated_.emplace(buffer, Generated{cost, sketch});
 }
 
 void fuse(Graph& graph, const Effects& effects, const Target& target) {

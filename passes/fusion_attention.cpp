@@ -156,6 +156,14 @@ bool is_head_width(const Sym& size) {
   return size.is_constant() && size.constant() >= 1 && size.constant() <= kWidestHead;
 }
 
+/// A CPU lays the queries across its lanes. A step of decoding, with one, does better without.
+bool fills_lanes(const ProductLoops& loops) {
+  constexpr std::int64_t kLeastQueries = 8;
+  Sym queries = 1;
+  for (const Axis& axis : loops.rows) queries *= axis.extent;
+  return queries.is_constant() ? queries.constant() >= kLeastQueries : known_le(2, queries);
+}
+
 bool mentions(const Scores::Factor& factor, const Axes& axes) {
   const Sym offset = factor.view.offset_of(factor.at);
   return std::ranges::any_of(axes, [&](const Axis& axis) { return offset.uses(axis.index); });
@@ -183,6 +191,7 @@ std::optional<Scores> scores_of(const Region& region, const FusionFacts& facts) 
     return std::nullopt;
   }
   const ProductLoops loops = loops_of(second);
+  if (!facts.target.is_gpu() && !fills_lanes(loops)) return std::nullopt;
   const Axis& keys = loops.depth.front();
   Tracer tracer(region, keys, facts);
   const std::optional<Softmax> softmax = as_softmax(tracer.read(second.view(0), loops.left), keys);

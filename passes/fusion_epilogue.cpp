@@ -53,6 +53,7 @@ class EpilogueFinder {
         is_wanted_elsewhere_ = true;
       }
     }
+    is_wanted_elsewhere_ |= facts_.is_kept(step.node->output());
     held_.push_back(step.node);
     steps_.push_back(std::move(step));
   }
@@ -99,8 +100,7 @@ std::vector<Epilogue> find_epilogues(const Block& block, const Timeline& timelin
                                      const FusionFacts& facts) {
   std::vector<Epilogue> epilogues;
   std::unordered_set<const Node*> taken;
-  std::unordered_map<const Node*, Scores> attention;
-  if (facts.target.is_gpu()) attention = find_scores(block, timeline, facts);
+  std::unordered_map<const Node*, Scores> attention = find_scores(block, timeline, facts);
   for (const auto& [product, scores] : attention) {
     taken.insert(scores.nodes.begin(), scores.nodes.end());
   }

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 #include <deque>
-#include <limits>
-#include <map>
 
 #include "ir/views.h"
+#include "passes/fusion_access.h"
 
 namespace braze::passes {
 namespace {
 
 using namespace ir;
+using namespace planning;
 
 /// The most operands in a kernel, which bounds the size and the depth of its expressions.
 constexpr std::size_t kMostOperands = 512;
@@ -26,62 +26,8 @@ constexpr double kWastePerElement = 10;
 constexpr double kMostRepeats = 4;
 constexpr double kMostPadRepeats = 9;
 
-constexpr int kNever = std::numeric_limits<int>::max();
-
-/// The loops around a part of a kernel.
-struct Scope {
-  Axes loops;                    ///< Outermost first, and none of extent 1.
-  std::size_t parallel = 0;      ///< How many of them are the kernel's.
-  const Scope* outer = nullptr;  ///< For a reduction's body.
-  std::size_t inherited = 0;     ///< How many of them are the outer scope's.
-  bool is_factor = false;        ///< An operand of a contraction.
-};
-
-/// A group, with what is needed only while it grows.
-struct Plan {
-  Group group;
-  int position = 0;
-  const Scope* scope = nullptr;
-  std::size_t operands = 0;
-  double waste = 0;
-  double waste_per_element = 0;
-};
-
-/// A kernel's read of one element of a buffer.
-struct Access {
-  Plan* plan = nullptr;
-  const Scope* scope = nullptr;
-  Syms at;
-  bool is_guarded = false;
-  bool is_reduced = false;  ///< Within a Reduce, even if it can be hoisted out.
-  double share = 1;         ///< Of the points at which the guards let it happen.
-};
-using Accesses = std::vector<Access>;
-
-/// What the nodes after a buffer's producer want of it.
-struct Demand {
-  std::map<int, Accesses> accesses;  ///< By the position of the kernel.
-  int in_memory_by = kNever;
-};
-
-bool mentions(const Syms& at, const Axis& axis) {
-  return std::ranges::any_of(at, [&](const Sym& index) { return index.uses(axis.index); });
-}
-
-/// The loops that a part at these indices cannot be hoisted out of.
-std::span<const Axis> loops_around(const Access& access) {
-  std::span<const Axis> loops = access.scope->loops;
-  while (!loops.empty() && !mentions(access.at, loops.back())) {
-    loops = loops.first(loops.size() - 1);
-  }
-  return loops;
-}
-
-double points_of(std::span<const Axis> loops) {
-  double points = 1;
-  for (const Axis& axis : loops) points *= count_of({&axis.extent, 1});
-  return points;
-}
+/// Fewer elements stay in the first-level cache, where storing them costs next to nothing.
+constexpr double kFewestRepeatedElements = 1 << 13;
 
 void append_loops(Axes& loops, const Axes& axes) {
   std::ranges::copy_if(axes, std::back_inserter(loops),
@@ -99,54 +45,12 @@ bool is_repetition(const Node& node) {
          overlaps_itself(node.view(0));
 }
 
-/// Whether `access` names each element of `buffer` at exactly one point of the kernel's loops.
-bool covers_once(const Access& access, const Var* buffer) {
-  if (access.is_guarded || access.scope != access.plan->scope) return false;
-  const std::span<const Axis> loops = loops_around(access);
-  // What is stored outside a loop is not stored if that loop is empty.
-  for (const Axis& inner : std::span(access.scope->loops).subspan(loops.size())) {
-    if (!known_le(1, inner.extent)) return false;
+double distinct_elements_of(const View& view) {
+  double count = 1;
+  for (int dim = 0; dim < view.rank(); ++dim) {
+    if (view.strides[dim] != 0) count *= count_of({&view.sizes[dim], 1});
   }
-  Syms indices;
-  Syms extents;
-  for (const Axis& axis : loops) {
-    indices.push_back(axis.index);
-    extents.push_back(axis.extent);
-  }
-  const std::optional<Layout> layout =
-      as_layout(buffer->layout.offset_of(access.at), indices, extents);
-  return layout && layout->offset == 0 && layout->is_dense() &&
-         layout->numel() == buffer->layout.numel();
-}
-
-/// Whether a reduction would run once for each element, with the threads still busy.
-bool suits_reduction(const Node& node, const Access& access, const Target& target) {
-  const Group& group = access.plan->group;
-  if (access.is_guarded || group.epilogue || is_ordered(*group.root.node)) return false;
-  const std::span<const Axis> loops = loops_around(access);
-  if (!std::ranges::all_of(loops, [&](const Axis& axis) { return mentions(access.at, axis); })) {
-    return false;
-  }
-  const double tasks = points_of(loops.first(std::min(loops.size(), access.scope->parallel)));
-  const double results = count_of(node.output()->layout.sizes);
-  const double points = points_of(group.axes);
-  double work = std::max(points, count_of(node.view(0).sizes));
-  if (is_product(node.op)) work = std::max(work, count_of(node.view(1).sizes));
-  if (tasks >= std::max(results, points)) return true;
-  if (target.is_gpu()) return fills_gpu(std::max(1.0, tasks / results_per_block(node)), work);
-  return tasks >= kEnoughTasks || work <= kSerialWork;
-}
-
-/// How many elements the accesses compute. Passes over a row share all but their reductions.
-double evaluations_of(const Node& node, const Accesses& accesses) {
-  double evaluations = 0;
-  for (auto access = accesses.begin(); access != accesses.end(); ++access) {
-    const bool is_shared =
-        !is_reduction(node.op) &&
-        std::ranges::find(accesses.begin(), access, access->at, &Access::at) != access;
-    if (!is_shared) evaluations += points_of(loops_around(*access)) * access->share;
-  }
-  return evaluations;
+  return count;
 }
 
 class Planner {
@@ -256,6 +160,7 @@ class Planner {
   void record(const Node& node, const Access& access) {
     Recorder recorder(*this, node, access);
     access.plan->operands += node.inputs.size();
+    if (node.op == Op::Map && !access.is_reduced) access.plan->cost += cost_of(scalar_op_of(node));
     if (is_write(node.op)) {
       write_of(node, access.at, recorder);
     } else {
@@ -272,7 +177,7 @@ class Planner {
   }
 
   void start_group(const Node& root) {
-    Plan& plan = add_plan(group_of(root));
+    Plan& plan = add_plan(group_of(root, root.op == Op::Map && !facts_.target.is_gpu()));
     if (!is_write(root.op) && root.output()->layout.numel() == 0) return;
     last_stored_ = {&root, {&plan, plan.scope, plan.group.root.at}};
     record(root, last_stored_.second);
@@ -347,6 +252,7 @@ class Planner {
     if (facts_.effects.is_mutable(node.output())) return start_group(node);
     if (demand.accesses.empty() && demand.in_memory_by == kNever) return;
     if (node.output()->layout.numel() == 0) return start_group(node);
+    if (facts_.is_kept(node.output())) return start_group(node);
     if (try_inlining_everywhere(node, demand) || try_first_reader(node, demand)) return;
     if (!try_sibling(node, demand)) start_group(node);
   }
@@ -356,13 +262,49 @@ class Planner {
     const Var* buffer = node.output();
     const bool is_trivial =
         facts_.is_generated(buffer) || (is_widening(node) && !facts_.constants.contains(buffer));
-    if (!is_trivial) return false;
+    if (!is_trivial && !is_work_on_weights(node, demand) && !is_better_repeated(node, demand)) {
+      return false;
+    }
     for (const auto& [position, accesses] : demand.accesses) {
       if (!may_sink(node, accesses)) return false;
     }
     for (const auto& [position, accesses] : demand.accesses) join(node, accesses);
     if (demand.in_memory_by != kNever) start_group(node);
     return true;
+  }
+
+  /// Several products that widen one narrow weight each keep it narrow, as one alone would.
+  [[nodiscard]] bool is_work_on_weights(const Node& node, const Demand& demand) const {
+    if (node.op != Op::Map || !facts_.constants.contains(node.output())) return false;
+    return std::ranges::all_of(demand.accesses, [&](const auto& entry) {
+      const Accesses& accesses = entry.second;
+      return accesses.size() == 1 && (accesses[0].scope->is_factor || is_widening(node)) &&
+             fits(node, accesses);
+    });
+  }
+
+  /// Whether several kernels would read no more by computing it, as `x - mean`, than by loading it.
+  [[nodiscard]] bool is_better_repeated(const Node& node, const Demand& demand) const {
+    if (demand.accesses.size() < 2 || demand.in_memory_by != kNever) return false;
+    if (node.op != Op::Map || may_fault(node) || cost_of(scalar_op_of(node)) > 1) return false;
+    const double elements = count_of(node.output()->layout.sizes);
+    if (elements < kFewestRepeatedElements || facts_.constants.contains(node.output()))
+      return false;
+    double bytes = 0;
+    for (const Operand& input : node.inputs) {
+      const View& view = std::get<View>(input);
+      const double read = distinct_elements_of(view);
+      // Or that would be stored instead.
+      if (read == elements && may_inline(view.buffer) && facts_.uses.of(view.buffer).size() == 1) {
+        return false;
+      }
+      bytes += read * static_cast<double>(size_of(view.dtype()));
+    }
+    const auto suits = [&](const auto& entry) {
+      return fits(node, entry.second) && evaluations_of(node, entry.second) <= elements;
+    };
+    return bytes < 1.5 * elements * static_cast<double>(size_of(node.output()->dtype)) &&
+           std::ranges::all_of(demand.accesses, suits);
   }
 
   /// Computes `node` in the first kernel that reads it, which also stores it if others do too.
@@ -445,6 +387,10 @@ class Planner {
       // A GPU reads a factor again for each tile, so it takes only what makes that less to read.
       if (access.scope->is_factor && facts_.target.is_gpu())
         return !is_constant && is_repetition(node);
+      // So does attention on a CPU, for each block of queries.
+      if (access.scope->is_factor && plan.group.epilogue->scores) {
+        return !is_constant && is_map(node, ScalarOp::Cast);
+      }
       if (is_reduction(node.op)) return suits_reduction(node, access, facts_.target);
       if (node.op == Op::Map && !may_fault(node)) return true;
       return !plan.group.epilogue || (is_constant && guards_operands(node));

@@ -15,13 +15,16 @@
 /// work after it; `plan_groups` walks backwards, and puts each other node into the kernel of its
 /// readers or starts a new one; `launch_of` writes each group's kernel. They are in
 /// fusion_epilogue.cpp, fusion_plan.cpp and fusion_kernel.cpp, and fuse.cpp runs them.
-/// fusion_attention.cpp finds the contractions that are attention.
+/// fusion_attention.cpp finds the contractions that are attention, and fusion_order.cpp the order
+/// of a kernel's loops.
 namespace braze::passes {
 
 /// Work on fewer elements than this may as well stay on one thread.
 constexpr double kSerialWork = 1 << 16;
 /// This many independent rows keep the threads busy.
 constexpr double kEnoughTasks = 8;
+/// The attribute of a reduction whose results are there to be shared among the threads.
+constexpr const char* kIsPartial = "is_partial";
 /// A large GPU has about this many multiprocessors.
 constexpr double kEnoughBlocks = 128;
 
@@ -90,8 +93,12 @@ struct Group {
 /// Whether several points of a kernel for `root` may store to one element.
 bool is_ordered(const ir::Node& root);
 
-/// A group with `root` alone in it.
-Group group_of(const ir::Node& root);
+/// The dimensions of what `root` makes, outermost first, in an order that lets the reductions
+/// before it run in its loops. That is their order in memory, unless another is worth its strides.
+std::vector<int> loop_order_for_reductions(const ir::Node& root);
+
+/// A group with `root` alone in it. Its loops follow memory, unless it `expects_reductions`.
+Group group_of(const ir::Node& root, bool expects_reductions = false);
 
 /// What fusion knows of the whole graph.
 class FusionFacts {
@@ -104,6 +111,8 @@ class FusionFacts {
   [[nodiscard]] bool is_generated(const ir::Var* buffer) const {
     return generated_.contains(buffer);
   }
+  /// Stays the same for more trips of a loop than what reads it, and is worth keeping that long.
+  [[nodiscard]] bool is_kept(const ir::Var* buffer) const { return kept_.contains(buffer); }
   /// Whether a guard leads there.
   [[nodiscard]] bool is_cold(const ir::Block* block) const { return cold_.contains(block); }
 
@@ -119,8 +128,10 @@ class FusionFacts {
   };
 
   void note_if_generated(const ir::Node& node);
+  void find_kept(const ir::Graph& graph);
 
   std::unordered_map<const ir::Var*, Generated> generated_;
+  std::unordered_set<const ir::Var*> kept_;
   std::unordered_set<const ir::Block*> cold_;
 };
 

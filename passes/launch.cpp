@@ -134,7 +134,104 @@ void edit_axes(Kernel& kernel, const std::function<void(Axes&)>& change) {
   if (kernel.attention) change(kernel.attention->features);
 }
 
+/// The slot of a buffer or a scalar, which is added unless the draft has it.
+int slot_in(Draft& draft, const Operand& operand, const KernelParameter& parameter) {
+  const auto is_same = [&](const Operand& other) {
+    return std::holds_alternative<Var*>(operand) && std::holds_alternative<Var*>(other) &&
+           std::get<Var*>(other) == std::get<Var*>(operand);
+  };
+  const auto slot = std::ranges::find_if(draft.operands, is_same) - draft.operands.begin();
+  if (slot == std::ssize(draft.operands)) {
+    draft.operands.push_back(operand);
+    draft.kernel.parameters.push_back(parameter);
+  }
+  return static_cast<int>(slot);
+}
+
+/// Also within the extents of indices.
+Sym with_values(const Sym& value, const std::map<Sym, Sym, Sym::Order>& symbols) {
+  return value.substitute([&](const Sym& variable) -> std::optional<Sym> {
+    const Atom& atom = *variable.as_atom();
+    if (!is_index(variable)) return symbols.at(variable);
+    return Sym::index(atom.id, with_values(atom.left, symbols));
+  });
+}
+
+/// Changes the slots of buffers and scalars, and gives symbols the values of `size`.
+void translate(Kernel& kernel, const std::function<int(int)>& slot,
+               const std::function<void(Sym&)>& size) {
+  edit(kernel, {.axes =
+                    [&](Axes& axes) {
+                      for (Axis& axis : axes) {
+                        size(axis.index);
+                        size(axis.extent);
+                      }
+                    },
+                .index = size,
+                .element = [&](int& buffer, Sym&) { buffer = slot(buffer); },
+                .part =
+                    [&](ExprNode& part) {
+                      if (part.kind == Kind::Scalar) part.slot = slot(part.slot);
+                    }});
+}
+
 }  // namespace
+
+Kernel adopt(Draft& draft, const Node& launch) {
+  Kernel kernel = *launch.launch.kernel;
+  const std::vector<Operand> operands = operands_of(launch);
+  std::vector<int> slots(operands.size());
+  std::map<Sym, Sym, Sym::Order> symbols;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const KernelParameter& parameter = kernel.parameters[i];
+    if (parameter.kind == KernelParameter::Kind::Size) {
+      symbols[parameter.symbol] = std::get<Sym>(operands[i]);
+    } else {
+      slots[i] = slot_in(draft, operands[i], parameter);
+    }
+  }
+  translate(
+      kernel, [&](int slot) { return slots[slot]; },
+      [&](Sym& value) { value = with_values(value, symbols); });
+  kernel.parameters.clear();
+  return kernel;
+}
+
+Node make_staged_launch(std::span<const Node* const> stages) {
+  Draft draft{.name = "stages"};
+  for (const Node* stage : stages) {
+    slot_in(draft, stage->output(), stage->launch.kernel->parameters.front());
+    const std::string label = "_" + stage->launch.name.substr(0, stage->launch.name.find('_'));
+    if (draft.name.find(label) == std::string::npos) draft.name += label;
+  }
+  Kernel& kernel = draft.kernel;
+  for (const Node* stage : stages) kernel.stages.push_back(adopt(draft, *stage));
+  const auto take_symbols = [&](const Sym& value) {
+    value.for_each_variable([&](const Sym& symbol) {
+      const auto known = std::ranges::find(kernel.parameters, symbol, &KernelParameter::symbol);
+      if (is_index(symbol) || known != kernel.parameters.end()) return;
+      kernel.parameters.push_back({KernelParameter::Kind::Size, DType::Int64, symbol});
+      draft.operands.emplace_back(symbol);
+    });
+  };
+  for (Kernel& stage : kernel.stages) translate(stage, std::identity(), take_symbols);
+
+  // The buffers between the stages move from the front to the back.
+  const int inner = static_cast<int>(stages.size()) - 1;
+  const int count = static_cast<int>(kernel.parameters.size());
+  std::ranges::rotate(kernel.parameters, kernel.parameters.begin() + inner);
+  for (Kernel& stage : kernel.stages) {
+    translate(stage, [&](int slot) { return (slot + count - inner) % count; }, [](Sym&) {});
+    stage.parameters = kernel.parameters;
+  }
+  kernel.parameters.resize(count - inner);
+  return {
+      .op = Op::Launch,
+      .inputs = {draft.operands.begin() + inner + 1, draft.operands.end()},
+      .outputs = stages.back()->outputs,
+      .launch = {.kernel = std::make_shared<const Kernel>(std::move(kernel)), .name = draft.name},
+      .origin = stages.back()->origin};
+}
 
 Node make_launch(Draft draft) {
   pass_offsets(draft);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,14 @@ struct Draft {
 /// Numbers parameters, symbols and faults by first use and drops the unused, so that equal work on
 /// other buffers gives a kernel with equal text. Where a slice starts becomes a parameter too.
 ir::Node make_launch(Draft draft);
+
+/// Adds to the draft's parameters the buffers and scalars of `launch` that it lacks. Returns the
+/// launch's kernel in terms of those and of the graph's symbols, without parameters of its own.
+ir::Kernel adopt(Draft& draft, const ir::Node& launch);
+
+/// One launch with these as its stages. Each has one output and no faults, and writes nothing else.
+/// It is named after what they start with, as in "stages_convolution_pad".
+ir::Node make_staged_launch(std::span<const ir::Node* const> stages);
 
 /// The launch's outputs and then its inputs, as its kernel takes them.
 std::vector<ir::Operand> operands_of(const ir::Node& launch);

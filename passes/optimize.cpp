@@ -20,11 +20,18 @@ void optimize(ir::Graph& graph, Environment& environment) {
   remove_dead_code(graph);
   expand_composites(graph);
   share_common_subexpressions(graph, effects());
+  if (!environment.target.is_gpu()) grow_in_place(graph, effects());
+  batch_trips(graph, effects());
 
   // Shape the primitives into what makes good kernels. Layouts come first, because a reduction is
   // split along its outermost dimension in memory.
   choose_layouts(graph, effects(), environment.target);
-  if (environment.target.is_gpu()) split_products(graph);
+  if (environment.target.is_gpu()) {
+    split_products(graph);
+  } else {
+    narrow_products(graph, effects(), environment.target);
+    share_common_subexpressions(graph, effects());
+  }
   split_reductions(graph, environment.target);
   split_concatenations(graph);
   isolate_writes(graph, effects());
@@ -37,10 +44,17 @@ void optimize(ir::Graph& graph, Environment& environment) {
   if (!environment.target.is_gpu()) pack_weights(graph, effects(), environment);
   share_common_subexpressions(graph, effects());
   fold_constants(graph, effects(), environment);
+  if (!environment.target.is_gpu()) {
+    choose_winograd(graph, effects(), environment.target);
+    remove_dead_code(graph);
+    chain_stages(graph, effects());
+  }
+  merge_launches(graph, effects());
   align_constants(graph, effects());
 
-  // Last, as it relies on where each buffer dies.
+  // Last, as they rely on where each buffer dies.
   in_place_relu(graph, effects());
+  skip_repeated_launches(graph, effects());
 }
 
 void lower_plainly(ir::Graph& graph) {

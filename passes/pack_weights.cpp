@@ -69,19 +69,28 @@ std::vector<std::int64_t> lasting_key_of(const Node& node, FoldedConstants& fold
   return key;
 }
 
-void pack(Graph& graph, const Product& product, int width) {
+void pack(Graph& graph, const Product& product, int width, bool is_constant) {
   Node& node = *product.node;
   const Launch& launch = node.launch;
   std::vector<Operand> operands = operands_of(node);
-  Packing packing = pack_right(*launch.kernel, width);
-  Var* packed = graph.add_var(Type::Buffer);
-  packed->dtype = launch.kernel->contraction->right->dtype;
-  packed->layout = Layout::contiguous({outside(packing.elements, *launch.kernel, operands)});
-  operands.emplace_back(packed);
-  graph.insert(
-      *product.block, product.node,
-      make_launch(
-          {std::move(packing.pack), operands, {packed}, launch.faults, "pack", node.origin}));
+  Packing packing = pack_right(*launch.kernel, width, is_constant);
+  const std::size_t first = operands.size();
+  for (const Packing::Pack& pack : packing.packs) {
+    Var* packed = graph.add_var(Type::Buffer);
+    packed->dtype = pack.kernel.stores.front().value->dtype;
+    packed->layout =
+        Layout::contiguous({outside(pack.elements, *launch.kernel, operands_of(node))});
+    operands.emplace_back(packed);
+  }
+  for (std::size_t i = 0; i < packing.packs.size(); ++i) {
+    graph.insert(*product.block, product.node,
+                 make_launch({std::move(packing.packs[i].kernel),
+                              operands,
+                              {std::get<Var*>(operands[first + i])},
+                              launch.faults,
+                              "pack",
+                              node.origin}));
+  }
   node = make_launch({std::move(packing.contract), operands, node.outputs, launch.faults,
                       launch.name, node.origin});
 }
@@ -95,6 +104,7 @@ void pack_weights(Graph& graph, const Effects& effects, Environment& environment
     for (auto node = block->nodes.begin(); node != block->nodes.end(); ++node) {
       if (node->op != Op::Launch || !node->launch.kernel->contraction) continue;
       const Kernel& kernel = *node->launch.kernel;
+      if (kernel.attention) continue;
       const std::vector<Operand> operands = operands_of(*node);
       if (is_worth_packing(*kernel.contraction, has_constant_right(kernel, operands, constants))) {
         by_right_operand[key_of(kernel, operands)].push_back({block.get(), node});
@@ -107,7 +117,9 @@ void pack_weights(Graph& graph, const Effects& effects, Environment& environment
     for (const Product& product : products) kernels.push_back(product.node->launch.kernel.get());
     const Node& first = *products.front().node;
     int width = 0;
-    if (has_constant_right(*first.launch.kernel, operands_of(first), constants)) {
+    const bool is_constant =
+        has_constant_right(*first.launch.kernel, operands_of(first), constants);
+    if (is_constant) {
       const std::vector<std::int64_t> weight = lasting_key_of(first, environment.folded);
       const auto at_hand = earlier.find(weight);
       width = panel_width(kernels, environment.target,
@@ -116,7 +128,7 @@ void pack_weights(Graph& graph, const Effects& effects, Environment& environment
     } else {
       width = panel_width(kernels, environment.target);
     }
-    for (const Product& product : products) pack(graph, product, width);
+    for (const Product& product : products) pack(graph, product, width, is_constant);
   }
 }
 

@@ -29,6 +29,13 @@ void fold_batch_norm(ir::Graph& graph, const ir::Effects& effects);
 /// Replaces each composite with its formula.
 void expand_composites(ir::Graph& graph);
 
+/// Lets a tensor that each trip of a loop extends by `cat`, such as a cache of keys, grow in place.
+void grow_in_place(ir::Graph& graph, const ir::Effects& effects);
+
+/// Where a loop works on one slice of a tensor in each trip, as a recurrence projects its inputs,
+/// works on the slices of many trips at once. That is then steady for those trips.
+void batch_trips(ir::Graph& graph, const ir::Effects& effects);
+
 /// Gives a long reduction with few results a first stage with enough of them to share among
 /// threads. The stages depend on the sizes alone, so the result does not depend on the threads.
 void split_reductions(ir::Graph& graph, const ir::Target& target);
@@ -43,6 +50,10 @@ void choose_layouts(ir::Graph& graph, const ir::Effects& effects, const ir::Targ
 /// Cuts the long depth of a matrix product with few results into a batch of products, which keeps
 /// a GPU busy, and sums them.
 void split_products(ir::Graph& graph);
+
+/// For a CPU. Widens the left operand of a product of halves beforehand, and makes a product of
+/// bytes of one of int32s that were cast from bytes.
+void narrow_products(ir::Graph& graph, const ir::Effects& effects, const ir::Target& target);
 
 /// Copies what a Store or a Scatter reads from memory that it may also write.
 void isolate_writes(ir::Graph& graph, const ir::Effects& effects);
@@ -61,11 +72,27 @@ void pack_weights(ir::Graph& graph, const ir::Effects& effects, Environment& env
 /// whose results the model holds already, and gives back the pages that it read from files.
 void fold_constants(ir::Graph& graph, const ir::Effects& effects, Environment& environment);
 
+/// Marks the convolutions that are faster by Winograd's transform, if their folded weights allow
+/// it. These pad as they load, so the launches that did it for them may die.
+void choose_winograd(ir::Graph& graph, const ir::Effects& effects, const ir::Target& target);
+
+/// Joins launches that make large images of one another, such as a depthwise convolution and those
+/// around it, as the stages of one launch, in which those images never leave the cache.
+void chain_stages(ir::Graph& graph, const ir::Effects& effects);
+
+/// Makes one launch of neighbours that run through the same loops and read the same elements, as a
+/// mean and a variance do, and of those that compute single numbers.
+void merge_launches(ir::Graph& graph, const ir::Effects& effects);
+
 /// A weight may lie in its file at any address, where only kernels can read it. Gives the runtime's
 /// routines an aligned copy. State needs none, as each instance copies that.
 void align_constants(ir::Graph& graph, const ir::Effects& effects);
 
 /// Lets a ReLU, or any other elementwise kernel, overwrite an intermediate that dies in it.
 void in_place_relu(ir::Graph& graph, const ir::Effects& effects);
+
+/// Lets a loop skip each launch whose results it has from an earlier trip. The launch stays in its
+/// place, so it runs, and fails, only where and when it would have.
+void skip_repeated_launches(ir::Graph& graph, const ir::Effects& effects);
 
 }  // namespace braze::passes

@@ -7,7 +7,6 @@
 #include "passes/analysis.h"
 #include "passes/editing.h"
 #include "passes/passes.h"
-#include "runtime/builtins.h"
 
 namespace braze::passes {
 namespace {
@@ -85,22 +84,6 @@ class Hasher {
 
   std::uint64_t hash_ = 1;
 };
-
-bool is_pure_builtin(const Node& node) {
-  using Effect = runtime::Builtin::Effect;
-  const std::string& name = node.attribute("name").as_str();
-  const Effect effect = runtime::find_builtin(name)->effect;
-  if (effect != Effect::None && effect != Effect::Raises) return false;
-  if (name == "tensor.storage" || name == "tensor.size" || name == "tensor.stride" ||
-      name == "tensor.offset") {
-    return true;
-  }
-  // Any other may look into a tensor or a container that has changed since.
-  return std::ranges::none_of(node.inputs, [](const Operand& input) {
-    const auto* var = std::get_if<Var*>(&input);
-    return buffer_of(input) != nullptr || (var != nullptr && (*var)->type == Type::Boxed);
-  });
-}
 
 class Sharer {
  public:

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "ir/primitives.h"
 #include "ir/scalar.h"
@@ -14,6 +15,7 @@ using namespace ir;
 
 /// On a CPU, the number of partial results is about this, within a factor of 4.
 constexpr std::int64_t kParts = 64;
+constexpr double kFewestRowsOfABand = 16;
 /// On a GPU it is about what gives this many blocks, if they still have `kBlockWork` each.
 constexpr double kBlocks = 512;
 constexpr double kBlockWork = 1 << 13;
@@ -35,9 +37,15 @@ std::int64_t parts_for_gpu(const Node& node) {
 }
 
 std::int64_t parts_for_cpu(const Node& node) {
-  const bool is_busy = count_of(node.output()->layout.sizes) >= kEnoughTasks;
-  const bool is_short = count_of(node.view(0).sizes) <= kSerialWork;
-  return is_busy || is_short || finds_position(reduce_op_of(node)) ? 0 : kParts;
+  const double work = count_of(node.view(0).sizes);
+  if (work <= kSerialWork || finds_position(reduce_op_of(node))) return 0;
+  const double results = count_of(node.output()->layout.sizes);
+  if (results < kEnoughTasks) return kParts;
+  // Results that are neighbours in memory share vectors. Tall columns are cut into bands, each of
+  // which is then read from one stretch of memory, by one thread.
+  const bool has_tall_columns = results_per_block(node) > 1 && node.output()->layout.rank() <= 2 &&
+                                work > results * kParts * kFewestRowsOfABand;
+  return has_tall_columns ? kParts : 0;
 }
 
 /// What pads the last part.
@@ -110,8 +118,19 @@ class Splitter {
       if (!is_gpu_ && !x.sizes[last].is_constant()) return std::nullopt;
       x = cut(x, last, parts);
     }
-    const View partial = builder_.reduce(op_, x, x.rank() - last - 1);
+    View partial = builder_.reduce(op_, x, x.rank() - last - 1);
+    if (!is_gpu_) partial = as_tasks(partial.buffer);
     return builder_.reduce(op_, partial, partial.rank() - kept_);
+  }
+
+  /// Keeps partial results from being fused away, with those of each part together in memory.
+  [[nodiscard]] View as_tasks(Var* partial) const {
+    partial->producer->attributes[kIsPartial] = true;
+    std::vector<int> order(partial->layout.rank());
+    std::iota(order.begin(), order.end(), 0);
+    std::rotate(order.begin(), order.begin() + kept_, order.end());
+    partial->layout = Layout::dense(partial->layout.sizes, order);
+    return View::of(partial);
   }
 
   /// The position of the extreme within the first part that holds it.

@@ -29,6 +29,7 @@ std::span<const Builtin> value_builtins();
 std::span<const Builtin> string_builtins();
 std::span<const Builtin> container_builtins();
 std::span<const Builtin> tensor_builtins();
+std::span<const Builtin> scan_builtins();
 std::span<const Builtin> sorting_builtins();
 std::span<const Builtin> detection_builtins();
 std::span<const Builtin> linalg_builtins();

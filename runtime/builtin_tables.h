@@ -13,6 +13,7 @@
   X(string)                     \
   X(container)                  \
   X(tensor)                     \
+  X(scan)                       \
   X(sorting)                    \
   X(detection)                  \
   X(fourier)                    \

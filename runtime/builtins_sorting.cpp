@@ -17,6 +17,8 @@ namespace {
 constexpr std::int64_t kRadixLength = 96;
 /// Selecting beats sorting for less than this fraction of a row.
 constexpr std::int64_t kSelectionRatio = 16;
+/// Up to this many are kept in order while a row goes by, if they are at most a quarter of it.
+constexpr std::int64_t kMostInserted = 128;
 constexpr std::int64_t kParallelElements = 2048;
 
 /// An unsigned integer with the order of `element`, in which a NaN is the largest.
@@ -27,20 +29,30 @@ Key key_of(Number element) {
     return static_cast<Key>(element) ^ kTop;
   } else {
     const Key bits = std::bit_cast<Key>(element + 0);  // Adding zero makes -0 and 0 one.
-    return std::isnan(element) ? ~Key{0} : bits & kTop ? ~bits : bits | kTop;
+    // Without a branch, as signs are often random.
+    const Key flips = -(bits / kTop) | kTop;
+    return (bits ^ flips) | -Key{std::isnan(element)};
   }
 }
 
 /// Sorts entries by their upper halves, a byte at a time and stably, and gives where they end up.
 template <class Entry>
 Entry* radix_sort(Entry* entries, Entry* spare, std::int64_t length) {
-  for (std::size_t shift = 4 * sizeof(Entry); shift < 8 * sizeof(Entry); shift += 8) {
-    const auto digit = [&](Entry entry) { return static_cast<std::uint8_t>(entry >> shift); };
-    std::array<std::uint32_t, 256> next{};
-    for (std::int64_t i = 0; i < length; ++i) ++next[digit(entries[i])];
-    if (next[digit(entries[0])] == length) continue;
+  constexpr std::size_t kDigits = sizeof(Entry) / 2;
+  const auto digit = [](Entry entry, std::size_t place) {
+    return static_cast<std::uint8_t>(entry >> 8 * (kDigits + place));
+  };
+  std::array<std::array<std::uint32_t, 256>, kDigits> counts{};
+  for (std::int64_t i = 0; i < length; ++i) {
+    const Entry entry = entries[i];
+#pragma GCC unroll 8
+    for (std::size_t place = 0; place < kDigits; ++place) ++counts[place][digit(entry, place)];
+  }
+  for (std::size_t place = 0; place < kDigits; ++place) {
+    std::array<std::uint32_t, 256>& next = counts[place];
+    if (next[digit(entries[0], place)] == length) continue;
     for (std::uint32_t start = 0; std::uint32_t& count : next) start += std::exchange(count, start);
-    for (std::int64_t i = 0; i < length; ++i) spare[next[digit(entries[i])]++] = entries[i];
+    for (std::int64_t i = 0; i < length; ++i) spare[next[digit(entries[i], place)]++] = entries[i];
     std::swap(entries, spare);
   }
   return entries;
@@ -57,6 +69,40 @@ const Entry* least_entries(Entry* entries, std::int64_t length, std::int64_t cou
     return radix_sort(entries, entries + length, length);
   }
   return entries;
+}
+
+/// Whether none of a block of elements comes before `last`. This is most of the work of finding a
+/// few among many, and has no branch, so that it becomes vector code.
+template <bool kDescending, std::int64_t kLength, class T, class Number>
+bool none_before(const T* block, Number last) {
+  int after = 0;
+  for (std::int64_t i = 0; i < kLength; ++i) {
+    after += kDescending ? widen(block[i]) <= last : widen(block[i]) >= last;
+  }
+  return after == kLength;
+}
+
+/// Leaves the `count` least entries of a row in `least`, in order.
+template <class T, class Entry, class EntryAt>
+void insert_least(const T* row, std::int64_t length, bool descending, const EntryAt& entry_at,
+                  Entry* least, std::int64_t count) {
+  constexpr std::int64_t kBlock = 16;
+  const auto insert = [&](Entry entry, std::int64_t at) {
+    for (; at > 0 && entry < least[at - 1]; --at) least[at] = least[at - 1];
+    least[at] = entry;
+  };
+  for (std::int64_t i = 0; i < count; ++i) insert(entry_at(i), i);
+  for (std::int64_t i = count; i < length;) {
+    const auto last = widen(row[static_cast<std::uint32_t>(least[count - 1])]);
+    while (i + kBlock <= length && (descending ? none_before<true, kBlock>(row + i, last)
+                                               : none_before<false, kBlock>(row + i, last))) {
+      i += kBlock;
+    }
+    for (const std::int64_t end = std::min(i + kBlock, length); i < end; ++i) {
+      if (descending ? widen(row[i]) <= last : widen(row[i]) >= last) continue;
+      if (const Entry entry = entry_at(i); entry < least[count - 1]) insert(entry, count - 1);
+    }
+  }
 }
 
 template <class T>
@@ -79,10 +125,16 @@ void argsort_rows(Context& context, const Tensor& source, bool descending, const
     Entry* entries = reinterpret_cast<Entry*>(scratch->data()) + part * 2 * length;
     for (std::int64_t row = rows * part / parts; row < rows * (part + 1) / parts; ++row) {
       const T* elements = source.data<T>() + row * length;
-      for (std::int64_t i = 0, end = length; i < end; ++i) {
-        entries[i] = Entry{key_of<Key>(widen(elements[i])) ^ flip} << 8 * sizeof(Key) | i;
+      const auto entry_at = [elements, flip](std::int64_t i) {
+        return Entry{key_of<Key>(widen(elements[i])) ^ flip} << 8 * sizeof(Key) | i;
+      };
+      const Entry* sorted = entries;
+      if (count <= kMostInserted && 4 * count <= length) {
+        insert_least(elements, length, descending, entry_at, entries, count);
+      } else {
+        for (std::int64_t i = 0, end = length; i < end; ++i) entries[i] = entry_at(i);
+        sorted = least_entries(entries, length, count);
       }
-      const Entry* sorted = least_entries(entries, length, count);
       std::transform(sorted, sorted + count, result.data<std::int64_t>() + row * count,
                      [](Entry entry) { return static_cast<std::uint32_t>(entry); });
     }

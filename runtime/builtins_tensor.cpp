@@ -1,9 +1,7 @@
-// Tensors as values, and the routines that no kernel expresses. Each routine gives a fresh
-// contiguous tensor.
+// Tensors as values, and the routines that no kernel expresses. Each routine gives a
+// contiguous tensor, which is fresh unless it says otherwise.
 
 #include <algorithm>
-#include <array>
-#include <complex>
 #include <cstring>
 
 #include "runtime/accelerator.h"
@@ -37,6 +35,7 @@ std::int64_t bytes_in(const Value& storage) {
   return static_cast<std::int64_t>(storage.as_storage()->bytes());
 }
 Tensor copy(const Tensor& x) { return x.copy_as(x.dtype()); }
+Tensor contiguous(const Tensor& x) { return x.contiguous(); }
 
 // Nested lists.
 
@@ -82,80 +81,6 @@ Value nested_from(const Tensor& x, int dim, std::int64_t offset) {
 Value to_list(const Tensor& x) { return nested_from(x, 0, 0); }
 
 // Routines.
-
-template <class T>
-Tensor nonzero_in(const T* elements, const Tensor& x) {
-  const std::int64_t numel = x.numel();
-  const int rank = x.rank();
-  std::int64_t count = 0;
-  for (std::int64_t i = 0; i < numel; ++i) count += widen(elements[i]) != 0;
-  Tensor result =
-      Tensor::empty(DType::Int64, recycled_copy(std::array<std::int64_t, 2>{count, rank}));
-  if (rank == 0) return result;
-
-  // Without a branch on the data: every position is written, and only a hit moves on.
-  std::int64_t* rows = result.data<std::int64_t>();
-  for (std::int64_t i = 0, found = 0; found < count; ++i) {
-    rows[found * rank] = i;
-    found += widen(elements[i]) != 0;
-  }
-  for (std::int64_t* row = rows; rank > 1 && row != rows + count * rank; row += rank) {
-    for (int d = rank - 1; d > 0; --d) {
-      row[d] = row[0] % x.sizes()[d];
-      row[0] /= x.sizes()[d];
-    }
-  }
-  return result;
-}
-
-Tensor nonzero(Context& context, const Tensor& x) {
-  ++context.launched;
-  const Tensor source = x.contiguous();
-  return with_element_type(x.dtype(), [&]<class T>(T) { return nonzero_in(source.data<T>(), x); });
-}
-
-template <class T>
-void scan_row(const T* source, T* target, std::int64_t length, bool is_sum) {
-  using Total = std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>;
-  Total total = is_sum ? 0 : 1;
-  for (std::int64_t i = 0; i < length; ++i) {
-    const auto element = static_cast<Total>(widen(source[i]));
-    total = is_sum ? total + element : total * element;
-    target[i] = narrow<T>(total);
-  }
-}
-
-template <class Part>
-void scan_row(const std::complex<Part>* source, std::complex<Part>* target, std::int64_t length,
-              bool is_sum) {
-  std::complex<double> total = is_sum ? 0 : 1;
-  for (std::int64_t i = 0; i < length; ++i) {
-    target[i] = is_sum ? total += source[i] : total *= source[i];
-  }
-}
-
-Tensor scan(Context& context, const Tensor& x, std::string_view operation) {
-  if (operation != "sum" && operation != "prod") {
-    fail("ValueError", "no scan is named '{}'", operation);
-  }
-  ++context.launched;
-  const Tensor source = x.contiguous();
-  Tensor result = Tensor::empty(x.dtype(), recycled_copy(x.sizes()));
-  const std::int64_t length = x.rank() == 0 ? 1 : x.sizes().back();
-  const auto scan_rows = [&]<class T>(T) {
-    for (std::int64_t row = 0, end = x.numel(); row < end; row += length) {
-      scan_row(source.data<T>() + row, result.data<T>() + row, length, operation == "sum");
-    }
-  };
-  if (x.dtype() == DType::Complex64) {
-    scan_rows(std::complex<float>());
-  } else if (x.dtype() == DType::Complex128) {
-    scan_rows(std::complex<double>());
-  } else {
-    with_element_type(x.dtype(), scan_rows);
-  }
-  return result;
-}
 
 /// Copies each part to its place in `result`, which has one more dimension if they are stacked.
 void interleave_on(Accelerator& device, const List& parts, const Tensor& result, int dim) {
@@ -267,6 +192,35 @@ Tensor stack(Context& context, const Value& sequence, std::int64_t given_dim) {
   return interleave(context.accelerator, parts, std::move(sizes), dim);
 }
 
+/// The first `length` slices of the contiguous `room` along `dim`, then those of `part`, then spare
+/// ones. That is `room` itself, if it has enough and came from here.
+Tensor extend(Context& context, const Tensor& room, const Tensor& part, std::int64_t dim,
+              std::int64_t length, bool is_ours) {
+  ++context.launched;
+  const std::int64_t needed = length + part.sizes()[dim];
+  const bool moves = !is_ours || needed > room.sizes()[dim];
+  Tensor result = room;
+  if (moves) {
+    Shape sizes = recycled_copy(room.sizes());
+    sizes[dim] = needed + needed / 2 + 16;
+    result = Tensor::empty(room.dtype(), std::move(sizes));
+  }
+  std::int64_t rows = 1;
+  auto slice_bytes = static_cast<std::int64_t>(size_of(room.dtype()));
+  for (int d = 0; d < room.rank(); ++d) {
+    if (d != dim) (d < dim ? rows : slice_bytes) *= room.sizes()[d];
+  }
+  const auto place = [&](const Tensor& source, std::int64_t count, std::int64_t start) {
+    for (std::int64_t row = 0; row < rows && count * slice_bytes > 0; ++row) {
+      std::memcpy(result.data() + (row * result.sizes()[dim] + start) * slice_bytes,
+                  source.data() + row * source.sizes()[dim] * slice_bytes, count * slice_bytes);
+    }
+  };
+  if (moves) place(room, length, 0);
+  place(part.contiguous(), needed - length, length);
+  return result;
+}
+
 constexpr Builtin kTable[] = {
     builtin<storage_of>("tensor.storage", Effect::None, kKeeps),
     builtin<size_at>("tensor.size", Effect::None),
@@ -274,12 +228,12 @@ constexpr Builtin kTable[] = {
     builtin<offset_in_storage>("tensor.offset", Effect::None),
     builtin<bytes_in>("storage.bytes", Effect::None),
     builtin<copy>("tensor.copy", Effect::Reads),
+    builtin<contiguous>("tensor.contiguous", Effect::Reads, kKeeps),
     builtin<from_list>("tensor.from_list", Effect::Reads),
     builtin<to_list>("tensor.to_list", Effect::Reads),
-    builtin<nonzero>("tensor.nonzero", Effect::Reads),
-    builtin<scan>("tensor.scan", Effect::Reads),
     builtin<cat>("tensor.cat", Effect::Reads),
     builtin<stack>("tensor.stack", Effect::Reads),
+    builtin<extend>("tensor.extend", Effect::Reads),
 };
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <new>
 #include <vector>
 
+#include "braze/cancel.h"
+
 namespace braze::runtime {
 namespace {
 
@@ -43,6 +45,7 @@ braze_error* describe_exception() {
   } catch (const Misuse& error) {
     return new CError(BRAZE_MISUSE, error);
   } catch (const Error& error) {
+    if (is_cancellation(error)) return new CError(BRAZE_CANCELLED, error);
     return new CError(error.kind == Error::Kind::Program ? BRAZE_ERROR : BRAZE_UNSUPPORTED, error);
   } catch (const std::bad_alloc&) {
     return &out_of_memory;

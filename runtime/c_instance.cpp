@@ -1,5 +1,6 @@
 #include "runtime/c_instance.h"
 
+#include "braze/cancel.h"
 #include "runtime/c_errors.h"
 #include "runtime/fail.h"
 #include "runtime/on_exit.h"
@@ -27,6 +28,8 @@ CInstance::CInstance(std::shared_ptr<CModel> model)
 void CInstance::call(std::string_view method, Values arguments, std::optional<Values> outputs,
                      const braze_value** result) {
   const Turn turn(*this);
+  std::optional<Cancellation::Scope> watching;
+  if (cancel_flag_ != nullptr) watching.emplace(cancel_flag_);
   const Recycler::Scope recycling(recycler_);
   const OnExit let_go([this] {
     targets_.clear();
@@ -56,6 +59,11 @@ std::unique_ptr<CInstance> CInstance::clone() {
 void CInstance::reset() {
   const Turn turn(*this);
   forget_state();
+}
+
+void CInstance::watch(const volatile int* flag) {
+  const Turn turn(*this);
+  cancel_flag_ = flag;
 }
 
 void CInstance::view_outputs(Values outputs) {

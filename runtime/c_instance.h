@@ -24,6 +24,7 @@ class CInstance : public braze_instance {
             const braze_value** result);
   std::unique_ptr<CInstance> clone();
   void reset();
+  void watch(const volatile int* flag);
   [[nodiscard]] std::int64_t launched() const { return executor_ ? executor_->launched() : 0; }
 
  private:
@@ -37,6 +38,7 @@ class CInstance : public braze_instance {
 
   std::shared_ptr<CModel> model_;
   std::atomic<bool> is_in_use_ = false;
+  const volatile int* cancel_flag_ = nullptr;
   // Null until a call needs them.
   std::unique_ptr<State> state_;
   std::unique_ptr<Executor> executor_;

@@ -59,6 +59,11 @@ braze_status instance_reset(braze_instance* instance, braze_error** error) {
   return guarded(error, [&] { own(instance).reset(); });
 }
 
+braze_status instance_watch(braze_instance* instance, const volatile int* flag,
+                            braze_error** error) {
+  return guarded(error, [&] { own(instance).watch(flag); });
+}
+
 braze_status call(braze_instance* instance, const char* method, const braze_value* arguments,
                   std::size_t count, const braze_value** result, braze_error** error) {
   return guarded(error, [&] {
@@ -92,7 +97,8 @@ constexpr braze_api kApi{
     .launched =
         [](const braze_instance* instance) {
           return static_cast<const CInstance*>(instance)->launched();
-        }};
+        },
+    .instance_watch = instance_watch};
 
 }  // namespace
 

@@ -22,8 +22,11 @@ Executor::Executor(Code& code, State& state, Sharing sharing)
       sharing_(sharing),
       context_{.pool = code.context.pool, .print = code.context.print} {
   context_.dispatch = [this](std::int64_t site, std::span<const Value> arguments) {
-    if (depth_ >= kMaxDepth || stack_left() < kStackReserve) {
-      fail("RecursionError", "maximum recursion depth exceeded");
+    if (depth_ >= kMaxDepth) {
+      fail("RecursionError", "maximum recursion depth exceeded: the limit is {} calls", kMaxDepth);
+    }
+    if (stack_left() < kStackReserve) {
+      fail("RecursionError", "maximum recursion depth exceeded for this thread's stack");
     }
     return run(frames_for(site, arguments), arguments);
   };

@@ -3,14 +3,19 @@
 
 #include "runtime/accelerator.h"
 #include "runtime/arithmetic.h"
+#include "runtime/cancel.h"
 #include "runtime/elements.h"
 #include "runtime/fail.h"
 #include "runtime/program.h"
 #include "runtime/recycler.h"
+#include "runtime/stack.h"
 #include "runtime/thread_pool.h"
 
 namespace braze::runtime {
 namespace {
+
+/// Scalar operations: from a twentieth of a second in a product, to seconds in a map.
+constexpr std::int64_t kSliceWork = std::int64_t{1} << 32;
 
 bool holds(const Shape& numbers, const std::vector<Index>& indices, const Slot* slots) {
   return std::equal(numbers.begin(), numbers.end(), indices.begin(), indices.end(),
@@ -75,17 +80,40 @@ void* allocate(Accelerator* device, Value& result, std::int64_t bytes) {
   return address_of(device, result.as_storage(), Access::Write);
 }
 
+/// Runs a kernel that takes long in slices, between which it can be cancelled.
+void run_in_slices(const CompiledKernel& code, const Slot* arguments, Fault& fault,
+                   ThreadPool& pool, std::int64_t work) {
+  constexpr std::int64_t kMostSlices = 1 << 12;
+  const Watch watch;
+  std::atomic<bool> is_cut_short = false;
+  const auto run_part = [&](std::int64_t part, std::int64_t parts) {
+    const std::int64_t slices = std::clamp<std::int64_t>(work / kSliceWork / parts, 1, kMostSlices);
+    for (std::int64_t slice = 0; slice < slices; ++slice) {
+      if (watch.is_cancelled()) return is_cut_short.store(true);
+      code.entry(arguments, &fault, part * slices + slice, parts * slices, code.closure);
+    }
+  };
+  pool.run(run_part, work);
+  if (is_cut_short) throw cancellation();
+}
+
 void launch(const Program& program, const Program::Kernel& kernel, const Slot* arguments,
-            ThreadPool* pool) {
+            ThreadPool* pool, std::optional<std::int64_t> work = {}) {
   Fault fault;
   const CompiledKernel code = kernel.code;
-  if (pool) {
-    pool->run([=, fault = &fault](std::int64_t part, std::int64_t parts) {
-      code.entry(arguments, fault, part, parts, code.closure);
-    });
-  } else {
-    code.entry(arguments, &fault, 0, 1, code.closure);
-  }
+  with_stack_of(work ? kKernelStack : kSmallKernelStack, [&] {
+    if (pool && *work > kSliceWork) [[unlikely]] {
+      run_in_slices(code, arguments, fault, *pool, *work);
+    } else if (pool) {
+      pool->run(
+          [=, fault = &fault](std::int64_t part, std::int64_t parts) {
+            code.entry(arguments, fault, part, parts, code.closure);
+          },
+          *work);
+    } else {
+      code.entry(arguments, &fault, 0, 1, code.closure);
+    }
+  });
   if (fault.check.load(std::memory_order_relaxed) >= 0) {
     throw error_of(program, kernel.checks.at(fault.check), fault.value, fault.limit);
   }
@@ -151,6 +179,7 @@ void Frame::announce_writes() {
 
 Value Frame::run(Context& context, std::span<const Value> arguments) {
   BRAZE_ASSERT(arguments.size() == program_.parameter_count);
+  check_cancelled();
   std::copy(arguments.begin(), arguments.end(), values_.begin());
   try {
     if (accelerator_) announce_writes();
@@ -170,6 +199,7 @@ Value Frame::execute(Context& context) {
   Accelerator* const device = accelerator_;
   const auto integer = [slots](Index i) -> std::int64_t& { return slots[i].integer; };
   const auto real = [slots](Index i) -> double& { return slots[i].real; };
+  const Watch watch;
 
   const Instruction* next = code;
   try {
@@ -240,15 +270,17 @@ Value Frame::execute(Context& context) {
           launch(program_, program_.kernels[a], slots + b, nullptr);
           break;
         case Opcode::LaunchParts:
+          watch.check();
           ++context.launched;
           launch(program_, program_.kernels[a], slots + b,
-                 integer(c) >= kParallelWork ? context.pool : nullptr);
+                 integer(c) >= kParallelWork ? context.pool : nullptr, integer(c));
           break;
         case Opcode::LaunchGrid:
           ++context.launched;
           device->launch(program_, program_.kernels[a], slots + b, integer(c));
           break;
         case Opcode::Call:
+          watch.check();
           values[a] = device ? device->call(*program_.imports[b], context, {values + c, d})
                              : program_.imports[b]->call(context, {values + c, d});
           break;
@@ -258,11 +290,16 @@ Value Frame::execute(Context& context) {
           if (device) device->callers.pop_back();
           break;
 
-        case Opcode::Jump: next = code + a; break;
+        case Opcode::Jump:
+          watch.check();
+          next = code + a;
+          break;
         case Opcode::JumpIf:
+          watch.check();
           if (integer(b) != 0) next = code + a;
           break;
         case Opcode::JumpUnless:
+          watch.check();
           if (integer(b) == 0) next = code + a;
           break;
         case Opcode::Return: return values[a];

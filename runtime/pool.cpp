@@ -1,5 +1,6 @@
 #include "runtime/pool.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
@@ -9,6 +10,7 @@
 #include <type_traits>
 
 #include "runtime/fail.h"
+#include "runtime/guard_pages.h"
 #include "runtime/on_exit.h"
 
 namespace braze::runtime {
@@ -58,6 +60,8 @@ class Pool {
     free_all();
   }
 
+  std::mutex& mutex() { return mutex_; }
+
  private:
   static constexpr std::size_t kMostKept = std::size_t{1} << 30;
 
@@ -80,16 +84,31 @@ static_assert(std::is_trivially_destructible_v<Pool>);
 constinit Pool pool;
 const OnExit close_pool([] { pool.close(); });
 
+// Any thread of the host's may be dropping a result while another forks.
+void unlock_pool() { pool.mutex().unlock(); }
+[[maybe_unused]] const int kSurvivesForks =
+    pthread_atfork([] { pool.mutex().lock(); }, unlock_pool, unlock_pool);
+
 }  // namespace
 
+void require_memory(std::size_t request) {
+  if (request > machine_bytes()) fail_to_allocate(request);
+}
+
+void fail_to_allocate(std::size_t request) {
+  fail("RuntimeError", "not enough memory: tried to allocate {} bytes", request);
+}
+
 void* take_from_pool(std::size_t request) {
-  // The system may grant more than it has, and then kill the process that touches it.
-  void* block = request <= machine_bytes() ? pool.take(SizeClass(request)) : nullptr;
-  if (!block) fail("RuntimeError", "not enough memory: tried to allocate {} bytes", request);
+  if (has_guard_pages()) return take_guarded(request);
+  require_memory(request);
+  void* block = pool.take(SizeClass(request));
+  if (!block) fail_to_allocate(request);
   return block;
 }
 
 void give_back_to_pool(void* block, std::size_t request) noexcept {
+  if (has_guard_pages()) return give_back_guarded(block, request);
   pool.give_back(block, SizeClass(request));
 }
 

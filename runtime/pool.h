@@ -44,6 +44,11 @@ class FreeList {
   Block* first_ = nullptr;
 };
 
+/// Throws if the machine has fewer bytes. The system may grant more than it has, and then kill the
+/// process that touches them.
+void require_memory(std::size_t request);
+[[noreturn]] void fail_to_allocate(std::size_t request);
+
 /// A block of the request's size class, aligned to its unit.
 void* take_from_pool(std::size_t request);
 void give_back_to_pool(void* block, std::size_t request) noexcept;

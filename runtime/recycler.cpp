@@ -5,6 +5,7 @@
 #include <bit>
 #include <tuple>
 
+#include "runtime/guard_pages.h"
 #include "runtime/pool.h"
 
 namespace braze::runtime {
@@ -65,6 +66,7 @@ struct Recycler::Shelves {
 
   std::array<FreeList, SizeClass(kMostElementBytes).index + 1> elements;
   std::size_t element_bytes = 0;
+  const bool keeps_elements = !has_guard_pages();
   std::array<Objects, kLargestObject / kObjectStep + 1> objects;
   std::tuple<VectorShelf<std::int64_t>, VectorShelf<Value>> vectors;
 };
@@ -110,7 +112,9 @@ void* take_elements(std::size_t bytes) {
 
 void give_back_elements(void* block, std::size_t bytes) noexcept {
   Recycler::Shelves* own = shelves;
-  if (own == nullptr || bytes > kMostElementBytes) return give_back_to_pool(block, bytes);
+  if (own == nullptr || bytes > kMostElementBytes || !own->keeps_elements) {
+    return give_back_to_pool(block, bytes);
+  }
   const SizeClass size(bytes);
   // Starting afresh lets the sizes in use now displace those of long ago.
   if (own->element_bytes + size.bytes > kMostElementBytes) own->return_elements();

@@ -1,10 +1,13 @@
 #include "runtime/stack.h"
 
 #include <pthread.h>
+#include <ucontext.h>
 
 #include <cstdint>
+#include <exception>
 
 #include "runtime/fail.h"
+#include "runtime/pool.h"
 
 namespace braze::runtime {
 
@@ -20,6 +23,36 @@ std::size_t stack_left() {
   }();
   return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) -
          reinterpret_cast<std::uintptr_t>(end);
+}
+
+void run_on_spare_stack(void (*work)(const void*), const void* data) {
+  struct Job {
+    void (*work)(const void*);
+    const void* data;
+    std::exception_ptr error;
+  };
+  // A context's function takes only ints.
+  thread_local Job* current = nullptr;
+  Job job{work, data};
+  current = &job;
+  ucontext_t own;
+  ucontext_t spare;
+  getcontext(&spare);
+  void* const stack = take_from_pool(kKernelStack);
+  spare.uc_stack = {.ss_sp = stack, .ss_size = kKernelStack};
+  spare.uc_link = &own;
+  const auto start = [] {
+    Job& taken = *current;
+    try {
+      taken.work(taken.data);
+    } catch (...) {
+      taken.error = std::current_exception();
+    }
+  };
+  makecontext(&spare, start, 0);
+  swapcontext(&own, &spare);
+  give_back_to_pool(stack, kKernelStack);
+  if (job.error) std::rethrow_exception(job.error);
 }
 
 void require_stack_to_compile() {

@@ -21,6 +21,10 @@ class State {
 
   /// A state that is equal to this one, and shares nothing with it that can change.
   [[nodiscard]] std::unique_ptr<State> clone(Code& code) const;
+  /// Takes the constant itself for its copy.
+  void own(const std::shared_ptr<Storage>& constant) {
+    copies_[constant.get()] = {constant, constant};
+  }
   /// The program's `values`, with this state's own in the place of the originals.
   std::vector<Value> values_for(const Program& program, Code& code);
 

@@ -3,13 +3,12 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <thread>
-#include <vector>
 
 namespace braze::runtime {
 
 /// Runs the parts of one task at once. The caller works too, and the workers start when they are
-/// first needed. Between tasks they spin for a while, and then sleep.
+/// first needed, also in the child of a `fork`. Between tasks they spin for a while, and then
+/// sleep.
 class ThreadPool {
  public:
   using Task = void (*)(const void* data, std::int64_t part, std::int64_t parts);
@@ -25,44 +24,30 @@ class ThreadPool {
 
   [[nodiscard]] int threads() const { return threads_; }
 
-  /// Calls `task`, which does not throw, for one part a thread, and returns when all are done.
-  /// While the pool serves another caller, this one does all the work as a single part.
-  void run(Task task, const void* data);
+  /// Calls `task`, which does not throw, for each part, and returns when all are done. A thread
+  /// runs its own stretch of the parts, so that its cache serves it from task to task, and then
+  /// takes from the ends of the others'. The more scalar operations `work` counts, the more parts
+  /// there are: for 0, one a thread. While the pool serves another caller, this one does all the
+  /// work as a single part.
+  void run(Task task, const void* data, std::int64_t work = 0);
 
   template <class Function>
-  void run(const Function& function) {
+  void run(const Function& function, std::int64_t work = 0) {
     run([](const void* data, std::int64_t part,
            std::int64_t parts) { (*static_cast<const Function*>(data))(part, parts); },
-        &function);
+        &function, work);
   }
 
  private:
-  static constexpr std::size_t kCacheLine = 64;
+  class Crew;
 
-  /// The last round in which someone took a part.
-  struct alignas(kCacheLine) Claim {
-    std::atomic<std::uint32_t> round = 0;
-  };
-
-  void start_workers();
-  void work(int part);
-  std::uint32_t await_round_after(std::uint32_t round);
-  /// Runs `part` unless someone else has taken it.
-  void try_part(int part, std::uint32_t round);
+  void forget_forked_crew();
 
   const int threads_;
-  std::unique_ptr<Claim[]> claims_;
-  std::vector<std::thread> workers_;
-  alignas(kCacheLine) std::atomic<bool> busy_ = false;
-
-  // What a worker reads when a round starts shares one cache line.
-  alignas(kCacheLine) std::atomic<std::uint32_t> round_ = 0;
-  std::atomic<int> sleepers_ = 0;
-  std::atomic<bool> stopping_ = false;
-  Task task_ = nullptr;
-  const void* data_ = nullptr;
-
-  alignas(kCacheLine) std::atomic<std::uint32_t> finished_ = 0;  ///< Parts but the first, ever.
+  std::unique_ptr<Crew> crew_;
+  /// The generation of the process in which the crew started, and in which a caller has it now.
+  std::uint32_t crew_generation_ = 0;
+  std::atomic<std::uint32_t> busy_generation_ = 0;
 };
 
 }  // namespace braze::runtime

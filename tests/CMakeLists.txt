@@ -56,6 +56,7 @@ list(FILTER programs EXCLUDE REGEX differential)
 foreach(program ${programs})
   get_filename_component(name ${program} NAME_WE)
   add_test(NAME ${name} COMMAND braze_command run ${program})
+  list(APPEND checked_tests ${name})
 endforeach()
 
 # A test that asks PyTorch.
@@ -68,6 +69,9 @@ braze_oracle_test(operators_test operators/operators_test.py)
 braze_oracle_test(operator_reference_test operators/reference_test.py)
 braze_oracle_test(special_test operators/special_test.py)
 
+# The checked mode has no arena, which the other tests need.
+set_property(TEST ${checked_tests} operators_test APPEND PROPERTY ENVIRONMENT BRAZE_GUARD_PAGES=after)
+
 add_subdirectory(cuda)
 
 braze_test(archive_test archive braze)
@@ -77,3 +81,13 @@ braze_oracle_test(archive_schemas_test archive/schemas_test.py --sample 400)
 
 add_subdirectory(aot)
 add_subdirectory(c_api)
+add_subdirectory(limits)
+
+if(BRAZE_PYTHON)
+  add_test(NAME python_test COMMAND ${PROJECT_SOURCE_DIR}/scripts/oracle -m pytest --quiet -p no:cacheprovider
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(python_test PROPERTIES
+                       ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_BINARY_DIR}/python-tools)
+endif()
+add_subdirectory(random)
+add_subdirectory(fuzz)

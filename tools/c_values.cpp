@@ -65,6 +65,7 @@ braze_value CArguments::convert(const Value& value) {
     case Tag::Str:
       return {.kind = BRAZE_KIND_STR,
               .as = {.text = {value.as_str().data(), value.as_str().size()}}};
+    case Tag::DType: return braze_dtype_value(static_cast<braze_dtype>(value.as_dtype()));
     case Tag::Tensor: {
       const Tensor& x = value.as_tensor();
       return {.kind = BRAZE_KIND_TENSOR,
@@ -91,6 +92,16 @@ const braze_value* CArguments::convert_all(const List& items) {
   std::vector<braze_value>& array = arrays_.emplace_back();
   for (const Value& item : items) array.push_back(convert(item));
   return array.data();
+}
+
+void throw_as_own(const braze_error& error) {
+  if (error.status == BRAZE_BUG) throw std::logic_error(error.message);
+  std::vector<Place> places;
+  for (const braze_place& place : std::span(error.places, error.place_count)) {
+    places.push_back({place.file, place.line, place.column, place.width, place.text, place.note});
+  }
+  throw Error(error.status == BRAZE_UNSUPPORTED ? Error::Kind::Unsupported : Error::Kind::Program,
+              error.type, error.message, std::move(places));
 }
 
 Value value_of(const braze_value& result) {

@@ -27,6 +27,9 @@ class CArguments {
   std::deque<std::vector<braze_value>> arrays_;
 };
 
+/// Throws it as a `Model` would have.
+[[noreturn]] void throw_as_own(const braze_error& error);
+
 /// Its tensors view the result's memory.
 Value value_of(const braze_value& result);
 

@@ -5,20 +5,11 @@
 #include <stdexcept>
 #include <utility>
 
+#include "tools/interrupts.h"
 #include "tools/library_file.h"
 
 namespace braze::tools {
 namespace {
-
-[[noreturn]] void throw_as_own(const braze_error& error) {
-  if (error.status == BRAZE_BUG) throw std::logic_error(error.message);
-  std::vector<Place> places;
-  for (const braze_place& place : std::span(error.places, error.place_count)) {
-    places.push_back({place.file, place.line, place.column, place.width, place.text, place.note});
-  }
-  throw Error(error.status == BRAZE_UNSUPPORTED ? Error::Kind::Unsupported : Error::Kind::Program,
-              error.type, error.message, std::move(places));
-}
 
 const char* device_name(braze_device device) { return device == BRAZE_CUDA ? "cuda" : "cpu"; }
 
@@ -39,7 +30,10 @@ CompiledModel::CompiledModel(const Command& command, std::function<void(std::str
     throw UsageError("--weights, --target and --reference are for source or an archive, and " +
                      command.program + " is compiled already");
   }
-  const braze_options options{BRAZE_ABI_VERSION, command.threads, forward_print, this};
+  braze_options options = braze_default_options();
+  options.threads = command.threads;
+  options.print = forward_print;
+  options.user = this;
   braze_model* model = nullptr;
   checked(open_library(command.program), &options, &model);
   model_.reset(model);
@@ -51,6 +45,8 @@ CompiledModel::CompiledModel(const Command& command, std::function<void(std::str
   braze_instance* instance = nullptr;
   checked(braze_instance_new, model, &instance);
   instance_.reset(instance);
+  // A library that is too old to be cancelled ends with the process.
+  braze_instance_watch(instance, interruption().flag(), nullptr);
 }
 
 std::vector<Parameter> CompiledModel::parameters() const {

@@ -1,23 +1,19 @@
 #include <fmt/core.h>
-#include <pthread.h>
 
 #include <csignal>
 #include <cstring>
 #include <exception>
-#include <functional>
 #include <new>
 #include <optional>
 
 #include "braze/cleanup.h"
 #include "tools/command.h"
 #include "tools/console.h"
+#include "tools/interrupts.h"
 #include "tools/verbs.h"
 
 namespace braze::tools {
 namespace {
-
-/// The compiler recurses as deeply as the program does. Only pages that it touches take memory.
-constexpr std::size_t kStackBytes = std::size_t{1} << 30;
 
 Status perform(const Command& command) {
   switch (command.verb) {
@@ -68,21 +64,6 @@ Status execute(int argc, const char* const* argv) {
   }
 }
 
-/// Gives the error number, if the thread cannot be made.
-int call_on_large_stack(std::function<void()> work) {
-  const auto start = [](void* function) -> void* {
-    (*static_cast<std::function<void()>*>(function))();
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kStackBytes);
-  pthread_t thread{};
-  const int error = pthread_create(&thread, &attributes, start, &work);
-  pthread_attr_destroy(&attributes);
-  return error != 0 ? error : pthread_join(thread, nullptr);
-}
-
 }  // namespace
 }  // namespace braze::tools
 
@@ -92,7 +73,7 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   Status status = Status::Fault;
-  if (const int error = call_on_large_stack([&] { status = execute(argc, argv); })) {
+  if (const int error = run_interruptibly([&] { status = execute(argc, argv); })) {
     report(fmt::format("error: cannot reserve a stack of 1 GiB: {}\n", std::strerror(error)));
   }
   return static_cast<int>(status);

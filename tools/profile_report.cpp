@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <memory>
 #include <vector>
 
 #include "braze/io.h"
@@ -52,16 +53,6 @@ std::string row_json(const Profile::Row& row, const Profile& profile) {
       rate_of(row.flops, row.seconds), rate_of(row.bytes, row.seconds));
 }
 
-void write_file(const std::string& path, const char* mode, const std::string& text) {
-  std::FILE* file = std::fopen(path.c_str(), mode);
-  if (file != nullptr) {
-    const bool is_written = std::fwrite(text.data(), 1, text.size(), file) == text.size();
-    if (std::fclose(file) == 0 && is_written) return;
-  }
-  throw Error(Error::Kind::Program, "",
-              fmt::format("cannot write {}: {}", path, std::strerror(errno)));
-}
-
 }  // namespace
 
 std::string duration_text(double ms) {
@@ -102,14 +93,24 @@ std::string profile_json(const Profile& profile) {
 }
 
 void write_trace(const std::string& path, const Profiler& profiler) {
-  write_file(path, "w", profiler.trace());
+  write_file(path, profiler.trace());
 }
 
 void write_perf_map(const Profiler& profiler) {
   const std::string path = fmt::format("/tmp/perf-{}.map", getpid());
-  // Anyone can guess this name, so the file is made anew, and no link is followed.
-  unlink(path.c_str());
-  write_file(path, "wx", profiler.perf_map());
+  // Anyone can guess this name, so no link there is followed: a rename replaces it.
+  std::string folder = path + "-XXXXXX";
+  const auto check = [&](bool is_done) {
+    if (is_done) return;
+    throw Error(Error::Kind::Program, "",
+                fmt::format("cannot write {}: {}", path, std::strerror(errno)));
+  };
+  const std::string text = profiler.perf_map();
+  check(mkdtemp(folder.data()) != nullptr);
+  const auto remove = [](const std::string* own) { std::filesystem::remove_all(*own); };
+  const std::unique_ptr<std::string, decltype(remove)> scope(&folder, remove);
+  write_file(folder + "/map", text);
+  check(std::rename((folder + "/map").c_str(), path.c_str()) == 0);
 }
 
 }  // namespace braze::tools

@@ -45,18 +45,20 @@ Linker::Linker(const fs::path& path, codegen::Family family)
     : path_(checked(path)),
       name_(library_name(path)),
       family_(family),
-      runtime_(prelinked_runtime(family)),
-      workshop_(path) {}
+      runtime_(prelinked_runtime(family)) {
+  Workshop::require_writable(path);
+}
 
 void Linker::link(const Linkable& parts, std::string_view header) const {
-  const Words objects = write_objects(parts);
+  const Workshop workshop(path_);
+  const Words objects = write_objects(workshop, parts);
   if (path_.extension() == ".so") {
-    link_shared(objects);
+    link_shared(workshop, objects);
   } else {
-    link_static(objects);
+    link_static(workshop, objects);
   }
-  workshop_.write(kHeader, header);
-  workshop_.deliver(std::array<std::pair<std::string, fs::path>, 2>{
+  workshop.write(kHeader, header);
+  workshop.deliver(std::array<std::pair<std::string, fs::path>, 2>{
       {{kLibrary, path_}, {kHeader, path_.parent_path() / (name_ + ".h")}}});
 }
 
@@ -66,14 +68,14 @@ std::string Linker::tool(const char* name) const {
 }
 
 /// Gives all but the weights.
-Words Linker::write_objects(const Linkable& parts) const {
+Words Linker::write_objects(const Workshop& workshop, const Linkable& parts) const {
   std::vector<Datum> weights;
   Words blocks;
   for (const Image::Block& block : parts.image.blocks) {
     blocks.push_back(fmt::format("{}_weights_{}", name_, blocks.size()));
     weights.push_back({.symbol = blocks.back(), .pieces = block, .is_large = true});
   }
-  write_data_object(workshop_.create(kWeights), family_, weights);
+  write_data_object(workshop.create(kWeights), family_, weights);
 
   Words tables;
   for (const std::string& topic : parts.image.tables) tables.push_back("braze_part_" + topic);
@@ -88,15 +90,15 @@ Words Linker::write_objects(const Linkable& parts) const {
       {.symbol = "braze_tables", .pointers = tables},
   }};
   Words objects{"runtime.o", "parts.o"};
-  workshop_.write(objects[0], runtime_);
-  write_data_object(workshop_.create(objects[1]), family_, data);
+  workshop.write(objects[0], runtime_);
+  write_data_object(workshop.create(objects[1]), family_, data);
   for (const std::string& object : parts.objects) {
-    workshop_.write(objects.emplace_back(fmt::format("kernels{}.o", objects.size())), object);
+    workshop.write(objects.emplace_back(fmt::format("kernels{}.o", objects.size())), object);
   }
   return objects;
 }
 
-void Linker::link_shared(const Words& objects) const {
+void Linker::link_shared(const Workshop& workshop, const Words& objects) const {
   Words command{tool("cc"), "-shared", "-s", "-fno-use-linker-plugin", "-o", kLibrary, kWeights};
   command.emplace_back("-Wl,--gc-sections,--version-script=exports,-z,relro,-z,now");
   command.insert(command.end(), {"-Xlinker", "--soname=" + path_.filename().string()});
@@ -105,17 +107,17 @@ void Linker::link_shared(const Words& objects) const {
     command.push_back(fmt::format("-Wl,--defsym={0}_{1}=braze_export_{1}", name_, each));
     exports += fmt::format("{}_{}; ", name_, each);
   }
-  workshop_.write("exports", "{ global: " + exports + "local: *; };");
+  workshop.write("exports", "{ global: " + exports + "local: *; };");
   if (family_ == codegen::Family::AArch64) {
-    workshop_.write("layout", kWeightsLast);
+    workshop.write("layout", kWeightsLast);
     command.emplace_back("-Wl,-T,layout");
   }
-  workshop_.run(joined(joined(std::move(command), objects), {"-Wl,--as-needed", "-lm"}));
+  workshop.run(joined(joined(std::move(command), objects), {"-Wl,--as-needed", "-lm"}));
 }
 
 /// One member has all the code, with no global symbol but its own, so that it clashes with nothing
 /// of the host's, or of another such library's. The other has the weights.
-void Linker::link_static(const Words& objects) const {
+void Linker::link_static(const Workshop& workshop, const Words& objects) const {
   Words link{tool("cc"), "-r", "-nostdlib", "-fno-use-linker-plugin", "-o", kCode};
   link.emplace_back("-Wl,--gc-sections");
   Words hide{tool("objcopy"), "--strip-unneeded", kCode};
@@ -124,9 +126,9 @@ void Linker::link_static(const Words& objects) const {
     hide.push_back(fmt::format("--redefine-sym=braze_export_{1}={0}_{1}", name_, each));
     hide.push_back(fmt::format("--keep-global-symbol={}_{}", name_, each));
   }
-  workshop_.run(joined(std::move(link), objects));
-  workshop_.run(std::move(hide));
-  workshop_.run({tool("ar"), "rcsD", kLibrary, kCode, kWeights});
+  workshop.run(joined(std::move(link), objects));
+  workshop.run(hide);
+  workshop.run({tool("ar"), "rcsD", kLibrary, kCode, kWeights});
 }
 
 }  // namespace braze::api

@@ -34,15 +34,15 @@ class Linker {
 
  private:
   [[nodiscard]] std::string tool(const char* name) const;
-  [[nodiscard]] std::vector<std::string> write_objects(const Linkable& parts) const;
-  void link_shared(const std::vector<std::string>& objects) const;
-  void link_static(const std::vector<std::string>& objects) const;
+  [[nodiscard]] std::vector<std::string> write_objects(const Workshop& workshop,
+                                                       const Linkable& parts) const;
+  void link_shared(const Workshop& workshop, const std::vector<std::string>& objects) const;
+  void link_static(const Workshop& workshop, const std::vector<std::string>& objects) const;
 
   std::filesystem::path path_;
   std::string name_;
   codegen::Family family_;
   std::string_view runtime_;
-  Workshop workshop_;
 };
 
 }  // namespace braze::api

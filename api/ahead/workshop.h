@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <filesystem>
 #include <span>
@@ -11,7 +13,8 @@
 namespace braze::api {
 
 /// A temporary folder beside an output, so that a finished file takes its place in one step. Tools
-/// run inside it, and so see no path that could get into what they write.
+/// run inside it, and so see no path that could get into what they write. The folder goes even if
+/// the process is killed.
 class Workshop {
  public:
   class File {
@@ -28,6 +31,9 @@ class Workshop {
     int descriptor_;
   };
 
+  /// Throws what the constructor would.
+  static void require_writable(const std::filesystem::path& output);
+
   explicit Workshop(std::filesystem::path output);
   Workshop(const Workshop&) = delete;
   Workshop& operator=(const Workshop&) = delete;
@@ -36,15 +42,17 @@ class Workshop {
   [[nodiscard]] File create(const std::string& name) const { return {*this, name}; }
   void write(const std::string& name, std::string_view bytes) const;
   /// Finds the program on the path. If it fails, throws an `Error` with what it printed.
-  void run(std::vector<std::string> command) const;
+  void run(const std::vector<std::string>& command) const;
   /// Moves each file to its place, having made sure that none of those is a folder or a device.
   void deliver(std::span<const std::pair<std::string, std::filesystem::path>> files) const;
 
  private:
-  [[noreturn]] void fail_to_write(int error) const;
+  void hire_sweeper();
 
   std::filesystem::path output_;
   std::filesystem::path folder_;
+  pid_t sweeper_ = 0;
+  int lifeline_ = -1;
 };
 
 }  // namespace braze::api

@@ -46,12 +46,16 @@ class Counter {
     }
   }
 
-  KernelCost run() {
+  /// Only the first `slots` buffers are in memory.
+  KernelCost run(std::size_t slots) {
     if (points_of(kernel_.axes) == 0) return {};
     for_each_part(roots_of(kernel_), [&](const ir::Expr& part) { count(part); });
     for (const ir::Store& store : kernel_.stores) {
       written_[store.slot].add(repeats_of(free_.of(store)),
                                store.gathered ? Interval{} : range_of(store.offset));
+    }
+    for (auto* footprints : {&read_, &written_}) {
+      footprints->erase(footprints->lower_bound(static_cast<int>(slots)), footprints->end());
     }
     return {flops_, bytes_of(read_) + bytes_of(written_)};
   }
@@ -114,7 +118,14 @@ class Counter {
 }  // namespace
 
 KernelCost cost_of_launch(const ir::Kernel& kernel, std::span<const std::int64_t> sizes) {
-  return Counter(kernel, sizes).run();
+  const std::size_t slots = kernel.parameters.size();
+  KernelCost cost = Counter(kernel, sizes).run(slots);
+  for (const ir::Kernel& stage : kernel.stages) {
+    const KernelCost part = Counter(stage, sizes).run(slots);
+    cost.flops += part.flops;
+    cost.bytes += part.bytes;
+  }
+  return cost;
 }
 
 }  // namespace braze::api

@@ -98,8 +98,13 @@ bool Cpu::has(const std::string& extension) const { return features_of(*this).lo
 
 ir::Target target_of(const Cpu& cpu) {
   const Features features = features_of(cpu);
-  if (features.lookup("avx512vl")) return {.vector_bytes = 64, .vector_registers = 32};
-  if (features.lookup("avx2")) return {.vector_bytes = 32, .vector_registers = 16};
+  if (features.lookup("avx512vl")) {
+    return {
+        .vector_bytes = 64, .vector_registers = 32, .dots_bytes = features.lookup("avx512vnni")};
+  }
+  if (features.lookup("avx2")) {
+    return {.vector_bytes = 32, .vector_registers = 16, .dots_bytes = features.lookup("avxvnni")};
+  }
   return {.vector_bytes = 16, .vector_registers = cpu.family == Family::X86_64 ? 16 : 32};
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "codegen/llvm/arithmetic.h"
+#include "codegen/llvm/byte_dots.h"
 #include "codegen/llvm/memory.h"
 #include "ir/scalar.h"
 #include "runtime/fail.h"
@@ -71,13 +72,13 @@ llvm::Function& define(llvm::Module& module, const llvm::Twine& name,
 /// Emits one function.
 class Emitter {
  public:
-  Emitter(const ir::LoopNest& nest, llvm::Function& function, bool converts_halves)
+  Emitter(const ir::LoopNest& nest, llvm::Function& function, const Abilities& abilities)
       : nest_(nest),
         function_(function),
-        converts_halves_(converts_halves),
+        abilities_(abilities),
         b_(llvm::BasicBlock::Create(function.getContext(), "", &function),
            static_cast<int>(nest.lane.extent.constant())),
-        arithmetic_(b_, converts_halves),
+        arithmetic_(b_, abilities.converts_halves),
         indices_(b_, nest.lane),
         memory_(b_, indices_) {
     for (const ir::KernelParameter& parameter : nest_.parameters) read_argument(parameter);
@@ -119,10 +120,12 @@ class Emitter {
         case Statement::Kind::Loop:
         case Statement::Kind::SharedLoop: emit_loop(statement); break;
         case Statement::Kind::Lanes: emit_lanes(statement); break;
+        case Statement::Kind::When: emit_when(statement); break;
         case Statement::Kind::Routine: emit_routine(statement); break;
         case Statement::Kind::Update: emit_update(statement); break;
         case Statement::Kind::Prefetch:
-          memory_.prefetch(address(statement.slot, statement.index, {}));
+          memory_.prefetch(address(statement.slot, statement.index, {}),
+                           statement.count.constant());
           break;
       }
     }
@@ -158,6 +161,12 @@ class Emitter {
     mask_ = {};
   }
 
+  void emit_when(const Statement& when) {
+    Value* const holds = value(when.condition);
+    forget_from(0);
+    b_.when(holds, [&] { emit(when.body); });
+  }
+
   /// Calls a new function, which also gets the scratch arrays and the indices of the open loops.
   void emit_routine(const Statement& routine) {
     const auto scratch = std::span(slots_).subspan(nest_.parameters.size());
@@ -170,7 +179,7 @@ class Emitter {
                                     llvm::Function::InternalLinkage);
     b_.CreateCall(&callee, arguments);
 
-    Emitter inner(nest_, callee, converts_halves_);
+    Emitter inner(nest_, callee, abilities_);
     llvm::Argument* parameter = callee.getArg(kFault);
     for (const Argument& array : scratch) inner.slots_.push_back({++parameter, array.dtype});
     for (const Sym& index : open_loops_) inner.indices_.bind(index, ++parameter);
@@ -249,7 +258,10 @@ class Emitter {
       case Kind::Scalar: return slots_[part->slot].value;
       case Kind::Local: return b_.CreateLoad(variable(part)->getAllocatedType(), variable(part));
       case Kind::Load: return memory_.load(address(*part), mask_);
-      case Kind::Apply: return apply(*part);
+      case Kind::Apply: {
+        const auto dot = mask_.bits == nullptr ? as_byte_dot(part, nest_.lane) : std::nullopt;
+        return dot ? byte_dot(*dot) : apply(*part);
+      }
       case Kind::Guard: return guard(part->operands[0], part->operands[1], part->operands[2]);
       case Kind::Check: return check(*part);
       case Kind::Reduce:
@@ -257,6 +269,13 @@ class Emitter {
       case Kind::Product: break;
     }
     BRAZE_BUG("a product is left in a loop nest");
+  }
+
+  Value* byte_dot(const ByteDot& dot) {
+    Value* const left = memory_.load_as(b_.getInt32Ty(), address(*dot.left));
+    Value* const right = memory_.load_as(b_.vector_of(b_.getInt32Ty()), address(*dot.right));
+    return emit_byte_dot(b_, b_.splat(value(dot.start)), b_.splat(left), right,
+                         abilities_.dots_bytes);
   }
 
   Value* apply(const ExprNode& node) {
@@ -339,7 +358,7 @@ class Emitter {
 
   const ir::LoopNest& nest_;
   llvm::Function& function_;
-  bool converts_halves_;
+  Abilities abilities_;
   Builder b_;
   Arithmetic arithmetic_;
   Indices indices_;
@@ -355,13 +374,13 @@ class Emitter {
 
 }  // namespace
 
-void emit(const ir::LoopNest& nest, const std::string& name, bool converts_halves,
+void emit(const ir::LoopNest& nest, const std::string& name, const Abilities& abilities,
           llvm::Module& module) {
   Type* const pointer = llvm::PointerType::getUnqual(module.getContext());
   Type* const integer = Type::getInt64Ty(module.getContext());
   llvm::Function& entry = define(module, name, {pointer, pointer, integer, integer, pointer},
                                  llvm::Function::ExternalLinkage);
-  Emitter(nest, entry, converts_halves).emit_entry();
+  Emitter(nest, entry, abilities).emit_entry();
 }
 
 }  // namespace braze::codegen

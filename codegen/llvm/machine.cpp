@@ -53,6 +53,19 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Cpu& cpu) {
                                llvm::CodeGenOptLevel::Default));
 }
 
+/// Leaves out strength reduction, which takes a third of the time to compile and gains nothing
+/// where an address can scale an index.
+class PassesForX86 : public llvm::legacy::PassManager {
+ public:
+  void add(llvm::Pass* pass) override {
+    if (pass->getPassName() == "Loop Strength Reduction") {
+      delete pass;
+    } else {
+      PassManager::add(pass);
+    }
+  }
+};
+
 /// The loops are already unrolled and vectorised, so what is left is to tidy up. This pass manager
 /// is the code generator's, and links only the passes named here.
 void add_optimisations(llvm::legacy::PassManager& passes, const llvm::TargetMachine& machine) {
@@ -68,14 +81,15 @@ void add_optimisations(llvm::legacy::PassManager& passes, const llvm::TargetMach
 
 std::string translate(const std::vector<const ir::LoopNest*>& nests, const Cpu& cpu, Format format,
                       std::size_t first) {
-  const bool converts_halves = cpu.family == Family::AArch64 || cpu.has("f16c");
+  const Abilities abilities{.converts_halves = cpu.family == Family::AArch64 || cpu.has("f16c"),
+                            .dots_bytes = target_of(cpu).dots_bytes};
   const std::unique_ptr<llvm::TargetMachine> machine = make_machine(cpu);
   llvm::LLVMContext context;
   llvm::Module module("braze", context);
   module.setTargetTriple(machine->getTargetTriple().str());
   module.setDataLayout(machine->createDataLayout());
   for (std::size_t i = 0; i < nests.size(); ++i) {
-    emit(*nests[i], function_name(first + i), converts_halves, module);
+    emit(*nests[i], function_name(first + i), abilities, module);
   }
   if (!cpu.tuning.empty()) {
     for (llvm::Function& function : module) function.addFnAttr("tune-cpu", cpu.tuning);
@@ -83,7 +97,9 @@ std::string translate(const std::vector<const ir::LoopNest*>& nests, const Cpu& 
 
   llvm::SmallString<0> output;
   llvm::raw_svector_ostream stream(output);
-  llvm::legacy::PassManager passes;
+  const auto manager = cpu.family == Family::X86_64 ? std::make_unique<PassesForX86>()
+                                                    : std::make_unique<llvm::legacy::PassManager>();
+  llvm::legacy::PassManager& passes = *manager;
   add_optimisations(passes, *machine);
   if (format != Format::Llvm) {
     const auto type = format == Format::Object ? llvm::CodeGenFileType::ObjectFile

@@ -5,8 +5,9 @@
 
 namespace braze::codegen {
 
-/// A function of floats that is no instruction. The common float32 ones are inlined, and are within
-/// 4 ulp (8 for tanh and erf, which reach exactly 1 and never pass it). The rest call libm.
+/// A function of floats that is no instruction. Most are inlined, and are within 5 ulp; tanh and
+/// erf reach exactly 1 and never pass it. Erfc and lgamma call libm, as do erf, log10, pow and fmod
+/// of float64s.
 Value* emit_function(Builder& builder, ir::ScalarOp op, llvm::ArrayRef<Value*> operands);
 
 }  // namespace braze::codegen

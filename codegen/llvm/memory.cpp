@@ -90,6 +90,10 @@ Value* Memory::load(const Address& address, const Mask& mask) {
   return from_stored(value, address.dtype);
 }
 
+Value* Memory::load_as(Type* type, const Address& address) {
+  return b_.CreateAlignedLoad(type, first_pointer(address), kUnaligned);
+}
+
 bool Memory::is_gather(const Address& address) const {
   if (!varies(address)) return false;
   const std::optional<Pattern> pattern = pattern_of(address);
@@ -233,13 +237,13 @@ bool Memory::store_interleaved(std::vector<Write>& writes, const Mask& mask) {
   return true;
 }
 
-void Memory::prefetch(const Address& address) {
+void Memory::prefetch(const Address& address, std::int64_t cache_level) {
   constexpr int kRead = 0;
-  constexpr int kSecondLevel = 2;
+  const int locality = cache_level == 1 ? 3 : 2;
   constexpr int kData = 1;
   b_.CreateIntrinsic(
       b_.getVoidTy(), llvm::Intrinsic::prefetch,
-      {first_pointer(address), b_.getInt32(kRead), b_.getInt32(kSecondLevel), b_.getInt32(kData)});
+      {first_pointer(address), b_.getInt32(kRead), b_.getInt32(locality), b_.getInt32(kData)});
 }
 
 }  // namespace braze::codegen

@@ -34,6 +34,8 @@ class Memory {
   Memory(Builder& builder, Indices& indices) : b_(builder), indices_(indices) {}
 
   Value* load(const Address& address, const Mask& mask);
+  /// The bytes that start at the first lane's element.
+  Value* load_as(Type* type, const Address& address);
   [[nodiscard]] bool is_gather(const Address& address) const;
   /// The loads from `address` and from the elements after it, one for each lane.
   std::vector<Value*> load_transposed(const Address& address);
@@ -42,7 +44,7 @@ class Memory {
   Value* load_if(Value* condition, const Address& address, llvm::Constant* otherwise);
   /// Without a vector among its operands, a write is made even if the mask is empty.
   void store(std::vector<Write> writes, const Mask& mask);
-  void prefetch(const Address& address);
+  void prefetch(const Address& address, std::int64_t cache_level);
 
  private:
   using Pattern = std::vector<std::int64_t>;

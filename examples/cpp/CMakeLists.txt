@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(BrazeExamples LANGUAGES CXX)
 
 if(NOT TARGET Braze::braze)
-  find_package(Braze 0.2 REQUIRED)
+  find_package(Braze 0.3 REQUIRED)
 endif()
 find_package(Threads REQUIRED)
 

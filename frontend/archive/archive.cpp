@@ -22,7 +22,7 @@ Archive::Module Archive::load(const std::string& name) {
   if (!name.starts_with("__torch__")) return Frontend::load(name);
   frontend::ast::Tree tree = frontend::Parser(file(record_of(name))).parse_file();
   translate(tree, zip_);
-  return {frontend::Lowering::lower(*tree.root)};
+  return {frontend::Lowering::lower(std::make_shared<frontend::ast::Tree>(std::move(tree)))};
 }
 
 std::vector<OperatorUse> Archive::operators() {

@@ -43,7 +43,10 @@ DType dtype_stored_in(std::string_view type) {
 }
 
 Shape counts_in(const Pickled& tuple) {
-  if (!tuple.is(Kind::Tuple) || tuple.items.size() > kMaxRank) fail("", "a shape is malformed");
+  if (!tuple.is(Kind::Tuple)) fail("", "a shape is malformed");
+  if (tuple.items.size() > kMaxRank) {
+    fail("", "a tensor of {} dimensions passes the limit of {}", tuple.items.size(), kMaxRank);
+  }
   Shape counts;
   for (const Pickled* item : tuple.items) counts.push_back(item->integer());
   return counts;

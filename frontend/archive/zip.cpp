@@ -18,6 +18,9 @@ namespace {
 
 /// Deflate cannot do better, so a larger size is a lie that would cost memory.
 constexpr std::uint64_t kBestCompression = 1032;
+/// All records together may be this much, and this many times the file. Weights hardly compress.
+constexpr std::uint64_t kMostUnpacked = std::uint64_t{1} << 30;
+constexpr std::uint64_t kMostGrowth = 20;
 constexpr std::string_view kCannotRead = "cannot read ";
 
 }  // namespace
@@ -64,6 +67,7 @@ void Zip::start(Contents expected) {
 void Zip::read_directory() {
   std::vector<char> buffer(std::numeric_limits<std::uint16_t>::max());
   std::string folder;
+  std::uint64_t unpacked = 0;
   for (int status = unzGoToFirstFile(reader_.get()); status != UNZ_END_OF_LIST_OF_FILE;
        status = unzGoToNextFile(reader_.get())) {
     unz_file_info64 info{};
@@ -81,6 +85,11 @@ void Zip::read_directory() {
     const bool is_stored = info.compression_method == 0;
     if (info.uncompressed_size > size_ * (is_stored ? 1 : kBestCompression)) {
       reject(fmt::format("its record '{}' has an impossible size", name));
+    }
+    unpacked += info.uncompressed_size;
+    if (unpacked > kMostUnpacked + kMostGrowth * size_) {
+      reject(fmt::format("unpacked, it passes the limit of {} GiB and {} times its own size",
+                         kMostUnpacked >> 30, kMostGrowth));
     }
     // `set_crc32_options(False)` has PyTorch write zeros for checksums.
     records_[std::string(name.substr(folder.size()))] = {info.uncompressed_size, is_stored,

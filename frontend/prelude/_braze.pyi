@@ -62,7 +62,6 @@ def casting() -> str:
 def set_casting(blocks: str) -> None:
     """Unless the text is empty, each call of an operator goes through `torch._support.casting`."""
 
-def runs_on_gpu() -> bool: ...
 def with_known_type(value: Any, function: Callable[..., Any], *rest: Any) -> Any:
     """`function(value, *rest)`, specialised as a whole for each type that the value may have."""
 
@@ -224,6 +223,27 @@ def parameters_of(function: Any) -> tuple[tuple[str, int, tuple[Any, ...]], ...]
 def resume(body: Any, point: int | None, variables: Any, sent: Any, thrown: Any) -> tuple[Any, ...]:
     """Runs a generator from its start or a yield. Gives the next point or 0, variables, an item."""
 
+# Rebuilding the objects of a running Python
+
+def make_module(name: str, can_be_imported: bool) -> Any: ...
+def function_in(
+    file: str, text: str, depth: int, home: Any, defaults: Any, cells: dict[str, list[Any]]
+) -> Any:
+    """The last function in the text, `depth` definitions deep. None of the text runs.
+
+    Its globals are those of the module `home`, or of the program. A cell is a list of one value.
+    """
+
+def deferred(why: str, fetch: Callable[[Any], None], subject: Any) -> Any:
+    """As `missing`, but when read as an attribute it constructs `fetch(subject)` to replace it."""
+
+def missing(why: str) -> Any:
+    """What may be passed about, but is unsupported once it is used."""
+
+def is_missing(value: Any) -> bool: ...
+def or_missing(function: Callable[..., Any], *arguments: Any) -> Any:
+    """The result of the call, which is `missing` if the call is unsupported."""
+
 # Lists, tuples, dicts and strs, whatever their class overrides
 
 def length(container: Any) -> int: ...
@@ -234,6 +254,8 @@ def append(items: list[Any], value: Any) -> None: ...
 def insert(items: list[Any], position: int, value: Any) -> None: ...
 def has_key(table: dict[Any, Any], key: Any) -> bool: ...
 def keys_of(table: dict[Any, Any]) -> list[Any]: ...
+def zipped(columns: tuple[Any, ...]) -> list[tuple[Any, ...]] | None:
+    """What `zip` gives for tuples and lists of one length that is known now; else None."""
 
 # Ints
 

@@ -60,6 +60,51 @@ def itruediv(a: Any, b: Any, /) -> Any:
     return a
 
 
+def ifloordiv(a: Any, b: Any, /) -> Any:
+    a //= b
+    return a
+
+
+def imod(a: Any, b: Any, /) -> Any:
+    a %= b
+    return a
+
+
+def ipow(a: Any, b: Any, /) -> Any:
+    a **= b
+    return a
+
+
+def imatmul(a: Any, b: Any, /) -> Any:
+    a @= b
+    return a
+
+
+def ilshift(a: Any, b: Any, /) -> Any:
+    a <<= b
+    return a
+
+
+def irshift(a: Any, b: Any, /) -> Any:
+    a >>= b
+    return a
+
+
+def iand(a: Any, b: Any, /) -> Any:
+    a &= b
+    return a
+
+
+def ior(a: Any, b: Any, /) -> Any:
+    a |= b
+    return a
+
+
+def ixor(a: Any, b: Any, /) -> Any:
+    a ^= b
+    return a
+
+
 def setitem(container: Any, key: Any, value: Any, /) -> None:
     container[key] = value
 

@@ -5,7 +5,7 @@
  * number of libraries live in one process. No function prints, exits or throws. */
 #ifndef BRAZE_ABI_VERSION
 /* Later versions only add to the ends of `braze_api`, of options and of enumerations. */
-#define BRAZE_ABI_VERSION 1
+#define BRAZE_ABI_VERSION 2
 
 #include <stddef.h>
 #include <stdint.h>
@@ -26,6 +26,7 @@ enum {
   BRAZE_ERROR = 1,       /* The program, its data or the machine is at fault. */
   BRAZE_MISUSE = 2,      /* This interface was given what it cannot take, such as a null pointer. */
   BRAZE_UNSUPPORTED = 3, /* A valid program that Braze does not support. */
+  BRAZE_CANCELLED = 4,   /* See `braze_instance_watch`. */
   BRAZE_BUG = 70
 };
 
@@ -223,7 +224,7 @@ static inline int64_t braze_numel(const braze_tensor* tensor) {
 /* Models and instances. */
 
 typedef struct braze_options {
-  uint32_t version; /* BRAZE_ABI_VERSION */
+  uint32_t version; /* A BRAZE_ABI_VERSION that has all these fields. */
   int32_t threads;  /* That share a large kernel, with the caller. 0: one for each CPU. */
   /* Receives what the program prints, on the thread that called. If it gives anything but 0, the
    * call fails. Null: that text is dropped. */
@@ -234,7 +235,7 @@ typedef struct braze_options {
 static inline braze_options braze_default_options(void) {
   braze_options options;
   memset(&options, 0, sizeof options);
-  options.version = BRAZE_ABI_VERSION;
+  options.version = 1; /* The oldest, so that older libraries take them. */
   return options;
 }
 
@@ -282,6 +283,8 @@ typedef struct braze_api {
   braze_status (*call_into)(braze_instance*, const char*, const braze_value*, size_t,
                             const braze_value*, size_t, const braze_value**, braze_error**);
   int64_t (*launched)(const braze_instance*);
+  /* From version 2. */
+  braze_status (*instance_watch)(braze_instance*, const volatile int*, braze_error**);
 } braze_api;
 
 /* Without a model or an instance there is no library to make an error, so this one is static. */
@@ -360,6 +363,27 @@ static inline braze_status braze_call_into(braze_instance* instance, const char*
                                              output_count, result, error)
                   : braze_refuse_null(error);
 }
+
+/* From now on, a call of the instance stops with BRAZE_CANCELLED soon after `*flag` is not 0. The
+ * flag is the caller's, and only the caller clears it. It lasts until the instance is freed or
+ * watches another, or null. Any number of instances may watch one flag; a clone watches none. */
+static inline braze_status braze_instance_watch(braze_instance* instance, const volatile int* flag,
+                                                braze_error** error) {
+  static braze_error too_old = {BRAZE_UNSUPPORTED,
+                                "error: the library is too old to be cancelled\n",
+                                "",
+                                "the library is too old to be cancelled",
+                                NULL,
+                                0,
+                                braze_keep_error};
+  if (!instance) return braze_refuse_null(error);
+  if (instance->api->version >= 2) return instance->api->instance_watch(instance, flag, error);
+  if (error) *error = &too_old;
+  return BRAZE_UNSUPPORTED;
+}
+
+/* Sets such a flag, from any thread or a signal handler. */
+static inline void braze_cancel(volatile int* flag) { __atomic_store_n(flag, 1, __ATOMIC_RELAXED); }
 
 /* How many kernels and routines the last call ran. */
 static inline int64_t braze_launched(const braze_instance* instance) {

@@ -85,6 +85,11 @@ braze_status braze_prepare(braze_model* model, const char* method, const braze_v
                            size_t argument_count, const braze_open_size* open_sizes,
                            size_t open_size_count, braze_error** error);
 
+/* From now on, all that this thread asks of the compiler and its models watches `flag`, as with
+ * `braze_instance_watch`: loading and `braze_prepare` too. Null ends that. An instance that has a
+ * flag of its own watches only that. */
+void braze_watch(const volatile int* flag);
+
 /* NOLINTEND */
 
 #ifdef __cplusplus

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "braze/model.h"
 #include "braze/value.h"
@@ -18,9 +19,11 @@ NamedTensors read_safetensors(const std::filesystem::path& path);
 NamedTensors read_weights(const std::filesystem::path& path);
 /// The bytes that `torch.jit.save` was given as `_extra_files`, by name.
 std::map<std::string, std::string> read_extra_files(const std::filesystem::path& archive);
-/// A failed write leaves an earlier file untouched.
+/// A file appears whole or not at all: a write that fails or is killed leaves an earlier one
+/// untouched.
 void write_npy(const std::filesystem::path& path, const Tensor& tensor);
 void write_safetensors(const std::filesystem::path& path, const NamedTensors& tensors);
+void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 /// The value of a Python literal.
 Value parse_literal(const std::string& text);

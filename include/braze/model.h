@@ -31,6 +31,12 @@ struct CustomOperator {
   std::function<Value(std::span<const Value> arguments)> callback;
 };
 
+/// The text of a file that need not exist.
+struct SourceText {
+  std::string name;  ///< Stands for it in errors.
+  std::string text;
+};
+
 struct Options {
   /// An expression in the source's scope that gives a function, a module or a method. If empty:
   /// `model`, else `forward`, else `main`, else the only function. For an archive: a method or a
@@ -39,6 +45,13 @@ struct Options {
   /// The module's parameters and buffers, by their `state_dict` names. The model reads their memory
   /// as it is, and never writes it: what a program writes, each instance has a copy of.
   std::optional<NamedTensors> weights;
+  /// Globals that source starts with. They are not copied: on the CPU, the model's own calls read
+  /// and write this memory. The host may write only those that are not `Model::is_frozen`.
+  NamedTensors constants;
+  /// What source may import, by dotted names, as if these files lay beside it.
+  std::map<std::string, SourceText> modules;
+  /// If false, source's module stays in the mode that its constructors left it in.
+  bool sets_eval_mode = true;
   Device device = Device::Cpu;
   /// What to generate code for, such as "sm_80". If empty: this machine's processor.
   std::string target;
@@ -115,6 +128,12 @@ struct Statistics {
   std::int64_t compiled = 0;  ///< Kernels compiled so far, and not found in the cache.
 };
 
+/// What a call does to the tensors in its arguments.
+struct Writes {
+  std::vector<Tensor> written;    ///< All those of each argument that its code writes to.
+  bool may_write_others = false;  ///< Now or, if it keeps them, in a later call.
+};
+
 class Model;
 namespace api {
 class Engine;
@@ -153,6 +172,17 @@ class Model {
   [[nodiscard]] Value get(std::string_view path) const;
   /// Assigns a copy, or fills a parameter, in the model's own state. No instance sees it.
   void set(std::string_view path, const Value& value) const;
+  /// The paths of all that calls and `set` may have changed, except in the memory of
+  /// `Options::constants`. To get each and set it in a new model carries the state over. A path
+  /// that ends in "[:]" stands for the contents of a list, a dict or a tensor.
+  [[nodiscard]] std::vector<std::string> changed_paths() const;
+  /// Whether compiled code may have the elements of this one of `Options::constants` built in.
+  [[nodiscard]] bool is_frozen(const Tensor& constant) const;
+  /// Compiles the call, if it is new, but does not run it.
+  [[nodiscard]] Writes writes_of(std::string_view method, const Arguments& arguments) const;
+  /// Whether any call so far has `written` arguments. It takes no lock.
+  [[nodiscard]] bool has_written_arguments() const;
+
   /// Compiles now what such calls need.
   void prepare(const Example& example) const;
   /// Writes libNAME.so or libNAME.a for such calls, and NAME.h beside it, with the system's `cc`.

@@ -114,7 +114,7 @@ Index Assembler::add_kernel(runtime::Program::Kernel kernel) {
 
 Index Assembler::add_trace(const ir::Origin& origin) {
   const auto [found, is_new] = traces_.try_emplace(origin);
-  if (is_new) found->second = append(program_.traces, ir::places_of(origin));
+  if (is_new) found->second = append(program_.traces, locator_.places_of(origin));
   return found->second;
 }
 

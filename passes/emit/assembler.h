@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "ir/locator.h"
 #include "ir/source.h"
 #include "runtime/program.h"
 
@@ -65,6 +66,7 @@ class Assembler {
   std::map<Index, Index> pointed_constants_;  ///< From a slot to a value.
   std::map<std::array<Index, 4>, Index> computed_;
   std::map<ir::Origin, Index> traces_;
+  ir::Locator locator_;
   std::vector<Index> label_positions_;
 };
 

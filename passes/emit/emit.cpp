@@ -7,6 +7,8 @@
 #include "passes/emit/plan_memory.h"
 #include "passes/emit/registers.h"
 #include "passes/emit/scalar_builtins.h"
+#include "passes/emit/sharing.h"
+#include "passes/emit/skipping.h"
 #include "runtime/fail.h"
 
 namespace braze::passes {
@@ -56,24 +58,6 @@ Type type_of(const ir::KernelParameter& parameter) {
   return is_floating(parameter.dtype) ? Type::Float : Type::Int;
 }
 
-/// A number in terms of the size parameters of a launch's kernel, in the graph's symbols.
-Sym at_launch(const Sym& number, const Node& node) {
-  const ir::Kernel& kernel = *node.launch.kernel;
-  return number.substitute([&](const Sym& variable) -> std::optional<Sym> {
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      if (kernel.parameters[node.outputs.size() + i].symbol == variable) {
-        return std::get<Sym>(node.inputs[i]);
-      }
-    }
-    return ir::estimate(variable);
-  });
-}
-
-/// The work that is there to share among threads.
-Sym parallel_work_of(const Node& node) {
-  return node.launch.kernel->ordered ? 0 : at_launch(ir::work_of(*node.launch.kernel), node);
-}
-
 class Emitter {
  public:
   Emitter(const ir::Graph& graph, ir::Backend& backend, std::vector<KernelSource>* sources)
@@ -82,8 +66,10 @@ class Emitter {
         sources_(sources),
         code_(compile_kernels(graph, backend)),
         plan_(plan_memory(graph)),
+        sharing_(graph),
         assembler_(graph.entry().parameters.size()),
-        registers_(graph, plan_, assembler_) {}
+        registers_(graph, plan_, assembler_),
+        skipper_(graph, registers_, assembler_) {}
 
   runtime::Program run() {
     const std::vector<const Block*> order = block_order(graph_);
@@ -92,6 +78,7 @@ class Emitter {
       next_block_ = i + 1 < order.size() ? order[i + 1] : nullptr;
       assembler_.place(labels_[order[i]]);
       registers_.enter(*order[i]);
+      skipper_.enter(*order[i]);
       for (const Node& node : order[i]->nodes) {
         assembler_.set_origin(node.origin);
         emit(node);
@@ -104,7 +91,7 @@ class Emitter {
  private:
   void emit(const Node& node) {
     switch (node.op) {
-      case Op::Launch: return emit_launch(node);
+      case Op::Launch: return skipper_.unless_repeated(node, [&] { emit_launch(node); });
       case Op::Item: return emit_item(node);
       case Op::Builtin: return emit_builtin(node);
       case Op::Dispatch: return emit_call(node, Opcode::Dispatch, node.attribute("site").as_int());
@@ -144,13 +131,11 @@ class Emitter {
       const Index blocks = registers_.evaluate(at_launch(backend_.blocks_of(code), node));
       return assembler_.emit(Opcode::LaunchGrid, kernel, first, blocks);
     }
-    const Sym work = parallel_work_of(node);
+    const Sym work = sharing_.work_of(node);
     if (work.range().high < runtime::kParallelWork) {
       return assembler_.emit(Opcode::Launch, kernel, first);
     }
-    const bool is_always_large = work.range().low >= runtime::kParallelWork;
-    assembler_.emit(Opcode::LaunchParts, kernel, first,
-                    registers_.evaluate(is_always_large ? work.range().low : work));
+    assembler_.emit(Opcode::LaunchParts, kernel, first, registers_.evaluate(work));
   }
 
   void emit_allocation(const Var* buffer) {
@@ -245,8 +230,10 @@ class Emitter {
   std::vector<KernelSource>* sources_;
   const KernelCode code_;
   const MemoryPlan plan_;
+  const Sharing sharing_;
   Assembler assembler_;
   Registers registers_;
+  Skipper skipper_;
   std::map<const Block*, Index> labels_;
   const Block* next_block_ = nullptr;
 };

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "ir/effects.h"
+#include "passes/emit/skipping.h"
+#include "runtime/guard_pages.h"
 
 namespace braze::passes {
 namespace {
@@ -36,6 +38,7 @@ std::set<const Block*> reachable_from(const Block* start, bool through_guards) {
 
 /// The room that the output of a launch needs in the arena, if it may lie there.
 std::optional<std::size_t> room_for(const Var& buffer) {
+  if (runtime::has_guard_pages()) return std::nullopt;
   const std::int64_t most =
       buffer.layout.numel().is_constant() ? kMostKnownBytes : kMostVaryingBytes;
   auto bytes = static_cast<std::int64_t>(size_of(buffer.dtype));
@@ -99,6 +102,7 @@ class Planner {
         entry_of(output).owner = entry_of(std::get<Var*>(node.inputs[reuse->second])).owner;
       }
       const Var* owner = entry_of(output).owner;
+      if (has_lasting_results(node)) leaves_block_[owner->id] = true;
       const std::optional<std::size_t> room = room_for(*output);
       fits_arena_[owner->id] = (owner == output || fits_arena_[owner->id]) && room &&
                                !effects.escapes(output) && !effects.escapes(owner);

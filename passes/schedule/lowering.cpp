@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "passes/schedule/cost.h"
+#include "passes/schedule/pieces.h"
 #include "passes/schedule/reduction.h"
 #include "passes/schedule/row_buffer.h"
 
@@ -56,32 +57,6 @@ void hoist(NestBuilder& builder, Stores& stores) {
   replace(stores, std::move(replacements));
 }
 
-/// The places on the axis of a vector loop, between whole vectors, where comparisons of its index
-/// change their answer, and its two ends.
-std::set<std::int64_t> cuts_of(const NestBuilder& builder, const Stores& stores, const Axis& axis) {
-  const std::int64_t extent = axis.extent.constant();
-  std::set<std::int64_t> cuts{0, extent};
-  const auto as_sym = [](const Expr& value) -> std::optional<Sym> {
-    if (value->kind == Kind::Index) return value->index;
-    const bool is_size = value->kind == Kind::Constant && value->dtype == DType::Int64 &&
-                         value->integer >= 0 && value->integer <= ir::kMaxSize;
-    return is_size ? std::optional<Sym>(value->integer) : std::nullopt;
-  };
-  for_each_part(roots_of(stores), [&](const Expr& part) {
-    const bool is_strict = part->op == ir::ScalarOp::Lt;
-    if (part->kind != Kind::Apply || (!is_strict && part->op != ir::ScalarOp::Le)) return;
-    const std::optional<Sym> left = as_sym(part->operands[0]);
-    const std::optional<Sym> right = as_sym(part->operands[1]);
-    if (!left || !right) return;
-    const Sym margin = *right - *left + (is_strict ? 0 : 1);  // It holds where this is positive.
-    for (const Sym& cut : {axis.index + margin, axis.index - margin + 1}) {
-      const std::int64_t at = cut.constant();
-      if (cut.is_constant() && at > 0 && at < extent && at % builder.lanes() == 0) cuts.insert(at);
-    }
-  });
-  return cuts;
-}
-
 void descend(NestBuilder& builder, Stores stores, std::span<const LoopPlan> loops,
              const Pass& pass);
 
@@ -101,22 +76,23 @@ void open_loop(NestBuilder& builder, const Stores& stores, const LoopPlan& plan,
   });
 }
 
-/// Gives each piece of a concatenation its own loop, in which the guards fold away.
-void open_split_loops(NestBuilder& builder, const Stores& stores, std::span<const LoopPlan> loops,
-                      const Pass& pass) {
-  constexpr std::size_t kMaxPieces = 4;
-  const LoopPlan& plan = loops[0];
+/// Gives each piece of a concatenation, or of a padding, its own loop. A cut may bring to light
+/// further ones, for as long as the code stays within `most_pieces`.
+void open_split_loops(NestBuilder& builder, const Stores& stores, const LoopPlan& plan,
+                      std::span<const LoopPlan> inner, const Pass& pass,
+                      std::size_t most_pieces = 4) {
   const bool may_split = plan.is_vector && plan.axis.extent.is_constant();
-  const auto cuts = may_split ? cuts_of(builder, stores, plan.axis) : std::set<std::int64_t>();
-  if (cuts.size() <= 2 || cuts.size() > kMaxPieces + 1) {
-    return open_loop(builder, stores, plan, loops.subspan(1), pass);
+  const auto cuts =
+      may_split ? cuts_of(stores, plan.axis, builder.lanes()) : std::set<std::int64_t>();
+  if (cuts.size() <= 2 || cuts.size() > most_pieces + 1) {
+    return open_loop(builder, stores, plan, inner, pass);
   }
   for (auto start = cuts.begin(), end = std::next(start); end != cuts.end(); start = end++) {
     LoopPlan piece = plan;
     piece.axis = builder.fresh().make(*end - *start);
     piece.copies = copies_for(piece.axis.extent, builder.lanes(), plan.copies);
     Substitution shift(builder.free(), {plan.axis.index}, {piece.axis.index + *start});
-    open_loop(builder, shift(stores), piece, loops.subspan(1), pass);
+    open_split_loops(builder, shift(stores), piece, inner, pass, most_pieces + 2 - cuts.size());
   }
 }
 
@@ -132,7 +108,7 @@ void descend(NestBuilder& builder, Stores stores, std::span<const LoopPlan> loop
         pass.kind == Pass::Kind::Map && are_bound(builder, builder.free().of(store));
     (is_here ? here : within).push_back(std::move(store));
   }
-  if (!within.empty()) open_split_loops(builder, within, loops, pass);
+  if (!within.empty()) open_split_loops(builder, within, loops[0], loops.subspan(1), pass);
   // After the loops, whose guards may still have to read the old values.
   if (!here.empty()) pass.write(std::move(here));
 }

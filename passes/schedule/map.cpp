@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/scalar.h"
 #include "passes/schedule/cost.h"
 #include "passes/schedule/lowering.h"
 
@@ -15,6 +16,7 @@ constexpr std::int64_t kEnoughTasks = 64;
 /// With fewer, the vector axis is shared instead.
 constexpr std::int64_t kFewTasks = 8;
 constexpr int kMaxInnerCopies = 4;
+constexpr std::int64_t kLongReduction = 64;
 
 /// A vector of float32 fills a register, or of float64 if the kernel computes with those.
 int lanes_for(const ir::Kernel& kernel, const ir::Target& target) {
@@ -50,8 +52,12 @@ void lower_in_order(NestBuilder& builder, const ir::Kernel& kernel) {
 
 class MapPlanner {
  public:
-  MapPlanner(NestBuilder& builder, const ir::Kernel& kernel)
-      : builder_(builder), axes_(kernel.axes), stores_(kernel.stores), roots_(roots_of(stores_)) {
+  MapPlanner(NestBuilder& builder, const ir::Kernel& kernel, const ir::Target& target)
+      : builder_(builder),
+        registers_(target.vector_registers),
+        axes_(kernel.axes),
+        stores_(kernel.stores),
+        roots_(roots_of(stores_)) {
     for (const Axis& axis : axes_) loops_.push_back({axis});
     for (const ir::Store& store : stores_) {
       store_depth_ = std::min(store_depth_, ir::depth_of(builder.free().of(store), axes_));
@@ -83,6 +89,8 @@ class MapPlanner {
       if (part->kind != Kind::Reduce || depth_of(part) == 0) return;
       reduction_depth_ = std::min(reduction_depth_, depth_of(part));
       longest_reduction_ = std::max(longest_reduction_, typical(points_of(part->axes)));
+      const DType dtype = part->operands[0]->dtype;
+      accumulators_ += (size_of(dtype) == 8 ? 2 : 1) + (finds_position(part->reduce) ? 1 : 0);
     });
   }
 
@@ -92,6 +100,14 @@ class MapPlanner {
     std::int64_t others = 0;
     for_each_part(roots_, [&](const Expr& part) {
       if (part->kind != Kind::Load || !builder_.free().uses(part, axes_[inner].index)) return;
+      // Beside a long reduction, what is loaded outside it does not count.
+      const auto is_ours = [&](const Sym& index) {
+        return std::ranges::count(axes_, index, &Axis::index) != 0;
+      };
+      if (longest_reduction_ >= kLongReduction &&
+          std::ranges::all_of(builder_.free().of(part), is_ours)) {
+        return;
+      }
       ++(builder_.free().uses(part, axes_[inner - 1].index) ? others : reused);
     });
     return reused >= others && (reused >= 4 || (reused > 0 && longest_reduction_ > 1));
@@ -115,7 +131,6 @@ class MapPlanner {
 
   /// Unrolls the axis that gains most by it, and returns how many vectors a trip may take as well.
   int unroll_around(std::size_t vector) {
-    constexpr std::int64_t kLongReduction = 64;
     constexpr int kCheap = 4;
     const int cost = cost_along(roots_, axes_[vector].index, builder_.free());
     const bool is_innermost = vector + 1 == axes_.size();
@@ -135,7 +150,7 @@ class MapPlanner {
     const bool reuses = vector > 0 && reuses_loads(vector);
     if (longest_reduction_ >= kLongReduction) {
       // Going down columns, a wide strip uses more of each page and keeps more sums in flight.
-      const int limit = 2 * copy_limit(cost);
+      const int limit = std::clamp(3 * registers_ / (4 * accumulators_), 1, 2 * copy_limit(cost));
       return reuses ? limit / unroll(loops_[vector - 1], limit) : limit;
     }
     // Just short of double, as the sides of most images are multiples of 7.
@@ -182,7 +197,9 @@ class MapPlanner {
       loops_[vector_axis].is_shared = true;
       return;
     }
-    if (outer.size() > 1) {
+    // The digit of such an axis is 0, which would take a store out of a loop that may have no trip.
+    const auto is_short = [](const Axis& axis) { return axis.extent.range().high <= 1; };
+    if (outer.size() > 1 && std::ranges::none_of(outer, is_short)) {
       const Axis task = builder_.fresh().make(points_of(outer));
       stores_ = Substitution::unflatten(builder_.free(), outer, task.index)(stores_);
       loops_.erase(loops_.begin(), loops_.begin() + std::ssize(outer) - 1);
@@ -192,6 +209,7 @@ class MapPlanner {
   }
 
   NestBuilder& builder_;
+  int registers_;
   const Axes& axes_;
   Stores stores_;
   const Exprs roots_;
@@ -200,6 +218,7 @@ class MapPlanner {
   std::size_t store_depth_ = axes_.size();
   std::size_t reduction_depth_ = axes_.size() + 1;
   std::int64_t longest_reduction_ = 0;
+  int accumulators_ = 0;  ///< The registers that the reductions take for each vector.
 };
 
 }  // namespace
@@ -210,7 +229,7 @@ ir::LoopNest schedule_map(const ir::Kernel& source, const ir::Target& target) {
   if (kernel.ordered) {
     lower_in_order(builder, kernel);
   } else {
-    MapPlanner(builder, kernel).run();
+    MapPlanner(builder, kernel, target).run();
   }
   return builder.finish();
 }

@@ -90,6 +90,14 @@ void NestBuilder::routine(const std::function<void()>& body) {
   enclose({.kind = Kind::Routine}, body);
 }
 
+void NestBuilder::when(const Expr& condition, const std::function<void()>& body) {
+  enclose({.kind = Kind::When, .condition = condition}, body);
+}
+
+void NestBuilder::append(ir::Statements statements) {
+  std::ranges::move(statements, std::back_inserter(*block_));
+}
+
 Expr NestBuilder::local(DType dtype, bool is_vector) {
   return Expr({.kind = ExprNode::Kind::Local,
                .dtype = dtype,
@@ -121,8 +129,8 @@ void NestBuilder::store(Stores stores) {
   if (!stores.empty()) block_->push_back({.stores = std::move(stores)});
 }
 
-void NestBuilder::prefetch(int slot, const Sym& offset) {
-  block_->push_back({.kind = Kind::Prefetch, .slot = slot, .index = offset});
+void NestBuilder::prefetch(int slot, const Sym& offset, int cache_level) {
+  block_->push_back({.kind = Kind::Prefetch, .slot = slot, .index = offset, .count = cache_level});
 }
 
 int largest_divisor(std::int64_t count, int limit) {

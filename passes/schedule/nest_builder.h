@@ -42,6 +42,9 @@ class NestBuilder {
   void loop(const LoopPlan& plan, const std::function<void(const Syms&)>& body);
 
   void routine(const std::function<void()>& body);
+  void when(const Expr& condition, const std::function<void()>& body);
+  /// Appends statements that were built elsewhere.
+  void append(ir::Statements statements);
 
   Expr local(DType dtype, bool is_vector);
   /// Keeps `values` in new locals.
@@ -50,7 +53,7 @@ class NestBuilder {
   int scratch(DType dtype, std::int64_t elements);
   void assign(std::vector<ir::Assignment> assignments);
   void store(Stores stores);
-  void prefetch(int slot, const Sym& offset);
+  void prefetch(int slot, const Sym& offset, int cache_level = 2);
 
   ir::LoopNest finish() { return std::move(nest_); }
 

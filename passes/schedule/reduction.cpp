@@ -93,12 +93,18 @@ std::int64_t block_length(const Sym& extent, std::int64_t limit) {
   return limit;
 }
 
+/// The extent of a ragged block may simplify to something with a wide range, but its index keeps
+/// the bound. Without that, the block would be cut again and again.
+std::int64_t most_trips(const Axis& axis) {
+  return std::min(axis.extent.range().high - 1, axis.index.range().high) + 1;
+}
+
 /// Restates long float32 sums as float64 sums of blocks of at most `limit` terms.
 Replacements in_blocks(NestBuilder& builder, const Exprs& reductions, Axes outer,
                        std::int64_t limit) {
   Axes inner;
-  while (!outer.empty() && outer.back().extent.range().high <= limit) {
-    limit /= std::max<std::int64_t>(outer.back().extent.range().high, 1);
+  while (!outer.empty() && most_trips(outer.back()) <= limit) {
+    limit /= std::max<std::int64_t>(most_trips(outer.back()), 1);
     inner.insert(inner.begin(), outer.back());
     outer.pop_back();
   }
@@ -241,6 +247,33 @@ void prefetch_next_row(NestBuilder& builder, const Stores& terms) {
   });
 }
 
+/// Whether the loop goes down more rows than a CPU's own prefetcher follows, each in its own page.
+bool walks_down_columns(const NestBuilder& builder, const Exprs& reductions, const Axis& axis) {
+  constexpr std::int64_t kManyRows = 32;
+  constexpr std::int64_t kLongStride = 256;
+  // The next strip of more rows would not stay in the cache.
+  constexpr std::int64_t kMostRows = 256;
+  const std::int64_t rows = typical(axis.extent);
+  if (!builder.in_vector_loop() || rows < kManyRows || rows > kMostRows) return false;
+  bool is_strided = false;
+  for_each_part(bodies_of(reductions), [&](const Expr& part) {
+    if (part->kind != ExprNode::Kind::Load) return;
+    const std::optional<Sym> stride = part->index.coefficient_of(axis.index);
+    is_strided |= stride && estimate(*stride) >= kLongStride;
+  });
+  return is_strided;
+}
+
+/// Prefetches the same rows a little further right, where the next strip of columns lies.
+void prefetch_next_strip(NestBuilder& builder, const Stores& terms) {
+  const Sym& lane = builder.lane().index;
+  for_each_part(roots_of(terms), [&](const Expr& part) {
+    if (part->kind != ExprNode::Kind::Load || !part->operands.empty()) return;
+    if (part->index.coefficient_of(lane) != 1) return;
+    builder.prefetch(part->slot, part->index.substitute(lane, 8 * builder.lanes()));
+  });
+}
+
 }  // namespace
 
 Replacements lower_reductions(NestBuilder& builder, const Exprs& reductions) {
@@ -266,7 +299,9 @@ Replacements lower_reductions(NestBuilder& builder, const Exprs& reductions) {
                      .value = reduction->operands[0]});
   }
   const bool prefetches = has_time_to_prefetch(builder, reductions, loops.back());
+  const bool is_strip = walks_down_columns(builder, reductions, axes.back());
   const auto accumulate = [&](const Stores& ready) {
+    if (is_strip) prefetch_next_strip(builder, ready);
     if (prefetches) prefetch_next_row(builder, ready);
     accumulators.add(ready);
   };

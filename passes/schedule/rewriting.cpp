@@ -122,6 +122,7 @@ FreshAxes::FreshAxes(const ir::Kernel& kernel) {
   };
   skip(kernel.axes);
   if (kernel.contraction) skip(kernel.contraction->depth);
+  if (kernel.attention) skip(kernel.attention->features);
   for_each_part(ir::roots_of(kernel), [&](const Expr& part) { skip(part->axes); });
 }
 
@@ -153,7 +154,15 @@ Expr Substitution::operator()(const Expr& value) {
   if (!value || std::ranges::none_of(indices_, is_used)) return value;
   if (const auto found = done_.find(value); found != done_.end()) return found->second;
   ExprNode node = *value;
-  if (node.kind == ExprNode::Kind::Reduce) return done_[value] = in_reduce(std::move(node));
+  // Only then does a body need a substitution of its own, which forgets what has been done. That
+  // would take exponential time in a chain of softmaxes.
+  const auto is_concerned = [&](const Axis& axis) {
+    return axis.extent == 1 || (*this)(axis.extent) != axis.extent ||
+           std::ranges::find(indices_, axis.index) != indices_.end();
+  };
+  if (node.kind == ExprNode::Kind::Reduce && std::ranges::any_of(node.axes, is_concerned)) {
+    return done_[value] = in_reduce(std::move(node));
+  }
   node.index = (*this)(node.index);
   for (Expr& operand : node.operands) operand = (*this)(operand);
   return done_[value] = ir::expr::rebuild(std::move(node));

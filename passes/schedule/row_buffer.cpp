@@ -47,20 +47,24 @@ Exprs find_shared(NestBuilder& builder, const Stores& stores, const Exprs& reduc
 
 bool buffer_shared_rows(NestBuilder& builder, Stores& stores, const Exprs& reductions) {
   const Axes& axes = reductions[0]->axes;
-  if (builder.in_vector_loop() || axes.size() != 1) return false;
+  if (axes.size() != 1) return false;
   const Axis& row = axes[0];
   const std::int64_t length = row.extent.range().high;
-  if (length < builder.lanes() || length > kMaxScratchBytes) return false;
+  // Going down columns, an element of the buffer is a whole vector.
+  const int width = builder.in_vector_loop() ? builder.lanes() : 1;
+  const Sym offset = width == 1 ? row.index : row.index * width + builder.lane().index;
+  if (length < builder.lanes() / width || length > kMaxScratchBytes) return false;
   Stores fills;
   Replacements loads;
   for (const Expr& part : find_shared(builder, stores, reductions)) {
-    const auto bytes = length * static_cast<std::int64_t>(size_of(part->dtype));
+    if (width > 1 && !builder.free().uses(part, builder.lane().index)) continue;
+    const auto bytes = length * width * static_cast<std::int64_t>(size_of(part->dtype));
     if (builder.scratch_bytes() + bytes > kMaxScratchBytes) break;
-    fills.push_back({builder.scratch(part->dtype, length), row.index, {}, part});
-    loads.emplace(part, ir::expr::load(part->dtype, fills.back().slot, row.index));
+    fills.push_back({builder.scratch(part->dtype, length * width), offset, {}, part});
+    loads.emplace(part, ir::expr::load(part->dtype, fills.back().slot, offset));
   }
   if (fills.empty()) return false;
-  LoopPlan plan{row, vector_axis_of_map(fills, axes, builder).has_value()};
+  LoopPlan plan{row, width == 1 && vector_axis_of_map(fills, axes, builder).has_value()};
   if (plan.is_vector) {
     const int cost = cost_along(roots_of(fills), row.index, builder.free());
     plan.copies = copies_for(row.extent, builder.lanes(), copy_limit(cost));

@@ -16,8 +16,8 @@ constexpr int kMaxVectors = 8;
 /// More rows than this need more pointers than there are registers, or more ways than the
 /// first-level cache has if they all fall into one set.
 constexpr int kMaxScatteredRows = 8;
-/// A panel and the one prefetched after it should both stay in the second-level cache.
-constexpr double kMaxPanelBytes = 400 << 10;
+/// A right operand of this size is worth sharing among threads.
+constexpr double kSharedElements = 16 << 10;
 /// A tile that spans several panels reads as many streams, where one would do.
 constexpr double kSeveralStreamsPenalty = 1.02;
 /// What a width must gain to be worth a further packed copy of a weight.
@@ -46,7 +46,7 @@ bool are_rows_regular(const ir::Kernel& kernel, int count) {
 }
 
 /// For a core that starts two loads and two multiply-adds a cycle, whose results take four.
-double cycles_of(const Tile& tile, const ir::Contraction& product, int vector_bytes) {
+double cycles_of(const Tile& tile, const ir::Contraction& product, const Widening& widening) {
   const auto count = [](const Sym& extent, int step) {
     const std::int64_t tiles = (typical(extent) + step - 1) / step;
     // The end of an unknown extent falls anywhere in a tile.
@@ -56,16 +56,16 @@ double cycles_of(const Tile& tile, const ir::Contraction& product, int vector_by
   const double sums = tile.rows * tile.vectors;
   const double loads = tile.rows + tile.vectors;
   // The right operand streams from the second-level cache, or from further when that is contended.
-  const double per_step = std::max({sums / 2, 4.5, loads / 2, 1.5 * tile.vectors}) +
-                          0.05 * tile.rows + 0.2 * tile.vectors;
-  const double overflow = std::max(depth * tile.vectors * vector_bytes / kMaxPanelBytes - 1, 0.0);
-  const double per_tile = depth * per_step * (1 + 0.1 * std::min(overflow, 2.0)) + 2 * sums + 20;
-  return count(points_of(product.rows), tile.rows) * count(product.column.extent, tile.columns()) *
-         per_tile;
-}
-
-int lanes_of(const ir::Contraction& product, const ir::Target& target) {
-  return target.vector_bytes / static_cast<int>(size_of(product.left->dtype));
+  const double arithmetic = sums + widening.operations * tile.vectors;
+  const double per_step = std::max({arithmetic / 2, 4.5, loads / 2, 1.5 * tile.vectors}) +
+                          0.1 * tile.rows + 0.2 * tile.vectors;
+  const double per_tile = depth * per_step + 2 * sums + 20;
+  const double tiles =
+      count(points_of(product.rows), tile.rows) * count(product.column.extent, tile.columns());
+  // A lone tile leaves all threads but one idle, and fills one cache with what two could hold.
+  const bool wants_threads =
+      tiles == 1 && product.batch.empty() && depth * tile.columns() >= kSharedElements;
+  return (wants_threads ? 1.5 : tiles) * per_tile;
 }
 
 struct Candidate {
@@ -77,15 +77,19 @@ struct Candidate {
 std::vector<Candidate> candidates_for(const ir::Kernel& kernel, const ir::Target& target) {
   const ir::Contraction& product = *kernel.contraction;
   const std::int64_t most_rows = std::max<std::int64_t>(points_of(product.rows).range().high, 1);
+  const Widening widening = widens_in_pieces(product) ? Widening() : widening_of(product);
+  // Without an instruction for them, the even and the odd bytes of a dot are multiplied apart.
+  const int copies = is_floating(product.left->dtype) || target.dots_bytes ? 1 : 2;
   std::vector<Candidate> candidates;
   for (int rows = 1; rows <= std::min<std::int64_t>(most_rows, kMaxRows); ++rows) {
     if (rows > kMaxScatteredRows && !are_rows_regular(kernel, rows)) continue;
     for (int vectors = 1; vectors <= kMaxVectors; ++vectors) {
       // Beside the sums: one element of each row in turn and the vectors, or the other way round.
-      const int registers = rows * vectors + (rows == 1 ? 1 : vectors) + 1;
+      const int registers = rows * vectors + copies * ((rows == 1 ? 1 : vectors) + 1) +
+                            widening.scales * vectors + 2 * (copies - 1);
       if (registers > target.vector_registers) break;
       const Tile tile{rows, vectors, lanes_of(product, target)};
-      candidates.push_back({tile, cycles_of(tile, product, target.vector_bytes)});
+      candidates.push_back({tile, cycles_of(tile, product, widening)});
     }
   }
   return candidates;
@@ -104,6 +108,10 @@ Candidate best_for_panel(const std::vector<Candidate>& candidates, int panel) {
 }
 
 }  // namespace
+
+int lanes_of(const ir::Contraction& product, const ir::Target& target) {
+  return target.vector_bytes / static_cast<int>(size_of(product.left->dtype));
+}
 
 Tile choose_tile(const ir::Kernel& kernel, const ir::Target& target) {
   const std::vector<Candidate> candidates = candidates_for(kernel, target);
@@ -126,6 +134,48 @@ int choose_panel(std::span<const ir::Kernel* const> kernels, const ir::Target& t
     if (!at_hand.empty() && !at_hand.contains((i + 1) * lanes)) cycles[i] *= kAnotherCopyPenalty;
   }
   return static_cast<int>(std::ranges::min_element(cycles) - cycles.begin() + 1) * lanes;
+}
+
+Widening widening_of(const ir::Contraction& product) {
+  constexpr int kMostOperations = 3;
+  if (product.depth.empty()) return {product.right};
+  ir::FreeIndices free;
+  const auto varies = [&](const Expr& part) { return free.uses(part, product.depth.back().index); };
+  Widening widening{product.right};
+  while (size_of(widening.matrix->dtype) >= size_of(product.right->dtype)) {
+    const Expr part = widening.matrix;
+    using enum ir::ScalarOp;
+    const bool is_cheap =
+        part->kind == ExprNode::Kind::Apply &&
+        (part->op == Cast || part->op == Mul || part->op == Add || part->op == Sub);
+    if (!is_cheap || std::ranges::count_if(part->operands, varies) != 1 ||
+        ++widening.operations > kMostOperations) {
+      return {product.right};
+    }
+    widening.scales += static_cast<int>(part->operands.size()) - 1;
+    widening.matrix = *std::ranges::find_if(part->operands, varies);
+  }
+  return widening;
+}
+
+bool widens_in_pieces(const ir::Contraction& product) {
+  constexpr std::int64_t kManyRows = 64;
+  const Sym rows = points_of(product.rows);
+  return is_floating(product.right->dtype) && widening_of(product).operations > 0 &&
+         points_of(product.depth).is_constant() && known_le(2, rows) && typical(rows) >= kManyRows;
+}
+
+Expr column_or_zero(const ir::Contraction& product, const Sym& column, ir::FreeIndices& free) {
+  const auto& [index, extent] = product.column;
+  const auto at = [&](const Sym& position) {
+    return Substitution(free, {index}, {position})(product.right);
+  };
+  const Expr exists =
+      ir::expr::apply(ir::ScalarOp::Lt, {ir::expr::index(column), ir::expr::index(extent)});
+  const Expr zero = ir::expr::integer(product.right->dtype, 0);
+  if (is_contiguous_along(product.right, index)) return ir::expr::guard(exists, at(column), zero);
+  // Loads that no guard masks can be transposed in registers.
+  return ir::expr::apply(ir::ScalarOp::Where, {exists, at(min(column, extent - 1)), zero});
 }
 
 bool is_contiguous_along(const Expr& value, const Sym& index) {

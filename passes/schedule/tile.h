@@ -3,6 +3,7 @@
 #include <set>
 #include <span>
 
+#include "ir/free_indices.h"
 #include "ir/kernel.h"
 #include "ir/target.h"
 
@@ -17,6 +18,8 @@ struct Tile {
   [[nodiscard]] int columns() const { return vectors * lanes; }
 };
 
+int lanes_of(const ir::Contraction& product, const ir::Target& target);
+
 /// The tile that takes the fewest cycles, by a model of a core. If the right operand is packed, it
 /// is as wide as one or more panels.
 Tile choose_tile(const ir::Kernel& kernel, const ir::Target& target);
@@ -25,6 +28,23 @@ Tile choose_tile(const ir::Kernel& kernel, const ir::Target& target);
 /// The widths `at_hand` get a discount.
 int choose_panel(std::span<const ir::Kernel* const> kernels, const ir::Target& target,
                  const std::set<int>& at_hand);
+
+/// A right operand as a matrix of narrower elements, and the few operations that widen them, with
+/// scales and shifts that stay the same along the innermost depth.
+struct Widening {
+  ir::Expr matrix;  ///< The whole operand, if it has no such form.
+  int operations = 0;
+  int scales = 0;
+};
+Widening widening_of(const ir::Contraction& product);
+
+/// Whether so many rows meet a narrow operand that a kernel widens each piece of it once, in its
+/// cache, rather than in the registers of each tile.
+bool widens_in_pieces(const ir::Contraction& product);
+
+/// The right operand in `column`, or 0 if that is past the last.
+ir::Expr column_or_zero(const ir::Contraction& product, const ir::Sym& column,
+                        ir::FreeIndices& free);
 
 /// Whether all the loads in `value` that depend on `index` go up by one element with it.
 bool is_contiguous_along(const ir::Expr& value, const ir::Sym& index);

@@ -30,17 +30,6 @@ Abstract::Abstract(const Value& known) {
   }
 }
 
-Object* Abstract::object() const {
-  const auto* object = get_if<Object*>();
-  return object != nullptr ? *object : nullptr;
-}
-
-const Form* Abstract::form() const {
-  const Boxed* value = boxed();
-  return value != nullptr && value->forms.options.size() == 1 ? value->forms.options.data()
-                                                              : nullptr;
-}
-
 std::optional<Value> Abstract::known() const {
   if (const auto* value = get_if<Value>()) return *value;
   if (const auto* integer = get_if<Sym>(); integer != nullptr && integer->is_constant()) {

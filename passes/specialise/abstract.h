@@ -117,9 +117,14 @@ class Abstract {
   [[nodiscard]] TensorObject* tensor() const { return pointee<TensorRef>(); }
   [[nodiscard]] const TupleObject* tuple() const { return pointee<TupleRef>(); }
   [[nodiscard]] const Boxed* boxed() const { return pointee<BoxedRef>(); }
-  [[nodiscard]] Object* object() const;
+  [[nodiscard]] Object* object() const {
+    return get_if<Object*>() != nullptr ? *get_if<Object*>() : nullptr;
+  }
   /// The form of a boxed value that has only one.
-  [[nodiscard]] const Form* form() const;
+  [[nodiscard]] const Form* form() const {
+    const bool has_one = boxed() != nullptr && boxed()->forms.options.size() == 1;
+    return has_one ? boxed()->forms.options.data() : nullptr;
+  }
 
   /// The value, if it is a scalar that is known now.
   [[nodiscard]] std::optional<Value> known() const;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "braze/cancel.h"
 #include "passes/specialise/boxing.h"
 #include "passes/specialise/dispatch.h"
 #include "passes/specialise/tensors.h"
@@ -40,6 +41,8 @@ std::optional<ir::Graph> attempt(World& world, Job& job, const Pattern& pattern)
     is_done = false;
   } catch (const Failure& failure) {
     world.arenas.push_back(std::move(s.arena));
+    // It may only follow from a guess that has failed since.
+    if (revision != world.forms.revision && !is_cancellation(failure.error)) return std::nullopt;
     throw failure.error;
   }
   if (s.arena_is_referenced) world.arenas.push_back(std::move(s.arena));

@@ -186,7 +186,7 @@ class Packer {
   Packed pack_object(Object* object) {
     if (object->is(Kind::Missing) && mode_ == Mode::Snapshot) use_missing(*object);
     if (object->kind < Kind::Instance) {
-      return s_.is_lasting(*object) ? pack_lasting(object) : pack_fresh(object);
+      return s_.is_lasting(*object) || object->state ? pack_lasting(object) : pack_fresh(object);
     }
     if (s_.is_lasting(*object)) return stand_in_for(s_, object);
     if (object->is(Kind::Instance)) return pack_fresh(object);

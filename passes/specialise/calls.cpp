@@ -140,6 +140,15 @@ std::optional<Abstract> branch_on_argument(Specialiser& s, const FlatCall& flat)
   return from(number->range().low);
 }
 
+bool has_run_time_list(const Arguments& arguments) {
+  const auto is_one = [](const Abstract& value) {
+    return value.boxed() != nullptr && value.is(Tag::List);
+  };
+  return std::ranges::any_of(arguments.positional, is_one) ||
+         std::ranges::any_of(arguments.named, is_one,
+                             [](const auto& named) { return named.second; });
+}
+
 /// Runs an operator, or an intrinsic like one, once all its arguments have known types.
 template <class Run>
 Abstract as_operator(Specialiser& s, const Abstract& callee, Arguments& arguments, const Run& run) {
@@ -155,8 +164,9 @@ Abstract as_operator(Specialiser& s, const Abstract& callee, Arguments& argument
     const std::optional<Abstract> result = split_on_item(s, flat);
     return result ? *result : dispatch_call(s, SiteKind::Operator, flat);
   }
-  // The operator that a dispatch was made for cannot be dispatched on again.
-  if (s.operator_site || s.frames.empty()) return run();
+  // The operator that a dispatch was made for cannot be dispatched on again, unless that dispatch
+  // did not know its callee, and so has left the lists among the arguments unopened.
+  if (s.operator_site || (s.frames.empty() && !has_run_time_list(arguments))) return run();
   const Site site = s.next_site();
   if (s.decisions->dispatched.contains(site)) {
     const FlatCall flat(callee, arguments);
@@ -210,6 +220,7 @@ bool is_over_budget(Specialiser& s, const Object& function) {
 }
 
 Abstract run_function(Specialiser& s, const Object& function, Abstracts locals) {
+  if (function.code->complete) function.code->complete();
   if (function.code->is_generator) return make_generator(s, function, std::move(locals));
   Frame frame = make_frame(s, function);
   return run_frame(s, frame, std::move(locals));
@@ -375,9 +386,11 @@ Abstract run_frame(Specialiser& s, Frame& frame, Abstracts locals) {
   const source::Function& code = *frame.code;
   // The prelude gets a little more room, in which to make the exception.
   const std::size_t kept_back = frame.is_prelude() ? kStackReserve / 2 : kStackReserve;
-  if (s.frames.size() >= kMaxFrames + (frame.is_prelude() ? 100 : 0) ||
-      runtime::stack_left() < kept_back) {
-    fail("RecursionError", "maximum recursion depth exceeded");
+  if (s.frames.size() >= kMaxFrames + (frame.is_prelude() ? 100 : 0)) {
+    fail("RecursionError", "maximum recursion depth exceeded: the limit is {} calls", kMaxFrames);
+  }
+  if (runtime::stack_left() < kept_back) {
+    fail("RecursionError", "maximum recursion depth exceeded for this thread's stack");
   }
   if (!frame.is_prelude()) frame.arguments = locals;
   locals.resize(code.locals);

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "braze/cancel.h"
 #include "passes/specialise/tensors.h"
 #include "runtime/complex.h"
 
@@ -128,6 +129,9 @@ void compute_lazy_tensors(Specialiser& s, const Abstract& result) {
 }  // namespace
 
 Abstract construct(World& world, const std::function<Abstract(Specialiser&)>& build) {
+  // What it adds to a model that exists must be whole, as when a call imports a module.
+  std::optional<Cancellation::Scope> shield;
+  if (world.modules.contains("<program>")) shield.emplace(nullptr);
   Specialiser s(world, nullptr);
   // The modules that did load stay, even if construction fails.
   const auto keep_arena = [&](Specialiser* done) {

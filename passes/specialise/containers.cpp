@@ -205,6 +205,17 @@ Abstract dict_item(Specialiser& s, const Abstract& dict, const Abstract& key) {
                       forms_in(container_of(table), &Container::items));
 }
 
+/// `holder_of` a container that is about to change. An older one becomes state. That dooms the
+/// attempt, which yet goes on, so that one finds all the lists of a model's layers.
+Abstract holder_to_change(Specialiser& s, const Abstract& container) {
+  Object* object = holder_of(s, container).object();
+  if (object != nullptr && object->kind <= Kind::Dict && !s.constructing() &&
+      s.is_lasting(*object)) {
+    make_state(s, object);
+  }
+  return holder_of(s, container);
+}
+
 /// The contents of a virtual list, and a position in it that is known now.
 std::pair<Abstracts&, std::int64_t> place_in(Specialiser& s, Object* list, const Sym& position) {
   if (!position.is_constant()) {
@@ -279,7 +290,7 @@ Abstract get_item(Specialiser& s, const Abstract& given, const Abstract& key) {
 }
 
 void set_item(Specialiser& s, const Abstract& given, const Abstract& key, const Abstract& value) {
-  const Abstract container = holder_of(s, given);
+  const Abstract container = key.known() ? holder_to_change(s, given) : holder_of(s, given);
   expect(s, container, {Tag::List, Tag::Dict}, "does not support item assignment");
   if (is_table(container)) return write_entry(s, container.object(), attribute_name(s, key), value);
   if (Object* object = container.object()) {
@@ -326,7 +337,7 @@ void delete_item(Specialiser& s, const Abstract& given, const Abstract& key) {
 }
 
 void append(Specialiser& s, const Abstract& given, const Abstract& value) {
-  const Abstract list = holder_of(s, given);
+  const Abstract list = holder_to_change(s, given);
   expect(s, list, {Tag::List}, "is no list");
   if (Object* object = list.object()) return contents_to_change(s, object).items.push_back(value);
   emit_change(s, "append",

@@ -87,17 +87,14 @@ void find_code(Specialiser& s, Entry& entry, const Abstract& module) {
   if (callee.object() != nullptr) entry.code = callee.object()->code.get();
 }
 
-Abstract owner_of(const Entry& entry) {
-  const Object* object = entry.callable.object();
-  return object != nullptr && object->is(Kind::Method) ? object->receiver : entry.callable;
-}
-
-/// Where a dotted path starts: at the entry's owner, unless only the file has its first name.
+/// Where a dotted path starts: at the entry's owner, unless it begins with a dot or only the file
+/// has its first name.
 Abstract root_of(Specialiser& s, const Entry& entry, const std::string& path) {
   Abstract owner = owner_of(entry);
-  const Value first = path.substr(0, path.find('.'));
-  if (call_helper(s, "hasattr", {owner, first}).known().value_or(false).as_bool()) return owner;
   Object* program = s.world.modules.at("<program>");
+  if (path.starts_with('.')) return program;
+  const Value first = path.substr(0, path.find_first_of(".[?"));
+  if (call_helper(s, "hasattr", {owner, first}).known().value_or(false).as_bool()) return owner;
   return program->attributes->contents.find(first.as_str()) != nullptr ? program : owner;
 }
 
@@ -112,11 +109,29 @@ const Object* function_behind(const Abstract& value) {
   return object->is(Kind::Function) ? object : nullptr;
 }
 
+/// The same for a host in Python, whose arguments and results may be objects.
+Entry bridged(World& world, Entry method) {
+  // It is not the result, which would have the objects behind it named after their paths from it.
+  construct(world, [&](Specialiser& s) {
+    method.callable =
+        call(s, module_attribute(s, import_module(s, "torch._live.crossing"), "bridged"),
+             {{method.callable}});
+    return none();
+  });
+  return method;
+}
+
 }  // namespace
+
+Abstract owner_of(const Entry& entry) {
+  const Object* object = entry.callable.object();
+  return object != nullptr && object->is(Kind::Method) ? object->receiver : entry.callable;
+}
 
 Entry construct_entry(World& world, const std::shared_ptr<const source::Function>& top_level,
                       const std::shared_ptr<const source::Function>& expression,
-                      const std::optional<std::map<std::string, Tensor>>& weights) {
+                      const std::optional<std::map<std::string, Tensor>>& weights,
+                      bool sets_eval_mode) {
   const std::string& file = top_level->range.file->name;
   Entry entry;
   try {
@@ -128,7 +143,7 @@ Entry construct_entry(World& world, const std::shared_ptr<const source::Function
                                   : default_entry(*program);
       if (is_missing(entry.callable)) use_missing(*entry.callable.object());
       const Abstract module = module_of(s, entry.callable);
-      if (!module.is_unbound()) call(s, get_attribute(s, module, "eval"), {});
+      if (sets_eval_mode && !module.is_unbound()) call(s, get_attribute(s, module, "eval"), {});
       find_code(s, entry, module);
       if (weights) load_weights(s, module, *weights);
       return entry.callable;
@@ -141,12 +156,16 @@ Entry construct_entry(World& world, const std::shared_ptr<const source::Function
 }
 
 Entry method_beside(World& world, const Entry& entry, const std::string& path) {
+  if (path.empty()) return entry;
+  const std::size_t colon = path.find(':');
+  const std::string prefix = colon == std::string::npos ? "" : path.substr(0, colon);
+  if (prefix == "live") return bridged(world, method_beside(world, entry, path.substr(colon + 1)));
   Entry method;
   construct(world, [&](Specialiser& s) {
-    if (path.starts_with("get:") || path.starts_with("set:")) {
-      const std::string attribute = path.substr(path.find(':') + 1);
-      const Abstract make = module_attribute(s, import_module(s, "torch._support.accessors"),
-                                             path.starts_with("get:") ? "getter" : "setter");
+    if (prefix == "get" || prefix == "set" || prefix == "list") {
+      const std::string attribute = path.substr(colon + 1);
+      const Abstract make =
+          module_attribute(s, import_module(s, "torch._support.accessors"), "to_" + prefix);
       method.callable = call(s, make, {{root_of(s, entry, attribute), Value(attribute)}});
     } else {
       method.callable = root_of(s, entry, path);

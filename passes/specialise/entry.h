@@ -13,7 +13,10 @@ struct Entry {
 /// See Session::construct.
 Entry construct_entry(World& world, const std::shared_ptr<const source::Function>& top_level,
                       const std::shared_ptr<const source::Function>& expression,
-                      const std::optional<std::map<std::string, Tensor>>& weights);
+                      const std::optional<std::map<std::string, Tensor>>& weights,
+                      bool sets_eval_mode);
+/// The object whose method the entry is, or else the entry.
+Abstract owner_of(const Entry& entry);
 /// See Session::method.
 Entry method_beside(World& world, const Entry& entry, const std::string& path);
 /// See Session::method_names.

@@ -59,6 +59,7 @@ bool is_inert_with(Specialiser& s, const source::Node& node) {
 
 /// Whether a function returns anything but a literal None or False.
 bool may_return_true(const source::Function& code) {
+  if (code.complete) code.complete();
   bool may = false;
   const source::Node* last = nullptr;
   source::for_each_node(code.body, [&](const source::Node& node) {

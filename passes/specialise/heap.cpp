@@ -6,6 +6,7 @@
 #include "passes/specialise/boxing.h"
 #include "passes/specialise/construction.h"
 #include "passes/specialise/containers.h"
+#include "passes/specialise/live_intrinsics.h"
 #include "passes/specialise/operations.h"
 
 namespace braze::specialise {
@@ -166,7 +167,8 @@ Abstract read_entry(Specialiser& s, Object* table, const std::string& name) {
     return known->second;
   }
   const Abstract* value = contents_of(s, table).find(name);
-  return value != nullptr ? *value : Abstract();
+  if (value == nullptr) return {};
+  return fetch_if_deferred(s, *value) ? read_entry(s, table, name) : *value;
 }
 
 void write_entry(Specialiser& s, Object* table, const std::string& name, const Abstract& value) {

@@ -13,6 +13,7 @@
 #include "passes/specialise/modules.h"
 #include "passes/specialise/operations.h"
 #include "passes/specialise/tensors.h"
+#include "runtime/cancel.h"
 
 namespace braze::specialise {
 namespace {
@@ -175,6 +176,18 @@ Abstract reenter(Specialiser& s, const Node& node) {
   return run_node(s, node);
 }
 
+void take_step(Specialiser& s) {
+  // Some seconds of Python. What makes tensors earns more, so no model is too large for this.
+  constexpr std::int64_t kMostSteps = 50'000'000;
+  constexpr std::int64_t kStepsForNode = 1000;
+  if (++s.steps > kMostSteps + kStepsForNode * s.nodes) {
+    s.give_up(
+        {Error::Kind::Program, "RuntimeError",
+         fmt::format("this passes the limit of {} steps of Python while compiling", kMostSteps)});
+  }
+  if (runtime::Watch().is_cancelled()) s.give_up(runtime::cancellation());
+}
+
 }  // namespace
 
 void execute(Specialiser& s, const source::Block& block) {
@@ -186,7 +199,7 @@ void execute(Specialiser& s, const source::Block& block) {
       if (point != 0 && !leads_to(node, point)) continue;
       frame.node = &node;
       frame.sites = 0;
-      ++s.steps;
+      take_step(s);
       Abstract result = point != 0 ? reenter(s, node) : run_or_defer(s, node);
       if (node.result >= 0 && s.path.block != nullptr) {
         frame.temps[node.result] = refine(s, std::move(result));

@@ -11,8 +11,10 @@
 #include "passes/specialise/dispatch.h"
 #include "passes/specialise/generators.h"
 #include "passes/specialise/heap.h"
+#include "passes/specialise/live_intrinsics.h"
 #include "passes/specialise/modules.h"
 #include "passes/specialise/operations.h"
+#include "passes/specialise/shortcuts.h"
 
 namespace braze::specialise {
 namespace {
@@ -297,6 +299,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"insert", 3, 3, KnownKey, effect<insert>},
     {"has_key", 2, 2, KnownKey, [](Specialiser& s, Values a) { return has_key(s, a[0], a[1]); }},
     {"keys_of", 1, 1, KnownFirst, [](Specialiser& s, Values a) { return keys_of(s, a[0]); }},
+    {"zipped", 1, 1, KnownFirst,
+     [](Specialiser& s, Values a) { return zipped(s, a[0]).value_or(none()); }},
     {"int_min", 2, 2, Anything, pick_int<ir::min, true>},
     {"int_max", 2, 2, Anything, pick_int<ir::max, false>},
 };
@@ -306,7 +310,8 @@ constexpr Intrinsic kIntrinsics[] = {
 void define_intrinsics(Specialiser& s, Object* table) {
   table->contents.set("is_for_gpu", Value(false));
   for (const std::span<const Intrinsic> group :
-       {std::span<const Intrinsic>(kIntrinsics), view_intrinsics(), tensor_intrinsics()}) {
+       {std::span<const Intrinsic>(kIntrinsics), view_intrinsics(), tensor_intrinsics(),
+        live_intrinsics()}) {
     for (const Intrinsic& intrinsic : group) {
       Object* function = s.allocate(Kind::Intrinsic);
       function->name = intrinsic.name;

@@ -5,6 +5,7 @@
 
 #include "passes/specialise/boxing.h"
 #include "passes/specialise/heap.h"
+#include "passes/specialise/look_ahead.h"
 #include "passes/specialise/scalars.h"
 #include "passes/specialise/tensors.h"
 
@@ -379,7 +380,10 @@ class Joiner {
         joined_.changed[object] = paths_[0].changed.at(object);
         continue;
       }
-      if (!object->is(Kind::Table) && !same_shape(contents)) escape(s_, object);
+      if (!object->is(Kind::Table) && !same_shape(contents)) {
+        if (look_past_escape(s_, object, paths_)) continue;
+        escape(s_, object);
+      }
       joined_.changed[object] = std::make_shared<Contents>(merge_contents(object, contents));
     }
   }

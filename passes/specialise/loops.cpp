@@ -6,6 +6,7 @@
 #include "passes/specialise/containers.h"
 #include "passes/specialise/interpreter.h"
 #include "passes/specialise/join.h"
+#include "passes/specialise/look_ahead.h"
 #include "passes/specialise/operations.h"
 
 namespace braze::specialise {
@@ -44,11 +45,8 @@ class Loop {
       s_.resume(exits_.continues, &node_.live_inside);
     }
     if (!s_.constructing() && s_.path.block != nullptr) s_.guarded([&] { make_plan(); });
-    if (s_.path.block != nullptr && (plan_ == LoopPlan::Rolled || plan_ == LoopPlan::Residual)) {
-      keep();
-    } else {
-      unroll();
-    }
+    unroll();
+    if (s_.path.block != nullptr) keep();
     frame_.node = &node_;
     s_.resume(exits_.breaks, &node_.live_after);
   }
@@ -90,15 +88,20 @@ class Loop {
     frame_.node = &node_;
   }
 
-  [[noreturn]] void replan(LoopPlan plan) {
-    s_.decisions->loops[site_] =
-        plan == LoopPlan::Rolled && trips_ > kMostTrips ? LoopPlan::Residual : plan;
-    throw Restart{};
+  [[nodiscard]] bool is_kept() const {
+    return plan_ == LoopPlan::Rolled || plan_ == LoopPlan::Residual;
   }
 
+  void replan(LoopPlan plan) {
+    plan_ = s_.decisions->loops[site_] =
+        plan == LoopPlan::Rolled && trips_ > kMostTrips ? LoopPlan::Residual : plan;
+    if (!look_ahead(s_)) throw Restart{};
+  }
+
+  /// Until the loop ends, or is to be kept.
   void unroll() {
     const std::int64_t nodes_before = s_.nodes;
-    for (std::int64_t trip = 1; s_.path.block != nullptr; ++trip) {
+    for (std::int64_t trip = 1; s_.path.block != nullptr && !is_kept(); ++trip) {
       const std::size_t exits_before = exits_.breaks.size() + frame_.returns.size();
       run_trip();
       s_.resume(exits_.continues, &node_.live_inside);
@@ -118,10 +121,10 @@ class Loop {
   void reconsider(std::int64_t trip, std::int64_t nodes, bool may_have_left) {
     if (walks_objects_ && trip <= std::max(*trips_, kMostTrips)) return;
     if (may_have_left && !trips_ && !(walks_iterator_ && is_on_course())) {
-      replan(LoopPlan::Residual);
+      return replan(LoopPlan::Residual);
     }
     if (trip > kMostFreeTrips || (s_.steps > kMostSteps && trip > kCheapTrips)) {
-      replan(LoopPlan::Residual);
+      return replan(LoopPlan::Residual);
     }
     if (nodes == 0) return;
     if (plan_ == LoopPlan::Unrolled) {

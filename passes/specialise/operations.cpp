@@ -12,6 +12,7 @@
 #include "passes/specialise/interpreter.h"
 #include "passes/specialise/missing.h"
 #include "passes/specialise/modules.h"
+#include "passes/specialise/shortcuts.h"
 
 namespace braze::specialise {
 namespace {
@@ -22,13 +23,6 @@ Forms lengths() {
   Forms forms = Forms::of(Tag::Int);
   forms.options[0].range = {0, ir::kMaxSize};
   return forms;
-}
-
-/// A str, or a tuple, list or dict of no subclass, for which no method has to be looked up.
-bool is_plain_container(const Abstract& value) {
-  if (const TupleObject* tuple = value.tuple()) return tuple->type == nullptr;
-  if (value.object() != nullptr && value.object()->type != nullptr) return false;
-  return value.is(Tag::Str) || value.is(Tag::List) || value.is(Tag::Dict);
 }
 
 /// Whether two objects may stand for one tensor. The runtime then compares their views.
@@ -93,16 +87,7 @@ std::optional<Abstract> native_binary(Specialiser& s, Operation operation, const
   if (operation == Operation::Mod && a.is(Tag::Str)) {
     return compute(s, "mod", {a, b}, Forms::of(Tag::Str));
   }
-  if (operation == Operation::Add && is_plain_container(a) && is_plain_container(b) &&
-      a.tag() == b.tag() && !(in_place && a.is(Tag::List))) {
-    const Abstracts* left = static_items(s, a);
-    const Abstracts* right = static_items(s, b);
-    if (left == nullptr || right == nullptr) return std::nullopt;
-    Abstracts items = *left;
-    items.insert(items.end(), right->begin(), right->end());
-    return a.is(Tag::List) ? make_list(s, std::move(items)) : tuple_of(std::move(items));
-  }
-  return std::nullopt;
+  return of_sequences(s, operation, a, b, in_place);
 }
 
 Abstract binary(Specialiser& s, Operation operation, const Abstract& a, const Abstract& b,
@@ -190,6 +175,7 @@ Abstract contains(Specialiser& s, const Abstract& container, const Abstract& ite
     }
     return compute(s, "contains", {container, item}, Forms::of(Tag::Bool));
   }
+  if (std::optional<Abstract> found = is_among(s, item, container)) return *found;
   if (has_method(s, container, "__contains__")) {
     return truth(s, call_method(s, container, "__contains__", {item}));
   }
@@ -232,6 +218,7 @@ Abstract apply(Specialiser& s, Operation operation, Abstracts values, bool in_pl
     case Operation::Not: return negate(s, truth(s, values[0]));
     case Operation::Len:
       if (is_plain_container(values[0])) return length(s, values[0]);
+      if (std::optional<Abstract> count = length_of_range(s, values[0])) return *count;
       return through(s, "__len__", std::move(values), "has no len()");
     case Operation::Sequence: return sequence_of(s, values[0]);
     case Operation::ItemAt: return walk_to(s, values[0], values[1]);

@@ -5,6 +5,7 @@
 
 #include "passes/specialise/attempts.h"
 #include "passes/specialise/calls.h"
+#include "passes/specialise/changes.h"
 #include "passes/specialise/construction.h"
 #include "passes/specialise/custom_operators.h"
 #include "passes/specialise/entry.h"
@@ -85,9 +86,10 @@ void Session::define_operator(const CustomOperator& custom,
 
 void Session::construct(std::shared_ptr<const ir::source::Function> top_level,
                         std::shared_ptr<const ir::source::Function> entry,
-                        const std::optional<std::map<std::string, Tensor>>& weights) {
+                        const std::optional<std::map<std::string, Tensor>>& weights,
+                        bool sets_eval_mode) {
   impl_->file = top_level->range.file->name;
-  impl_->entry = construct_entry(impl_->world, top_level, entry, weights);
+  impl_->entry = construct_entry(impl_->world, top_level, entry, weights, sets_eval_mode);
 }
 
 Value Session::ask_prelude(const std::string& module, const std::string& function,
@@ -115,8 +117,7 @@ std::vector<std::pair<std::string, Tensor>> Session::entry_tensors() const {
 const runtime::Method& Session::method(std::string_view path) {
   auto found = impl_->methods.find(path);
   if (found == impl_->methods.end()) {
-    const Entry entry =
-        path.empty() ? impl_->entry : method_beside(impl_->world, impl_->entry, std::string(path));
+    const Entry entry = method_beside(impl_->world, impl_->entry, std::string(path));
     found =
         impl_->methods.emplace(path, Impl::Method{entry, describe(path, entry, impl_->file)}).first;
   }
@@ -125,6 +126,10 @@ const runtime::Method& Session::method(std::string_view path) {
 
 std::vector<std::string> Session::method_names() const {
   return methods_beside(impl_->world, impl_->entry);
+}
+
+std::vector<std::string> Session::changed_paths(const std::set<const Storage*>& ignored) const {
+  return braze::specialise::changed_paths(impl_->world, owner_of(impl_->entry), ignored);
 }
 
 std::int64_t Session::site_of(const runtime::Method& method, const runtime::Keywords& keywords) {

@@ -51,10 +51,10 @@ class Session {
   void define_operator(const CustomOperator& custom,
                        const std::shared_ptr<const ir::source::Function>& top_level);
   /// Runs the top level, evaluates `entry` there, or picks the default if that is null, and gives a
-  /// module its weights and puts it into eval mode.
+  /// module its weights and, with `sets_eval_mode`, puts it into that.
   void construct(std::shared_ptr<const ir::source::Function> top_level,
                  std::shared_ptr<const ir::source::Function> entry,
-                 const std::optional<std::map<std::string, Tensor>>& weights);
+                 const std::optional<std::map<std::string, Tensor>>& weights, bool sets_eval_mode);
   /// Calls a function of the prelude whose result is known without running any code.
   Value ask_prelude(const std::string& module, const std::string& function, const Value& argument);
 
@@ -65,10 +65,14 @@ class Session {
   [[nodiscard]] std::vector<std::pair<std::string, Tensor>> entry_tensors() const;
 
   /// What a dotted path leads to from the entry's module, or else from the program's top level.
-  /// With an empty path, the entry. After "get:" or "set:", a function that does so with it.
+  /// With an empty path, the entry. After a prefix such as "get:", what the function of
+  /// that name in `torch._support.accessors` makes of it.
   const runtime::Method& method(std::string_view path);
   /// See Model::methods.
   [[nodiscard]] std::vector<std::string> method_names() const;
+  /// See Model::changed_paths.
+  [[nodiscard]] std::vector<std::string> changed_paths(
+      const std::set<const Storage*>& ignored) const;
   std::int64_t site_of(const runtime::Method& method, const runtime::Keywords& keywords);
 
   /// `is_nested`: compiled code is waiting for the result, so that it is too late for new state.

@@ -10,6 +10,9 @@
 /// What the intrinsics on tensors share.
 namespace braze::specialise {
 
+/// Refuses too many dimensions, with whose square the time of later steps grows.
+void require_rank(std::size_t rank);
+
 /// The arguments of one call, each read as the type that it must have.
 class Call {
  public:
@@ -57,6 +60,7 @@ class Call {
   [[nodiscard]] Syms extents(int i) const {
     Syms sizes;
     for (const Abstract& item : sequence_argument(s, values[i])) sizes.push_back(extent(item));
+    require_rank(sizes.size());
     return sizes;
   }
   /// The sizes of a new tensor.

@@ -7,6 +7,7 @@
 #include "passes/specialise/construction.h"
 #include "passes/specialise/exceptions.h"
 #include "passes/specialise/scalars.h"
+#include "passes/specialise/tensor_call.h"
 #include "runtime/complex.h"
 #include "runtime/elements.h"
 
@@ -58,6 +59,17 @@ Abstract both(Specialiser& s, const Abstract& a, const Abstract& b) {
   return scalar_binary(s, Operation::And, a, b);
 }
 
+void require_countable(const ir::Layout& layout) {
+  double elements = 1;
+  for (const Sym& size : layout.sizes) {
+    elements *= size.is_constant() ? static_cast<double>(size.constant()) : 1;
+  }
+  if (elements >= 0x1p63) {
+    fail("RuntimeError", "the number of elements in a tensor of size {} overflows",
+         to_text(layout.sizes));
+  }
+}
+
 /// Whether a write to all of `target` can instead give its storage a new buffer, which keeps the
 /// graph pure. Nothing but the storage may refer to the old one.
 bool can_rebind(const Specialiser& s, const TensorObject& target) {
@@ -68,6 +80,12 @@ bool can_rebind(const Specialiser& s, const TensorObject& target) {
 }
 
 }  // namespace
+
+void require_rank(std::size_t rank) {
+  constexpr std::size_t kMaxRank = 128;
+  if (rank <= kMaxRank) return;
+  fail("RuntimeError", "a tensor of {} dimensions passes the limit of {}", rank, kMaxRank);
+}
 
 ir::View view_of(Specialiser& s, const TensorObject& tensor) {
   const TensorStorage& storage = *tensor.storage;
@@ -108,6 +126,8 @@ Tensor constant_of(const TensorObject& tensor) {
 }
 
 TensorRef make_view(Specialiser& s, std::shared_ptr<TensorStorage> storage, ir::Layout layout) {
+  require_rank(layout.sizes.size());
+  require_countable(layout);
   return std::make_shared<TensorObject>(TensorObject{.storage = std::move(storage),
                                                      .layout = std::move(layout),
                                                      .generation = s.generation,

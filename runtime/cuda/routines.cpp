@@ -12,7 +12,8 @@ namespace {
 
 /// `find_builtin` would bring every table into a compiled library.
 const Builtin* host_builtin(std::string_view name) {
-  for (const BuiltinTable table : {tensor_builtins, sorting_builtins, value_builtins}) {
+  for (const BuiltinTable table :
+       {tensor_builtins, scan_builtins, sorting_builtins, value_builtins}) {
     if (const Builtin* found = find_in(table(), name)) return found;
   }
   return nullptr;

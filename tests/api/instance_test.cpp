@@ -1,6 +1,7 @@
 #include <atomic>
 #include <thread>
 
+#include "braze/cancel.h"
 #include "tests/support/program.h"
 
 namespace braze::testing {
@@ -33,6 +34,37 @@ constexpr const char* kStream = R"(
 
 Value result(const std::vector<double>& total, const std::vector<double>& recent, int calls) {
   return Tuple{{floats(total), floats(recent), calls}};
+}
+
+TEST(Instance, GoesOnAfterACallIsCancelled) {
+  Cancellation cancellation;
+  const Cancellation::Scope watching(cancellation);
+  const auto cancel = [&](std::string_view) {
+    std::thread([&] { cancellation.request(); }).join();
+  };
+  Instance instance(compile(R"(
+    calls = 0
+    def f(n: int):
+        global calls
+        calls += 1
+        try:
+            if n > 0:
+                print("spinning")
+            while n > 0:
+                n = n % 7 + 1
+        except BaseException:
+            return -1
+        return calls
+  )",
+                            {.print = cancel}));
+  const auto is_cancelled = ::testing::Throws<Error>(::testing::Truly(is_cancellation));
+
+  cancellation.request();
+  EXPECT_THAT([&] { instance.call({{0}}); }, is_cancelled) << "while it compiles";
+  cancellation.withdraw();
+  EXPECT_THAT([&] { instance.call({{1}}); }, is_cancelled) << "while it runs";
+  cancellation.withdraw();
+  EXPECT_EQ(instance.call({{0}}).as_int(), 2);
 }
 
 TEST(Instance, HasAStateOfItsOwn) {

@@ -212,6 +212,20 @@ TEST(SmallStack, RefusesToCompileButRunsWhatIsPrepared) {
   EXPECT_THAT(result, IsCloseTo(floats({1, 2})));
 }
 
+TEST(SmallStack, RunsKernelsWithLargeTiles) {
+  const Model model = compile(R"(
+    CONV = nn.Conv2d(64, 64, 3, padding=1)
+    def main(x):
+        rows = CONV(x).flatten(2).mT
+        return F.scaled_dot_product_attention(rows, rows, rows)
+  )");
+  const Arguments x{{random_floats({1, 64, 16, 16})}};
+  const Value expected = model.call(x);
+  Value result;
+  EXPECT_EQ(error_with_stack(64, [&] { result = model.call(x); }), "");
+  EXPECT_THAT(result, IsCloseTo(expected, 0));
+}
+
 TEST(SmallStack, EndsARecursionAtRunTime) {
   const Model model = compile("\ndef main(n): return main(n - 1) + 1 if n else 0");
   EXPECT_THAT(model.call({{900}}), IsCloseTo(900));

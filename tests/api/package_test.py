@@ -18,7 +18,8 @@ class Package(Installed):
         files = [path for path in files if path.parent.name != "third-party"]
         headers = {path.name for path in files if path.suffix == ".h"}
         self.assertEqual(headers, {path.name for path in (ROOT / "include/braze").iterdir()})
-        others = [path.name for path in files if path.suffix not in (".h", ".md", ".cmake", ".pc")]
+        texts = (".h", ".md", ".svg", ".cmake", ".pc")
+        others = [path.name for path in files if path.suffix not in texts]
         version = self.output_of(self.prefix / "bin/braze", "--version").split()[-1]
         soname = f"libbraze.so.{version.rpartition('.')[0]}"
         self.assertCountEqual(

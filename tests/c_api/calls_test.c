@@ -196,6 +196,18 @@ static void prints_through_the_host(void) {
   FAILS(call("speak", vector(x), vector(x)), BRAZE_ERROR, "print callback failed");
 }
 
+static void is_cancelled_while_its_flag_is_set(void) {
+  float x[] = {1, 2, 3, 4};
+  int flag = 0;
+  OK(braze_instance_watch(instance, &flag, &error));
+  braze_cancel(&flag);
+  FAILS(call("write", vector(x), vector(x)), BRAZE_CANCELLED, "KeyboardInterrupt");
+  flag = 0;
+  OK(call("write", vector(x), vector(x)));
+  CHECK(x[3] == 8);
+  OK(braze_instance_watch(instance, NULL, &error));
+}
+
 static void describes_its_methods(void) {
   const braze_method* method = NULL;
   OK(braze_method_named(model, "swap", &method, &error));
@@ -234,6 +246,7 @@ int main(int argc, char** argv) {
   gives_an_error_its_place();
   refuses_malformed_arguments();
   reads_a_strided_argument_unless_compiled_for_others();
+  is_cancelled_while_its_flag_is_set();
   prints_through_the_host();
   braze_instance_free(instance);
   return 0;

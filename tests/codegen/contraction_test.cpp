@@ -60,6 +60,36 @@ TEST(Contraction, MultipliesMatricesOfAwkwardShapes) {
   }
 }
 
+TEST(Contraction, TakesADeepProductInSlicesAndAnArgumentInPieces) {
+  for (const Shape& shape : {Shape{1, 25, 17, 5003}, {1, 33, 520, 263}, {8, 3, 70, 270, true}}) {
+    for (const bool packs : {false, true}) expect_matches_evaluator(matmul(shape), 2e-4, packs);
+  }
+}
+
+TEST(Contraction, AnEpilogueOnTheRegistersStoresEachRowOnce) {
+  for (const Shape& shape : {Shape{1, 23, 192, 5}, {2, 131, 48, 3}}) {
+    expect_matches_evaluator(matmul(shape), 2e-5, true);
+  }
+}
+
+TEST(Contraction, SumsProductsOfBytesExactly) {
+  Case test;
+  const Axis m = test.axis(11), n = test.axis(37), k = test.axis(20);
+  const Expr left = test.random(11 * 20, DType::UInt8, 0, 255)(flat({m, k}));
+  const Expr right = test.random(37 * 20, DType::Int8, -128, 127)(flat({n, k}));
+  test.kernel.axes = {m, n};
+  test.kernel.contraction = {
+      {}, {m}, n, {k}, expr::cast(DType::Int32, left), expr::cast(DType::Int32, right)};
+  test.output({m, n}, expr::product(DType::Int32));
+  expect_matches_evaluator(test, 0, true);
+#if defined(__x86_64__)
+  const codegen::Jit jit("znver4");
+  const ir::LoopNest nest =
+      passes::schedule(packed(test.kernel, jit.target()).contract, jit.target());
+  EXPECT_NE(jit.assembly(nest).find("vpdpbusd"), std::string::npos);
+#endif
+}
+
 TEST(Contraction, ATileSpansSeveralPanelsAndReadsNoneBeyondTheLast) {
   for (const Shape& shape : {Shape{1, 1, 200, 33}, {2, 3, 70, 9}, {1, 9, 40, 5, true, true}}) {
     Case test = matmul(shape);
@@ -126,6 +156,8 @@ TEST(Packing, IsLeftOutWhereItCostsAsMuchAsTheProduct) {
   EXPECT_FALSE(packs({1, 1, 64, 64, true}, false));
   EXPECT_TRUE(packs({1, 64, 64, 64, true}, false));
   EXPECT_FALSE(packs({1, 64, 64, 64, false}, false));
+  EXPECT_FALSE(packs({1, 64, 1024, 64, true}, false));
+  EXPECT_TRUE(packs({1, 1024, 1024, 64, true}, false));
 }
 
 }  // namespace

@@ -34,9 +34,11 @@ Outcome run_compiled(const Case& test, const std::string& cpu, bool packs) {
   if (packs && passes::is_worth_packing(*test.kernel.contraction, true)) {
     const passes::Packing packing = test.panel != 0 ? passes::pack_right(test.kernel, test.panel)
                                                     : packed(test.kernel, jit.target());
-    extended.buffer(test.kernel.contraction->left->dtype,
-                    std::vector<double>(test.value_of(packing.elements), NAN));
-    kernels = {packing.pack, packing.contract};
+    const auto& [pack, elements] = packing.packs.front();
+    const DType dtype = pack.stores.front().value->dtype;
+    extended.buffer(dtype,
+                    std::vector<double>(test.value_of(elements), is_floating(dtype) ? NAN : 1));
+    kernels = {pack, packing.contract};
   }
   std::vector<ir::LoopNest> nests;
   for (const ir::Kernel& kernel : kernels) {

@@ -65,6 +65,7 @@ TEST(GraphText, KeepsEveryKindOfLiteral) {
                                     "-inf",
                                     "nan",
                                     "bf16",
+                                    "complex(1.5, -2.0)",
                                     "bool",
                                     "()",
                                     "(1, \"a\")",
@@ -107,6 +108,10 @@ TEST(GraphText, NamesWhatIsWrongWithTheText) {
       {"b0:\n jump -> b4", "does not define b4"},
       {"b0:\n frobnicate()", "expected an operation"},
       {"b0:\n return(\"open)", "the string does not end"},
+      {"b0:\n return(complex(1.0))", "has two parts"},
+      {"constant %0: f64 x 2305843009213693952", "too large"},
+      {"b0:\n return(tensor<f32[65536, 65536]>)", "too large"},
+      {"b0(s0: int in [1, 0]):", "the range is empty"},
       {"b0:\n launch add()", "a launch cannot be read"},
   };
   for (const auto& test : cases) {

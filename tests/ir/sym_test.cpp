@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
 #include <random>
 
@@ -116,6 +117,43 @@ TEST(Sym, SimplifiesAndProvesSoundlyOnRandomExpressions) {
       ASSERT_GE(expected, a.form.range().low) << to_text(a.form);
       ASSERT_LE(expected, a.form.range().high) << to_text(a.form);
       ASSERT_TRUE(!proved || expected <= b.value(at)) << to_text(a.form - b.form);
+    }
+  }
+}
+
+/// What a permutation and a reshape do to a flat index below 144.
+Sym shuffled_digits(const Sym& flat, std::mt19937& random) {
+  std::array bases{2, 2, 3, 3, 4};
+  std::ranges::shuffle(bases, random);
+  std::vector<std::pair<Sym, int>> digits;
+  int weight = 1;
+  for (const int base : bases) {
+    digits.emplace_back(mod(floor_div(flat, weight), base), base);
+    weight *= base;
+  }
+  std::ranges::rotate(digits, digits.begin() + static_cast<int>(random() % digits.size()));
+  std::ranges::reverse(digits);
+  Sym result = 0;
+  for (const auto& [digit, base] : digits) result = result * base + digit;
+  return result;
+}
+
+TEST(Sym, KeepsTheValueOfIndicesThroughRandomReshapes) {
+  const Sym row = Sym::index(0, 9);
+  const Sym lane = Sym::index(1, 16);
+  const Sym flat = Sym::index(2, 144);
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    const auto reshape_twice = [seed](const Sym& index) {
+      std::mt19937 random(seed);
+      return shuffled_digits(shuffled_digits(index, random), random);
+    };
+    const Sym whole = reshape_twice(flat);
+    const Sym tiled = whole.substitute(flat, row * 16 + lane);
+    for (int i = static_cast<int>(seed % 7); i < 144; i += 7) {
+      const std::array at{i / 16, i % 16, i};
+      const auto value = [&](const Atom& atom) { return at[atom.id]; };
+      ASSERT_EQ(Sym(whole.evaluate(value)), reshape_twice(i)) << to_text(whole);
+      ASSERT_EQ(tiled.evaluate(value), whole.evaluate(value)) << to_text(tiled);
     }
   }
 }

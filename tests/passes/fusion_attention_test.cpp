@@ -61,8 +61,8 @@ TEST(FindAttention, NotWhereTheMeaningDiffers) {
   }
 }
 
-TEST(FindAttention, NotForACpu) {
-  EXPECT_THAT(launches_for("return (q @ k.mT).softmax(-1) @ v", Device::Cpu),
+TEST(FindAttention, NotForOneQueryOnACpu) {
+  EXPECT_THAT(launches_for("return (q[:, :, :1] @ k.mT).softmax(-1) @ v", Device::Cpu),
               Not(Contains("attention")));
 }
 

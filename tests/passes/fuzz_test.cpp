@@ -1,4 +1,4 @@
-// Random graphs, optimised and lowered plainly, must agree.
+// Random graphs, optimised and lowered plainly, must agree. Machine code is left to tests/random/.
 #include <cstdlib>
 
 #include "ir/primitives.h"
@@ -14,9 +14,7 @@ class Fuzzer {
  public:
   Fuzzer(unsigned seed, Engine engine) : s_(seed, engine), writes_(seed % 3 == 0) {
     for (int i = 0; i < 3; ++i) {
-      int value = seed % 7 == 0 ? below(4) : 1 + below(5);
-      // Long enough for whole vectors and their tails.
-      if (engine == Engine::MachineCode && i == static_cast<int>(seed % 5)) value = 7 + below(36);
+      const int value = seed % 7 == 0 ? below(4) : 1 + below(5);
       sizes_.push_back(seed % 2 == 0 && i > 0 ? s_.symbol(value) : Sym(value));
     }
   }
@@ -328,8 +326,6 @@ void fuzz(Engine engine, unsigned usual_count) {
 TEST(Fuzz, OptimisedGraphsAgreeWithPlainOnes) { fuzz(Engine::Evaluator, 600); }
 
 TEST(Fuzz, SoDoThoseForAGpu) { fuzz(Engine::EvaluatorAsGpu, 200); }
-
-TEST(Fuzz, SoDoesTheirMachineCode) { fuzz(Engine::MachineCode, 60); }
 
 }  // namespace
 }  // namespace braze::testing

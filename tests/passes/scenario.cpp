@@ -2,29 +2,16 @@
 
 #include <cmath>
 
-#include "codegen/llvm/jit.h"
 #include "ir/evaluator.h"
 #include "ir/graph_text.h"
 #include "ir/verify.h"
 #include "ir/views.h"
 #include "passes/emit/emit.h"
-#include "passes/schedule/schedule.h"
 
 namespace braze::testing {
 namespace {
 
 using namespace ir;
-
-class MachineCode : public Backend {
- public:
-  std::vector<runtime::CompiledKernel> compile(std::span<const Kernel* const> kernels) override {
-    std::vector<LoopNest> nests;
-    for (const Kernel* kernel : kernels) nests.push_back(passes::schedule(*kernel, jit.target()));
-    return jit.compile(nests, 1);
-  }
-
-  codegen::Jit jit;
-};
 
 void expect_close(const Tensor& actual, const Tensor& expected) {
   ASSERT_EQ(actual.dtype(), expected.dtype());
@@ -149,16 +136,13 @@ void Scenario::finish(const std::vector<View>& results,
 
   optimised = graph.clone();
   runtime::Context context;
-  MachineCode machine;
-  const bool is_native = engine_ == Engine::MachineCode;
-  Backend& backend = is_native ? static_cast<Backend&>(machine) : evaluator;
-  Target target = is_native ? machine.jit.target() : Target();
+  Target target;
   if (engine_ == Engine::EvaluatorAsGpu) target.gpu_architecture = 80;
   passes::FoldedConstants folded;
-  passes::Environment environment{target, backend, context, folded};
+  passes::Environment environment{target, evaluator, context, folded};
   passes::optimize(optimised, environment);
   for (const Node* launch : launches()) verify(*launch->launch.kernel);
-  const Outcome actual = run(optimised, backend);
+  const Outcome actual = run(optimised, evaluator);
 
   error = actual.error;
   ASSERT_EQ(error, expected.error);

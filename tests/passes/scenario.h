@@ -19,7 +19,6 @@ using ir::View;
 /// What runs the optimised graph. The plain one always runs on the evaluator.
 enum class Engine : std::uint8_t {
   Evaluator,
-  MachineCode,
   EvaluatorAsGpu,  ///< The evaluator, on what the passes make for a GPU.
 };
 

@@ -19,6 +19,11 @@ def len(container: Any, /) -> int:
     kind = _braze.class_of(container)
     if kind is tuple or kind is list:
         return _braze.length(container)
+    if kind is range:
+        length = container._length()
+        if length < 0:
+            raise OverflowError("the length of the range does not fit into an int")
+        return length
     return _call_special(container, "__len__", "object of type '%s' has no len()")
 
 
@@ -47,8 +52,9 @@ def _enumerate_lazily(iterator: Iterator[Any], position: int) -> Iterator[tuple[
 
 
 def zip(*iterables: Iterable[Any], strict: bool = False) -> Iterable[tuple[Any, ...]]:
-    if not iterables:
-        return []
+    rows = _braze.zipped(iterables)
+    if rows is not None:
+        return rows
     if not strict and any([_is_iterator(iterable) for iterable in iterables]):
         return _zip_lazily(tuple([_advancing(iterable) for iterable in iterables]))
     columns = _braze.make_tuple(tuple, [_indexable(iterable) for iterable in iterables])

@@ -8,9 +8,22 @@ import _braze
 
 from .scalar_types import _index
 
+_LARGEST = 0x7FFF_FFFF_FFFF_FFFF
+
 
 def _bounds(value: Any) -> tuple[Any, Any, Any]:
     return _braze.get_item(value, 0), _braze.get_item(value, 1), _braze.get_item(value, 2)
+
+
+def _is_small(number: int) -> bool:
+    return _braze.known(number < 1 << 61) and _braze.known(number > -1 << 61)
+
+
+def _spans_safely(start: int, stop: int) -> bool:
+    """Whether it is certain that their difference does not wrap."""
+    if _braze.known(start >= 0) and _braze.known(stop >= 0):
+        return True
+    return _is_small(start) and _is_small(stop)
 
 
 class _Bounded(tuple):
@@ -66,14 +79,30 @@ class range(_Bounded):
             raise ValueError("range() arg 3 must not be zero")
         return _braze.make_tuple(cls, (_index(bounds[0]), _index(bounds[1]), step))
 
-    def __len__(self) -> int:
-        span = _braze.get_item(self, 1) - _braze.get_item(self, 0)
-        step = _braze.get_item(self, 2)
+    def _length(self) -> int:
+        """Wraps, so it is negative if the range has 2**63 items or more."""
+        start, stop, step = _bounds(self)
         if _braze.known(step == 1):
-            return _braze.int_max(span, 0)
-        if _braze.known(step < 0):
-            span, step = -span, -step
-        return _braze.int_max((span + step - _braze.select(step > 0, 1, -1)) // step, 0)
+            if _braze.known(start == 0) or _spans_safely(start, stop):
+                return _braze.int_max(stop - start, 0)
+            if _braze.known(start >= 0):
+                return _braze.int_max(_braze.int_max(stop, start) - start, 0)
+            return _braze.select(start < stop, stop - start, 0)
+        if _is_small(start) and _is_small(stop) and _is_small(step):
+            span = stop - start
+            if _braze.known(step < 0):
+                span, step = -span, -step
+            return _braze.int_max((span + step - _braze.select(step > 0, 1, -1)) // step, 0)
+        first = _braze.select(step < 0, stop + 1, start)
+        last = _braze.select(step < 0, start, stop - 1)
+        stride = _braze.int_max(_braze.int_max(step, -_braze.int_max(step, -_LARGEST)), 1)
+        count = last // stride - first // stride + (last % stride >= first % stride)
+        return _braze.select((step < 0) & (start > stop) | (step > 0) & (start < stop), count, 0)
+
+    def __len__(self) -> int:
+        """What a loop needs. `len` refuses a length that does not fit."""
+        length = self._length()
+        return length if _braze.known(length >= 0) else _braze.select(length < 0, _LARGEST, length)
 
     def __bool__(self) -> bool:
         return self.__len__() > 0
@@ -82,19 +111,20 @@ class range(_Bounded):
         start, _, step = _bounds(self)
         length = self.__len__()
         if _braze.class_of(key) is slice:
-            first, last, stride = key.indices(length)
+            first, last, stride = key.indices(len(self))
             return range(start + first * step, start + last * step, step * stride)
         key = _index(key)
         if (key < -length) | (key >= length):
             raise IndexError("range object index out of range")
-        return start + _braze.select(key < 0, key + length, key) * step
+        return start + _braze.select(key < 0, key + self._length(), key) * step
 
     def __contains__(self, value: Any) -> bool:
         if not isinstance(value, int):
             return value in list(self)
-        start, _, step = _bounds(self)
-        position, excess = (value - start) // step, (value - start) % step
-        return (excess == 0) & (position >= 0) & (position < self.__len__())
+        start, stop, step = _bounds(self)
+        is_within = (step > 0) & (start <= value) & (value < stop)
+        is_within |= (step < 0) & (stop < value) & (value <= start)
+        return is_within & (value % step == start % step)
 
     def __reversed__(self) -> Any:
         start, _, step = _bounds(self)

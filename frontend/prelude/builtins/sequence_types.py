@@ -47,6 +47,18 @@ def _is_count(value: Any) -> bool:
     return _lookup(_braze.class_of(value), "__index__") is not None
 
 
+def _repeated(items: Any, count: int) -> list[Any]:
+    length, count = _braze.length(items), _index(count)
+    _require_room(count * float(length))
+    return [item for _ in range(_braze.select(length == 0, 0, count)) for item in items]
+
+
+def _require_room(length: float) -> None:
+    """Refuses at once what would otherwise take minutes to run out of memory."""
+    if length > 1 << 30:
+        raise MemoryError("the result would be too long")
+
+
 class _Sequence:
     __len__ = _braze.length
     __getitem__ = _braze.get_item
@@ -106,7 +118,7 @@ class tuple(_Sequence):
     def __mul__(self, count: int) -> tuple[Any, ...]:
         if not (_braze.is_instance(self, tuple) and _is_count(count)):
             return NotImplemented
-        return _braze.make_tuple(tuple, [item for _ in range(count) for item in self])
+        return _braze.make_tuple(tuple, _repeated(self, count))
 
     __rmul__ = __mul__
 
@@ -123,6 +135,8 @@ class list(_Sequence):
     append = _braze.append
 
     def __init__(self, iterable: Iterable[Any] = (), /) -> None:
+        if _braze.class_of(iterable) is range:
+            _require_room(iterable.__len__())
         for item in iterable:
             _braze.append(self, item)
 
@@ -153,7 +167,7 @@ class list(_Sequence):
     def __mul__(self, count: int) -> list[Any]:
         if not _is_count(count):
             return NotImplemented
-        return [item for _ in range(count) for item in self]
+        return _repeated(self, count)
 
     __rmul__ = __mul__
 

@@ -52,6 +52,25 @@ def _assert(condition: Any, message: str) -> None:
         raise AssertionError(message)
 
 
+def _check_with(error_type: type, cond: Any, message: Callable[[], str] | None = None) -> None:
+    if not cond:
+        raise error_type(
+            "Expected cond to be True, but got False" if message is None else message()
+        )
+
+
+def _check(cond: Any, message: Callable[[], str] | None = None) -> None:
+    _check_with(RuntimeError, cond, message)
+
+
+def _check_tensor_all_with(error_type: type, cond: Tensor, message: Any = None) -> None:
+    _check_with(error_type, cond.all(), message)
+
+
+def _check_is_size(i: Any, message: Callable[[], str] | None = None, *, max: Any = None) -> None:
+    _check(i >= 0 and (max is None or i <= max), message)
+
+
 def _neg_view(input: Tensor) -> Tensor:
     return input._neg_view()
 

@@ -19,5 +19,7 @@ class Reduce(nn.Module):
 
 
 class Rearrange(Reduce):
+    reduction = "rearrange"
+
     def __init__(self, pattern: str, **axes_lengths: int) -> None:
-        super().__init__(pattern, "rearrange", **axes_lengths)
+        super().__init__(pattern, self.reduction, **axes_lengths)

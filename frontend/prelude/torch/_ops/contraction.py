@@ -75,10 +75,14 @@ def _contracted(
     shared = [label for label in a_labels if label in b_labels]
     for label in shared:
         a, b = _matched("einsum", a, a_labels.index(label), b, b_labels.index(label))
-    batch = [[label] for label in shared if label in needed]
     inner = [label for label in shared if label not in needed]
-    rows = [label for label in a_labels if label not in shared]
-    columns = [label for label in b_labels if label not in shared]
+    # The order of these decides the result's strides, which are to be PyTorch's.
+    kept = [label for i, label in enumerate(needed) if label not in needed[:i]]
+    batch = [[label] for label in kept if label in shared]
+    rows = [label for label in kept if label in a_labels and label not in shared]
+    columns = [label for label in kept if label in b_labels and label not in shared]
+    if rows and columns and kept.index(columns[-1]) < kept.index(rows[0]):
+        a, a_labels, rows, b, b_labels, columns = b, b_labels, columns, a, a_labels, rows
 
     left = _as_matrices(a, *_positions([*batch, rows, inner], a_labels))
     right = _as_matrices(b, *_positions([*batch, inner, columns], b_labels))

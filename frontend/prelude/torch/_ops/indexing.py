@@ -320,11 +320,11 @@ def diagonal_scatter(
     return _with_part("diagonal_scatter", input, lambda x: x.diagonal(offset, dim1, dim2), src)
 
 
-index_put = on_a_copy(index_put_)
-put = on_a_copy(put_)
+index_put = on_a_copy(index_put_, keeps_layout=True)
+put = on_a_copy(put_, keeps_layout=True)
 scatter = on_a_copy(scatter_)
 scatter_add = on_a_copy(scatter_add_)
 scatter_reduce = on_a_copy(scatter_reduce_)
 index_add = on_a_copy(index_add_)
 index_copy = on_a_copy(index_copy_)
-index_fill = on_a_copy(index_fill_)
+index_fill = on_a_copy(index_fill_, keeps_layout=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 from _braze import (
     Sizes,
+    cat,
     dtype_of,
     full,
     int_max,
@@ -39,7 +40,9 @@ from torch._support.common import (
     replaced,
     require_sizes,
     reshaped,
+    sliced,
     tensor_of,
+    with_layout_of,
 )
 
 # Reversing and rotating
@@ -51,7 +54,7 @@ def flip(input: Tensor, *axes: Any, dims: Dims = None) -> Tensor:
     for dim in canonical_dims(int_list(axes) if dims is None else dims, len(sizes)):
         if sizes:
             result = _picked(result, dim, sizes[dim] - 1 - iota(sizes[dim]))
-    return input.clone() if result is input else result
+    return input.clone() if result is input else with_layout_of(input, result)
 
 
 @operator
@@ -85,9 +88,9 @@ def roll(input: Tensor, shifts: int | Sizes, dims: Dims = None) -> Tensor:
         raise RuntimeError(f"roll: got {len(shifts)} shifts for {len(dims)} dims")
     for shift, dim in zip(shifts, dims):
         size = entry_at(sizes_of(input), dim)
-        period = int_max(size, 1)
-        sources = pointwise("rem", iota(size) + -shift % period, period)
-        input = _picked(input, canonical_dim(dim, rank_of(input)), sources)
+        first = -shift % int_max(size, 1)
+        dim = canonical_dim(dim, rank_of(input))
+        input = cat([sliced(input, dim, first, size - first), sliced(input, dim, 0, first)], dim)
     return input
 
 
@@ -150,7 +153,8 @@ def _owners(repeats: Tensor, size: int) -> Tensor:
     counts = broadcast_into("repeat_interleave", counts, (size,))
     if (counts < 0).any():
         raise RuntimeError("repeat_interleave: repeats must not be negative")
-    total = int_max(int(counts.sum()), 0)
+    # Summed as floats, which cannot wrap. A total that they round is too large anyway.
+    total = int_max(int(counts.double().sum().clamp(max=2.0**62)), 0)
     return routine("tensor.searchsorted", int64, (total,), counts.cumsum(0), iota(total), True)
 
 

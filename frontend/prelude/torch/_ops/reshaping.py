@@ -36,6 +36,7 @@ from torch._support.common import (
     numel_of,
     operator,
     product,
+    require_countable,
     reshaped,
 )
 
@@ -54,6 +55,9 @@ def _inferred(shape: Sizes, count: int) -> list[int]:
             raise RuntimeError(f"the -1 in shape {list(shape)} is ambiguous")
         rest = count // int_max(given, 1)
         sizes = [select(size == -1, rest, size) for size in shape]
+    if known(product(sizes) == count):
+        return sizes
+    require_countable("view", sizes)
     if product(sizes) != count:
         raise RuntimeError(f"shape '{list(shape)}' is invalid for input of size {count}")
     return sizes

@@ -37,7 +37,7 @@ def _scan(op: str, x: Tensor, dim: int) -> Tensor:
     if op == "sum" and is_complex(dtype_of(x)):
         return from_parts(_scan(op, x.real, dim), _scan(op, x.imag, dim))
     dim, last = canonical_dim(dim, rank_of(x)), max(rank_of(x) - 1, 0)
-    rows = moved(x, dim, last)
+    rows = compact(moved(x, dim, last))
     return compact(moved(routine("tensor.scan", dtype_of(x), sizes_of(rows), rows, op), last, dim))
 
 

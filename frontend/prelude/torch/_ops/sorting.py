@@ -39,6 +39,7 @@ from torch._support.common import (
     reshaped,
     same_sizes,
     tensor_of,
+    with_layout_of,
 )
 
 _SortResult = named_result("sort", "values", "indices")
@@ -57,7 +58,7 @@ def _first_in_order(x: Tensor, dim: int, descending: bool, count: int) -> Tensor
     dim, last = canonical_dim(dim, rank_of(x)), rank_of(x) - 1
     if last < 0:
         return full(int64, (), 0)
-    rows = moved(x, dim, last)
+    rows = compact(moved(x, dim, last))
     sizes = replaced(sizes_of(rows), last, count)
     order = routine("tensor.argsort", int64, sizes, rows, bool(descending), count)
     return compact(moved(order, last, dim))
@@ -67,13 +68,13 @@ def _first_in_order(x: Tensor, dim: int, descending: bool, count: int) -> Tensor
 def argsort(
     input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False
 ) -> Tensor:
-    return _first_in_order(input, dim, descending, _length_of(input, dim))
+    return with_layout_of(input, _first_in_order(input, dim, descending, _length_of(input, dim)))
 
 
 @operator
 def sort(input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Any:
     order = argsort(input, dim, descending)
-    return _SortResult(gather(input, dim, order), order)
+    return _SortResult(with_layout_of(input, gather(input, dim, order)), order)
 
 
 @operator

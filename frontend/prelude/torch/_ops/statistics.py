@@ -10,7 +10,9 @@ from _braze import (
     full,
     import_module,
     int_max,
+    is_for_gpu,
     is_instance,
+    known,
     pointwise,
     scatter,
     select,
@@ -43,6 +45,7 @@ from torch._support.common import (
     require_inexact,
     require_same_dtype,
     reshaped,
+    sliced,
     widened,
 )
 from torch._types import dtype as DType
@@ -53,6 +56,25 @@ def _squared_length(x: Tensor) -> Tensor:
 
 
 # Spreads
+
+
+def _outgrows_the_cache(x: Tensor, dims: list[int], count: int) -> bool:
+    """Whether a second pass over what each result is reduced from would have to read memory."""
+    if dtype_of(x) is not float32 or is_for_gpu or not known(numel_of(x) >= 1 << 19):
+        return False
+    return known(count > (1 << 17 if rank_of(x) - 1 in dims else 1 << 10))
+
+
+def _squares_in_one_pass(x: Tensor, dims: list[int], count: int, keepdim: bool) -> Tensor:
+    """The sum of squared deviations. As it is taken about one of the elements, it is at most
+    `count` times the result, which leaves a float64 enough digits after the subtraction."""
+    pivot = x
+    for dim in dims:
+        pivot = sliced(pivot, dim, 0, 1)
+    shifted = cast(x - pivot, float64)
+    total = _reduced("sum", shifted, dims, keepdim)
+    squares = _reduced("sum", shifted * shifted, dims, keepdim)
+    return pointwise("max", squares - total * total / count, 0.0)
 
 
 @operator(compute="float")
@@ -72,11 +94,12 @@ def var_mean(
     dims = _reduced_dims(input, dim)
     count = _count_of(input, dims)
     mean = _reduced("sum", input, dims, True) / count
-    centred = input - mean
+    if _outgrows_the_cache(input, dims, count):
+        squares = _squares_in_one_pass(input, dims, count, keepdim)
+    else:
+        squares = _reduced("sum", _squared_length(input - mean), dims, keepdim)
     freedom = float(count - correction)
-    variance = _reduced("sum", _squared_length(centred), dims, keepdim) / select(
-        freedom < 0, 0.0, freedom
-    )
+    variance = cast(squares / select(freedom < 0, 0.0, freedom), part_type(dtype_of(input)))
     return variance, reshaped(mean, sizes_of(variance))
 
 

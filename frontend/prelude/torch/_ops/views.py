@@ -19,6 +19,7 @@ from torch._support.common import (
     permuted,
     rank_of,
     replaced,
+    require_countable,
     require_sizes,
     sliced,
     wrapped,
@@ -38,6 +39,9 @@ def as_strided(
         raise RuntimeError(f"as_strided: got {len(size)} sizes, but {len(stride)} strides")
     offset = offset_of(input) if storage_offset is None else storage_offset
     require_sizes("as_strided", [*size, *stride, offset])
+    require_countable("as_strided", size)
+    if sum([float(count) * step for count, step in zip(size, stride)]) >= 2.0**62:
+        raise RuntimeError("as_strided: the size of the view's storage overflows")
     end, capacity = _end_of(size, stride, offset), _braze.capacity_of(input)
     if end > capacity:
         raise RuntimeError(f"as_strided: the view needs {end} elements of a storage of {capacity}")
@@ -151,6 +155,7 @@ def expand(input: Tensor, *sizes: Any, size: Sizes | None = None, implicit: bool
     for d in range(max(extra, 0), len(wanted)):
         wanted[d] = _braze.select(wanted[d] == -1, own[d - extra], wanted[d])
     require_sizes("expand", wanted)
+    require_countable("expand", wanted)
     return broadcast_into("expand", input, wanted)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from _braze import as_operator, static, unsupported
+from _braze import as_operator, is_instance, static, unsupported
 
 import torch
 
@@ -15,8 +15,13 @@ _FORMATS = "contiguous_format", "preserve_format", "channels_last", "channels_la
 _IDLE = "device", "pin_memory", "requires_grad", "non_blocking"
 
 
+def dtype_of_code(code: int | torch.dtype | None) -> torch.dtype | None:
+    """Python gives `torch.ops.aten` the dtype itself."""
+    return code if is_instance(code, torch.dtype) else _dtype_at(code)
+
+
 @as_operator
-def dtype_of_code(code: int | None) -> torch.dtype | None:
+def _dtype_at(code: int | None) -> torch.dtype | None:
     if code is None:
         return None
     if not 0 <= static(code) < len(_DTYPES):
@@ -28,8 +33,12 @@ def code_of_dtype(kind: torch.dtype) -> int:
     return _CODES[str(kind).removeprefix("torch.")]
 
 
+def format_of_code(code: int | torch.memory_format | None) -> torch.memory_format | None:
+    return code if is_instance(code, torch.memory_format) else _format_at(code)
+
+
 @as_operator
-def format_of_code(code: int | None) -> torch.memory_format | None:
+def _format_at(code: int | None) -> torch.memory_format | None:
     return None if code is None else getattr(torch, _FORMATS[static(code)])
 
 

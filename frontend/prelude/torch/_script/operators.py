@@ -112,7 +112,7 @@ def _overloaded(
 
 
 def _on_tensors(name: str) -> Operator | None:
-    function = _function_for(name)
+    function = function_for(name)
     if function is None:
         return None
 
@@ -131,7 +131,7 @@ def _adapter_for(name: str) -> Operator | None:
     return None if home is None else getattr(import_module(f"{_ADAPTERS}.{home}"), public)
 
 
-def _function_for(name: str) -> Operator | None:
+def function_for(name: str) -> Operator | None:
     """An adapter where the operator's schema differs from its Python function's, or else that."""
     if (adapter := _adapter_for(name)) is not None:
         return adapter

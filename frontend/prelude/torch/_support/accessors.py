@@ -1,24 +1,34 @@
-"""How a host gets and sets attributes. They compile as methods do, so what it sets is state."""
+"""How a host gets and sets attributes. They compile as methods do, so what it sets is state.
+
+In a path, "#2" is the third item of a list, a tuple or a dict. At the end, "[:]" stands for the
+contents of a list, a dict or a tensor, and "?" for an attribute that need not exist yet.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
-from _braze import class_of, is_instance, lookup, make_tuple
+from _braze import attributes_of, class_of, is_instance, known, lookup, make_tuple
 
 from torch import Tensor
 
+_CONTENTS = "[:]"
 
-def getter(root: Any, path: str) -> Callable[[], Any]:
+
+def to_get(root: Any, path: str) -> Callable[[], Any]:
     def get() -> Any:
-        owner, name = _place_of(root, path)
-        return _copy(getattr(owner, name), path)
+        return _copy(_at(root, path.removesuffix(_CONTENTS).removesuffix("?")), path)
 
     return get
 
 
-def setter(root: Any, path: str) -> Callable[[Any], None]:
+def to_set(root: Any, path: str) -> Callable[[Any], None]:
     def set(value: Any) -> None:
-        owner, name = _place_of(root, path)
+        if path.endswith(_CONTENTS):
+            return _refill(_at(root, path.removesuffix(_CONTENTS)), _copy(value, path))
+        owners, _, name = path.rpartition(".")
+        owner = _at(root, owners)
+        if name.endswith("?"):
+            return setattr(owner, name[:-1], _copy(value, path))
         old = getattr(owner, name)
         _require_data(old, path)
         if _is_parameter(owner, name):
@@ -29,11 +39,43 @@ def setter(root: Any, path: str) -> Callable[[Any], None]:
     return set
 
 
-def _place_of(root: Any, path: str) -> tuple[Any, str]:
-    *owners, name = path.split(".")
-    for owner in owners:
-        root = getattr(root, owner)
-    return root, name
+def to_list(root: Any, path: str) -> Callable[[], Any]:
+    def list_members() -> tuple[str, dict[str, str]]:
+        """What lies there: "module", "method", "data" or "nothing". And a module's members."""
+        owners, _, name = path.rpartition(".")
+        if path and not hasattr(_at(root, owners), name):
+            return "nothing", {}
+        found = _at(root, path)
+        if _is_module(found):
+            return "module", _roles_in(found)
+        return "method" if callable(found) else "data", {}
+
+    return list_members
+
+
+def _at(root: Any, path: str) -> Any:
+    for step in path.split("."):
+        if step.startswith("#"):
+            root = list(root.values() if is_instance(root, dict) else root)[int(step[1:])]
+        elif step:
+            root = getattr(root, step)
+    return root
+
+
+def _is_module(value: Any) -> bool:
+    kind = class_of(value)
+    return lookup(kind, "_roles") is not None or lookup(kind, "__parameters__") is not None
+
+
+def _roles_in(module: Any) -> dict[str, str]:
+    if lookup(class_of(module), "_roles") is not None:
+        roles = module._roles
+    else:
+        members = attributes_of(module)
+        roles = {name: "submodule" for name in members if _is_module(members[name])}
+        roles |= dict.fromkeys(module.__parameters__, "parameter")
+        roles |= dict.fromkeys(module.__buffers__, "buffer")
+    return {name: role for name, role in roles.items() if not known(getattr(module, name) is None)}
 
 
 def _require_data(value: Any, path: str) -> None:
@@ -59,6 +101,16 @@ def _fill(parameter: Tensor | None, value: Any, path: str) -> None:
             f"the parameter '{path}' has the sizes {list(parameter.shape)}, not {list(value.shape)}"
         )
     parameter.detach().copy_(value)
+
+
+def _refill(target: Any, contents: Any) -> None:
+    if is_instance(target, Tensor):
+        target.detach().copy_(contents)
+    elif is_instance(target, list):
+        target[:] = contents
+    else:
+        target.clear()
+        target.update(contents)
 
 
 def _copy(value: Any, path: str) -> Any:

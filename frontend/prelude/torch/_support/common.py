@@ -22,6 +22,7 @@ from _braze import (
     select,
     sizes_of,
     static,
+    store,
     strided,
     strides_of,
 )
@@ -310,6 +311,15 @@ def require_sizes(name: str, sizes: Sizes) -> None:
             raise RuntimeError(f"{name}: a size must not be negative, but got {list(sizes)}")
 
 
+def require_countable(name: str, sizes: Sizes) -> None:
+    """For sizes that the program chose, whose product may wrap."""
+    count = 1.0
+    for size in sizes:
+        count *= size
+    if count >= 2.0**63:
+        raise RuntimeError(f"{name}: the number of elements in shape {list(sizes)} overflows")
+
+
 def replaced[T](items: Sequence[T], position: int, item: T) -> list[T]:
     result = list(items)
     result[position] = item
@@ -331,6 +341,15 @@ def dense(x: Tensor, kind: dtype | None = None) -> Tensor:
 def compact(x: Tensor) -> Tensor:
     """A fresh result, laid out contiguously."""
     return x if known_contiguous(x) else dense(x)
+
+
+def with_layout_of(x: Tensor, result: Tensor) -> Tensor:
+    """A fresh result of x's sizes, laid out as a copy of x would be."""
+    if known_contiguous(x):
+        return compact(result)
+    laid_out = copy(x, dtype_of(result))
+    store(laid_out, result)
+    return laid_out
 
 
 def reshaped(x: Tensor, sizes: Sizes) -> Tensor:

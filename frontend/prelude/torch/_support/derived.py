@@ -24,11 +24,11 @@ def view_in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return method
 
 
-def on_a_copy(method: Callable[..., Tensor]) -> Callable[..., Tensor]:
+def on_a_copy(method: Callable[..., Tensor], keeps_layout: bool = False) -> Callable[..., Tensor]:
     """The converse of `in_place`, for operators that write only a part."""
 
     def function(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        return method(input.clone(), *args, **kwargs)
+        return method(input.clone() if keeps_layout else dense(input), *args, **kwargs)
 
     return operator(function)
 

@@ -19,6 +19,7 @@ from _braze import (
     pointwise,
     same_storage,
     scatter,
+    select,
     signs_of,
     sizes_of,
     store,
@@ -142,7 +143,8 @@ def resolved(x: Tensor, key: Any) -> tuple[Tensor, list[Pick]]:
             first, length = _span(bound(part.start), bound(part.stop), step, own_sizes[dim])
             offset += first * own_strides[dim]
             sizes.append(length)
-            strides.append(own_strides[dim] * step)
+            # A step that is never taken may be too large for a stride.
+            strides.append(own_strides[dim] * select((step > 1 << 24) & (length <= 1), 1, step))
             dim += 1
         elif part is None or cls is bool:
             if cls is bool:

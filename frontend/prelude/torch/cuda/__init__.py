@@ -16,3 +16,7 @@ def _nothing_to_do(*args: Any, **kwargs: Any) -> None:
 
 
 empty_cache = manual_seed = manual_seed_all = synchronize = _nothing_to_do
+
+
+def is_current_stream_capturing() -> bool:
+    return False

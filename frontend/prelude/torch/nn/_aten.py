@@ -5,7 +5,7 @@ from typing import Any
 
 from _braze import import_module
 
-from torch import Tensor, _support
+from torch import Tensor, _support, int8, uint8
 from torch.nn import functional as F
 
 # These take the same arguments as their namesakes in torch.nn.functional.
@@ -161,6 +161,18 @@ def norm_except_dim(v: Tensor, pow: int = 2, dim: int = 0) -> Tensor:
 
 def _weight_norm(v: Tensor, g: Tensor, dim: int = 0) -> Tensor:
     return v * (g / norm_except_dim(v, 2, dim))
+
+
+def _int_mm(self: Tensor, mat2: Tensor) -> Tensor:
+    if self.dtype not in (int8, uint8) or mat2.dtype is not int8:
+        raise RuntimeError(f"_int_mm: expected bytes, but got {self.dtype} and {mat2.dtype}")
+    return self.int().mm(mat2.int())
+
+
+def _weight_int8pack_mm(self: Tensor, mat2: Tensor, scales: Tensor) -> Tensor:
+    if not self.is_floating_point() or mat2.dtype is not int8 or scales.shape != mat2.shape[:1]:
+        raise RuntimeError("_weight_int8pack_mm: expected floats, int8 rows, and a scale for each")
+    return (self.float().mm(mat2.float().t()) * scales).to(self.dtype)
 
 
 def instance_norm(

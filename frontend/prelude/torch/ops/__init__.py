@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from _braze import unsupported
+from _braze import import_module, unsupported
 
 import torch
 
@@ -22,11 +22,11 @@ class _Packet:
 
 class _Aten:
     def __getattr__(self, name: str) -> _Packet:
-        for namespace in (torch, torch.Tensor, torch.nn.functional):
-            function = getattr(namespace, name, None)
-            if function is not None:
-                return _Packet(function)
-        unsupported(f"torch.ops.aten.{name}", "AttributeError")
+        function = import_module("torch._script.operators").function_for(name)
+        function = function or getattr(torch.nn.functional, name, None)
+        if function is None:
+            unsupported(f"torch.ops.aten.{name}", "AttributeError")
+        return _Packet(function)
 
 
 aten = _Aten()

@@ -19,14 +19,13 @@ from torch._support.common import (
     rank_of,
     reshaped,
     same_sizes,
+    uint8,
 )
 from torch._support.quantized import QuantizedTensor, parameters_for, steps_of
 from torch.nn.functional._normalization import _affine, _normalized_sizes
 
 # The squares of this many bytes add up to less than 2^31.
 _LONGEST_INT32_ROW = 1 << 15
-# Up to this many rows read the narrow weights as they lie. More rows repay a packed float32 copy.
-_FEW_ROWS = 4
 _GREATEST_HALF = 65504.0
 
 
@@ -111,12 +110,8 @@ def _as_rows(x: Tensor, packed: LinearPackedParams) -> Tensor:
     return x.reshape(product(sizes_of(x)[:-1]), depth)
 
 
-def _affine_map(x: Tensor, rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    if rows.size(0) <= _FEW_ROWS:
-        result = reduce("sum", rows.unsqueeze(1) * weight, 1).contiguous()
-    else:
-        result = matmul(rows, weight.t())
-    return _affine(reshaped(result, [*sizes_of(x)[:-1], weight.size(0)]), None, bias)
+def _with_bias(x: Tensor, rows: Tensor, bias: Tensor | None) -> Tensor:
+    return _affine(reshaped(rows, [*sizes_of(x)[:-1], rows.size(1)]), None, bias)
 
 
 @operator
@@ -127,19 +122,22 @@ def linear_dynamic(X: Tensor, W_prepack: Any, reduce_range: bool = False) -> Ten
     scale, zero_point = [
         cast(value, float32) for value in parameters_for(rows, 0, 127 if reduce_range else 255)
     ]
-    rows = (steps_of(rows, scale).round() + zero_point).clamp(0, 255) - zero_point
-    row_scale, row_zero = [
-        cast(value, float32).unsqueeze(1) if is_instance(value, Tensor) else value
-        for value in (weight.scale, weight.zero_point)
-    ]
-    # The scale is positive. Asking keeps the weights from being widened once, into a constant.
-    wide = (copy(weight.integers.where(scale > 0, 0), float32) - row_zero) * (scale * row_scale)
-    return _affine_map(X, rows, wide, W_prepack._bias)
+    levels = cast(cast((steps_of(rows, scale).round() + zero_point).clamp(0, 255), uint8), int32)
+    integers, zero = cast(weight.integers, int32), cast(zero_point, int32)
+    # The zero points come off afterwards, which leaves a product of bytes.
+    sums = matmul(levels, integers.t()) - zero * reduce("sum", integers, 1)
+    row_scale, row_zero = weight.scale, weight.zero_point
+    if is_instance(row_scale, Tensor):
+        row_scale, row_zero = cast(row_scale, float32), cast(row_zero, int32)
+    if is_instance(row_zero, Tensor) or row_zero != 0:
+        sums = sums - reduce("sum", levels - zero, 1).unsqueeze(1) * row_zero
+    return _with_bias(X, cast(sums, float32) * (scale * row_scale), W_prepack._bias)
 
 
 @operator
 def linear_dynamic_fp16(X: Tensor, W_prepack: Any) -> Tensor:
-    return _affine_map(X, _as_rows(X, W_prepack), W_prepack._weight.float(), W_prepack._bias)
+    rows = matmul(_as_rows(X, W_prepack), W_prepack._weight.float().t())
+    return _with_bias(X, rows, W_prepack._bias)
 
 
 def linear_relu_dynamic(X: Tensor, W_prepack: Any, reduce_range: bool = False) -> Tensor:

@@ -87,8 +87,10 @@ def to(x: Tensor, *args: Any, **keywords: Any) -> Tensor:
     return x.to(**keywords)
 
 
-def internal_to_copy(x: Tensor, **keywords: Any) -> Tensor:
-    return x.to(copy=True, **keywords)
+def internal_to_copy(
+    x: Tensor, *, dtype: Any = None, memory_format: Any = None, **placement: Any
+) -> Tensor:
+    return x.to(dtype=dtype, memory_format=memory_format, copy=True)
 
 
 def is_contiguous(x: Tensor, format: int | None = None, **keywords: Any) -> bool:

@@ -7,8 +7,10 @@ from _braze import (
     Sizes,
     dtype_of,
     iota,
+    is_for_gpu,
     is_static,
     known,
+    known_contiguous,
     select,
     sizes_of,
     static,
@@ -16,6 +18,7 @@ from _braze import (
 
 import torch
 from torch import Tensor
+from torch._ops.indexing import _picked
 from torch._support.common import (
     along,
     cast,
@@ -142,6 +145,13 @@ def _mixing(input: Tensor, axes: list[_Axis], mode: str, antialias: bool) -> Ten
     require_float("interpolate", input)
     x = widened(input)
     taps_of = _cubic_taps if mode == "bicubic" else _linear_taps
+    if known_contiguous(x) and not is_for_gpu and all(known(a.count >= a.size) for a in axes):
+        # One dimension at a time: then only the last one gathers, and only from the input's rows.
+        for dim, axis in reversed(list(enumerate(axes, 2))):
+            taps = taps_of(axis, x.dtype)
+            terms = [_picked(x, dim, i) * along(w, dim, len(axes) + 2) for i, w in taps]
+            x = sum(terms[1:], terms[0])
+        return cast(x, dtype_of(input))
     taps = [
         [(along(i, dim, len(axes)), along(w, dim, len(axes))) for i, w in taps_of(axis, x.dtype)]
         for dim, axis in enumerate(axes)

@@ -11,6 +11,7 @@ from torch._support.common import (
     Dims,
     along,
     cast,
+    compact,
     float32,
     int_list,
     is_half,
@@ -25,7 +26,7 @@ from torch._support.common import (
     same_sizes,
     widened,
 )
-from torch._support.spatial import laid_out_like, padded, windows
+from torch._support.spatial import is_channels_last, laid_out_like, padded, windows
 
 
 def _mean(x: Tensor, count: int) -> Tensor:
@@ -108,7 +109,8 @@ def rms_norm(
     _require_fit("rms_norm", x, sizes, weight)
     eps = torch.finfo(x.dtype).eps if eps is None else eps
     x = x * (_mean(x * x, len(sizes)) + eps).rsqrt()
-    return cast(_affine(x, weight, None), dtype_of(input))
+    result = cast(_affine(x, weight, None), dtype_of(input))
+    return result if is_channels_last(input) else compact(result)
 
 
 @operator(compute="float")

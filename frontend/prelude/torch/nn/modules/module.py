@@ -8,10 +8,13 @@ from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 from _braze import (
+    attributes_of,
     delete_attribute,
     get_attribute,
+    has_key,
     is_instance,
     known,
+    lookup,
     no_attribute,
     set_attribute,
     set_view,
@@ -106,7 +109,9 @@ class Module:
             raise TypeError(f"the name of a {role} must be a str, not a {type(name).__name__}")
         if name == "" or "." in name:
             raise KeyError(f"'{name}' cannot be the name of a {role}")
-        if name not in self._roles and hasattr(self, name):
+        # Asking costs an exception, so first see whether there can be such an attribute.
+        is_taken = has_key(attributes_of(self), name) or lookup(type(self), name) is not None
+        if is_taken and name not in self._roles and hasattr(self, name):
             raise KeyError(f"attribute '{name}' already exists")
         self._assign(name, value, role)
 
@@ -132,12 +137,13 @@ class Module:
         setattr(self, name, value)
 
     def _names_as(self, *roles: str) -> list[str]:
-        return [name for name, role in self._roles.items() if role in roles]
+        table = self._roles
+        return [name for name in table if table[name] in roles]
 
     def _members_as(self, *roles: str) -> Iterator[tuple[str, Any]]:
         """Those that are not None, with their names."""
-        members = [(name, get_attribute(self, name)) for name in self._names_as(*roles)]
-        return [(name, member) for name, member in members if member is not None]
+        names = self._names_as(*roles)
+        return [(name, found) for name in names if (found := get_attribute(self, name)) is not None]
 
     @property
     def _parameters(self) -> Any:

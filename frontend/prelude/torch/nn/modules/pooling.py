@@ -110,6 +110,7 @@ class _AvgPoolNd(Module):
 
 class AvgPool1d(_AvgPoolNd):
     _rank = 1
+    divisor_override = None  # PyTorch's instances lack it.
 
 
 class AvgPool2d(_AvgPoolNd):

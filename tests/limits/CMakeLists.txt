@@ -1,0 +1,11 @@
+file(GLOB scripts CONFIGURE_DEPENDS *_test.py)
+foreach(script ${scripts})
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT BRAZE=$<TARGET_FILE:braze_command>)
+endforeach()
+
+add_executable(stress stress.cpp)
+target_compile_options(stress PRIVATE -O0)
+target_link_libraries(stress PRIVATE braze)
+add_test(NAME stress_test COMMAND stress 0.3)
