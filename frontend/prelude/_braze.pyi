@@ -125,6 +125,9 @@ def copy(x: Tensor, kind: dtype, order: Sizes | None = None) -> Tensor:
     It refuses to drop an imaginary part.
     """
 
+def laid_out_as(x: Tensor, operands: Sequence[Tensor]) -> Tensor:
+    """x or a copy, with the strides of an elementwise result. All are real, and have x's sizes."""
+
 def reduce(op: str, x: Tensor, count: int) -> Tensor:
     """Over the last `count` dimensions, by "sum", "prod", "max", "min", "argmax" or "argmin".
 

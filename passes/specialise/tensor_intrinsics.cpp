@@ -1,6 +1,7 @@
 // The prelude's way to the primitives.
 #include <algorithm>
 
+#include "ir/views.h"
 #include "passes/specialise/attributes.h"
 #include "passes/specialise/boxing.h"
 #include "passes/specialise/calls.h"
@@ -76,6 +77,15 @@ Abstract copy(const Call& c) {
   const ir::Layout layout =
       ir::Layout::dense(x.sizes, std::vector<int>(order.begin(), order.end()));
   return c.fresh(c.s.builder().copy(x, c.known(1).as_dtype(), layout));
+}
+
+Abstract laid_out_as(const Call& c) {
+  const View x = c.view(0);
+  std::vector<View> operands = c.views(1);
+  for (View& operand : operands) operand.sizes = x.sizes;
+  const ir::Layout layout = ir::elementwise_layout(operands);
+  if (layout.strides == x.strides) return c.values[0];
+  return c.fresh(c.s.builder().copy(x, x.dtype(), layout));
 }
 
 Abstract reduce(const Call& c) {
@@ -310,6 +320,7 @@ constexpr Intrinsic kIntrinsics[] = {
     define<iota>("iota", 1),
     define<constant>("constant", 3),
     define_real<copy, "copy">(2, 3),
+    define<laid_out_as>("laid_out_as", 2),
     define_real<reduce, "reduce">(3),
     define_real<cat, "cat">(2),
     define_real<pad, "pad">(4),

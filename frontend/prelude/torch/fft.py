@@ -54,16 +54,24 @@ def _length(given: int | None, default: int) -> int:
     return default if given is None else select(given == -1, default, given)
 
 
-def _laid_out(x: Tensor, input: Tensor, inner: list[int]) -> Tensor:
-    """As PyTorch's result: the other dimensions in the input's order, then those transformed."""
-    strides, order = strides_of(input), []
-    for dim in range(len(strides)):
-        if dim not in inner:
-            position = len(order)
-            while position > 0 and known(strides[order[position - 1]] < strides[dim]):
-                position -= 1
-            order.insert(position, dim)
-    order += inner
+def _by_stride(x: Tensor, dims: list[int]) -> list[int]:
+    """From the outermost in memory. An expanded dimension keeps its place."""
+    strides, order = strides_of(x), []
+    for dim in dims:
+        position = len(order)
+        while position > 0:
+            before = strides[order[position - 1]]
+            if not known((before != 0) & (before < strides[dim])):
+                break
+            position -= 1
+        order.insert(position, dim)
+    return order
+
+
+def _laid_out(x: Tensor, input: Tensor, whole: list[Axis], *halved: int) -> Tensor:
+    """As PyTorch's result: the other dimensions, those transformed whole, then the halved one."""
+    inner = [*_by_stride(input, [dim for dim, _ in whole]), *halved]
+    order = _by_stride(input, [d for d in range(rank_of(input)) if d not in inner]) + inner
     return permuted(compact(permuted(x, order)), [order.index(d) for d in range(len(order))])
 
 
@@ -79,33 +87,32 @@ def _to_complex(
     axes, x = sorted(axes, key=lambda axis: axis[0]), _signal(name, input)
     if not axes:
         return copy(x, complex_type(dtype_of(x)))
-    return _laid_out(_along_each(x, axes, inverse, norm), input, [dim for dim, _ in axes])
+    return _laid_out(_along_each(x, axes, inverse, norm), input, axes)
 
 
-def _last_and_others(name: str, axes: list[Axis]) -> tuple[Axis, list[Axis], list[int]]:
-    """The axis that is halved, the others, and the order of all in memory."""
+def _last_and_others(name: str, axes: list[Axis]) -> tuple[Axis, list[Axis]]:
+    """The axis that is halved, and the others."""
     if not axes:
         raise RuntimeError(f"{name} must transform at least one axis")
-    others = sorted(axes[:-1], key=lambda axis: axis[0])
-    return axes[-1], others, [dim for dim, _ in (*others, axes[-1])]
+    return axes[-1], sorted(axes[:-1], key=lambda axis: axis[0])
 
 
 def _to_half(name: str, input: Tensor, axes: list[Axis], inverse: bool, norm: str | None) -> Tensor:
     if input.is_complex():
         raise TypeError(f"{name} expects a real input tensor, but got {dtype_of(input)}")
-    (dim, length), others, order = _last_and_others(name, axes)
+    (dim, length), others = _last_and_others(name, axes)
     length = _length(length, sizes_of(input)[dim])
     x = transformed(_signal(name, input), dim, length, inverse, norm, to_half=True)
-    return _laid_out(_along_each(x, others, inverse, norm), input, order)
+    return _laid_out(_along_each(x, others, inverse, norm), input, others, dim)
 
 
 def _from_half(
     name: str, input: Tensor, axes: list[Axis], inverse: bool, norm: str | None
 ) -> Tensor:
-    (dim, length), others, order = _last_and_others(name, axes)
+    (dim, length), others = _last_and_others(name, axes)
     x = _along_each(_signal(name, input), others, inverse, norm)
     length = _length(length, 2 * (sizes_of(input)[dim] - 1))
-    return _laid_out(transformed(x, dim, length, inverse, norm, from_half=True), input, order)
+    return _laid_out(transformed(x, dim, length, inverse, norm, from_half=True), input, others, dim)
 
 
 def _family(name: str, transform: Callable[..., Tensor], inverse: bool) -> tuple[Any, Any, Any]:

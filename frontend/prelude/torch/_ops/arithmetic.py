@@ -7,6 +7,7 @@ from torch._support.common import (
     Tensor,
     boolean,
     cast,
+    compact,
     complex128,
     computed_in,
     float64,
@@ -21,6 +22,7 @@ from torch._support.common import (
     require_same_dtype,
     tensor_of,
 )
+from torch._support.layouts import like_elementwise
 from torch._types import dtype
 
 type Operand = Tensor | Number
@@ -135,7 +137,7 @@ def floor_divide(input: Operand, other: Operand) -> Tensor:
     floor = pointwise("floor", whole)
     floor = where(whole - floor > 0.5, floor + 1, floor)
     floor = where(whole == 0, pointwise("copysign", 0.0, quotient), floor)
-    return cast(where(b == 0, quotient, floor), kind)
+    return like_elementwise(cast(where(b == 0, quotient, floor), kind), input, other)
 
 
 @operator
@@ -161,9 +163,12 @@ def remainder(input: Operand, other: Operand) -> Tensor:
 def pow(input: Operand, exponent: Operand) -> Tensor:
     if is_instance(exponent, Tensor):
         refuse_bool("pow", input, exponent)
-        if not is_instance(input, Tensor) and is_complex(result_type(input, exponent)):
-            return where(tensor_of(input == 1, boolean), 1.0, pointwise("pow", input, exponent))
-        return pointwise("pow", input, exponent)
+        result = pointwise("pow", input, exponent)
+        if is_instance(input, Tensor):
+            return result
+        if is_complex(dtype_of(result)):
+            result = where(tensor_of(input == 1, boolean), 1.0, result)
+        return compact(result)
     kind = result_type(input, exponent)
     if is_complex(kind):
         return _complex_power(cast(input, kind), exponent)
@@ -239,7 +244,7 @@ def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
     span = end - start
     # Stepping from the nearer end makes both ends exact.
     result = where(abs(weight) < 0.5, start + span * weight, end - span * (1 - weight))
-    return cast(result, dtype_of(input))
+    return like_elementwise(cast(result, dtype_of(input)), input, end, weight)
 
 
 subtract = sub

@@ -31,6 +31,7 @@ from torch._support.common import (
     tensor_of,
     uint8,
 )
+from torch._support.layouts import like_elementwise
 from torch._types import finfo
 
 type Operand = Tensor | Number
@@ -56,14 +57,19 @@ def le(input: Tensor, other: Operand) -> Tensor:
     return pointwise("le", input, other)
 
 
+def _swapped(op: str, input: Tensor, other: Operand) -> Tensor:
+    result = pointwise(op, other, input)
+    return like_elementwise(result, input, other) if is_instance(other, Tensor) else result
+
+
 @operator
 def gt(input: Tensor, other: Operand) -> Tensor:
-    return pointwise("lt", other, input)
+    return _swapped("lt", input, other)
 
 
 @operator
 def ge(input: Tensor, other: Operand) -> Tensor:
-    return pointwise("le", other, input)
+    return _swapped("le", input, other)
 
 
 @operator
@@ -128,7 +134,9 @@ def isneginf(input: Tensor) -> Tensor:
 
 @operator
 def isreal(input: Tensor) -> Tensor:
-    return input.imag == 0 if is_complex(dtype_of(input)) else full(boolean, sizes_of(input), True)
+    if is_complex(dtype_of(input)):
+        return input.imag == 0
+    return like_elementwise(full(boolean, sizes_of(input), True), input)
 
 
 @operator
@@ -172,12 +180,12 @@ def minimum(input: Tensor, other: Tensor) -> Tensor:
 
 @operator
 def fmax(input: Tensor, other: Tensor) -> Tensor:
-    return where(isnan(other) | (input >= other), input, other)
+    return where((input >= other) | isnan(other), input, other)
 
 
 @operator
 def fmin(input: Tensor, other: Tensor) -> Tensor:
-    return where(isnan(other) | (input <= other), input, other)
+    return where((input <= other) | isnan(other), input, other)
 
 
 @operator

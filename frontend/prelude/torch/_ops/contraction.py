@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from _braze import sizes_of, static
+from _braze import is_instance, sizes_of, static, unsupported
 
 from torch._ops.products import _as_matrices, _matched, matmul
 from torch._support.common import Tensor, is_sequence, operator, permuted, rank_of, reshaped
@@ -15,14 +15,17 @@ type Labels = list[str]
 def einsum(equation: str, *operands: Any) -> Tensor:
     if len(operands) == 1 and is_sequence(operands[0]):
         operands = operands[0]
+    if is_instance(equation, Tensor):
+        unsupported("einsum with lists of subscripts")
     inputs, output = _parsed(static(equation), [rank_of(x) for x in operands])
     terms = [_without_repeats(x, labels) for x, labels in zip(operands, inputs)]
+    # The order of the labels decides the result's strides, which are to be PyTorch's.
+    order = output + sorted({label for labels in inputs for label in labels if label not in output})
     x, labels = terms[0]
     for i in range(1, len(terms)):
         needed = output + [label for _, later in terms[i + 1 :] for label in later]
-        x, labels = _contracted(x, labels, *terms[i], needed)
-    x, labels = _summed(x, labels, output)
-    return permuted(x, [labels.index(label) for label in output])
+        x, labels = _contracted(x, labels, *terms[i], needed, order)
+    return _summed(x, labels, output, order)[0]
 
 
 def _parsed(equation: str, ranks: list[int]) -> tuple[list[Labels], Labels]:
@@ -62,31 +65,41 @@ def _without_repeats(x: Tensor, labels: Labels) -> tuple[Tensor, Labels]:
     return x, labels
 
 
-def _summed(x: Tensor, labels: Labels, needed: Labels) -> tuple[Tensor, Labels]:
-    dims = [d for d, label in enumerate(labels) if label not in needed]
-    return (x.sum(dims) if dims else x), [label for label in labels if label in needed]
+def _summed(x: Tensor, labels: Labels, needed: Labels, order: Labels) -> tuple[Tensor, Labels]:
+    """Over the labels that are not needed. The others come in the given order."""
+    kept = [label for label in order if label in labels and label in needed]
+    rest = [label for label in labels if label not in needed]
+    x = permuted(x, [labels.index(label) for label in kept + rest])
+    return (x.sum(list(range(len(kept), len(labels)))) if rest else x), kept
+
+
+def _aligned(x: Tensor, own: Labels, labels: Labels) -> Tensor:
+    return x[tuple([slice(None) if label in own else None for label in labels])]
 
 
 def _contracted(
-    a: Tensor, a_labels: Labels, b: Tensor, b_labels: Labels, needed: Labels
+    a: Tensor, a_labels: Labels, b: Tensor, b_labels: Labels, needed: Labels, order: Labels
 ) -> tuple[Tensor, Labels]:
-    a, a_labels = _summed(a, a_labels, needed + b_labels)
-    b, b_labels = _summed(b, b_labels, needed + a_labels)
+    written = a_labels
+    a, a_labels = _summed(a, a_labels, needed + b_labels, order)
+    b, b_labels = _summed(b, b_labels, needed + a_labels, order)
     shared = [label for label in a_labels if label in b_labels]
     for label in shared:
         a, b = _matched("einsum", a, a_labels.index(label), b, b_labels.index(label))
-    inner = [label for label in shared if label not in needed]
-    # The order of these decides the result's strides, which are to be PyTorch's.
-    kept = [label for i, label in enumerate(needed) if label not in needed[:i]]
-    batch = [[label] for label in kept if label in shared]
-    rows = [label for label in kept if label in a_labels and label not in shared]
-    columns = [label for label in kept if label in b_labels and label not in shared]
-    if rows and columns and kept.index(columns[-1]) < kept.index(rows[0]):
+    # As the first operand has them, which is most often their order in memory.
+    inner = [label for label in written if label in shared and label not in needed]
+    if not inner:
+        labels = [label for label in order if label in a_labels + b_labels]
+        return _aligned(a, a_labels, labels) * _aligned(b, b_labels, labels), labels
+    batch = [[label] for label in shared if label in needed]
+    rows = [label for label in a_labels if label not in shared]
+    columns = [label for label in b_labels if label not in shared]
+    if rows and columns and all([label in a_labels for label in order[order.index(rows[0]) :]]):
         a, a_labels, rows, b, b_labels, columns = b, b_labels, columns, a, a_labels, rows
 
     left = _as_matrices(a, *_positions([*batch, rows, inner], a_labels))
     right = _as_matrices(b, *_positions([*batch, inner, columns], b_labels))
-    result = matmul(left, right) if inner else (left * right).contiguous()
+    result = matmul(left, right)
     labels = [label for (label,) in batch] + rows + columns
     size_of = dict([*zip(a_labels, sizes_of(a)), *zip(b_labels, sizes_of(b))])
     return reshaped(result, [size_of[label] for label in labels]), labels

@@ -31,6 +31,7 @@ from torch._support.common import (
     rank_of,
     same_sizes,
 )
+from torch._support.layouts import channels_last_order, is_channels_last
 from torch._types import memory_format as MemoryFormat
 
 # Up to this many elements are read one by one, so that the list's items keep a known type.
@@ -62,7 +63,7 @@ def _order_of(format: MemoryFormat | None, rank: int) -> list[int] | None:
         return list(range(rank))
     if rank != _rank_for(format):
         raise RuntimeError(f"{format} needs {_rank_for(format)} dimensions, but got {rank}")
-    return [0, *range(2, rank), 1]
+    return channels_last_order(rank)
 
 
 def _rank_for(format: MemoryFormat) -> int | None:
@@ -112,6 +113,14 @@ def clone(input: Tensor, *, memory_format: MemoryFormat | None = None) -> Tensor
 # Dtypes and devices
 
 
+def _passes_for(x: Tensor, format: MemoryFormat) -> bool:
+    """`to` asks only whether the channels are innermost, and not whether x is dense."""
+    if is_channels_last(x):
+        return format.name != "contiguous_format"
+    is_settled = rank_of(x) not in (4, 5) or all([is_static(n) for n in strides_of(x)])
+    return is_settled and format.name == "contiguous_format"
+
+
 @operator
 def _converted(x: Tensor, kind: _types.dtype, format: MemoryFormat | None) -> Tensor:
     if format is None:
@@ -119,7 +128,7 @@ def _converted(x: Tensor, kind: _types.dtype, format: MemoryFormat | None) -> Te
     order = _order_of(format, rank_of(x))
     if kind is not dtype_of(x):
         return copy(converted(x, kind), kind, order)
-    return x if order is None else _laid_out(x, order)
+    return x if order is None or _passes_for(x, format) else _laid_out(x, order)
 
 
 @operator

@@ -44,6 +44,7 @@ from torch._support.common import (
     refuse_complex,
     require_sizes,
 )
+from torch._support.layouts import like_elementwise
 from torch._types import Size
 from torch._types import dtype as DType
 
@@ -109,9 +110,7 @@ def _laid_out_like(input: Tensor, result: Tensor, memory_format: Any) -> Tensor:
     """A fresh contiguous result, in that format or else in the order of the input's dimensions."""
     if memory_format is not None and memory_format.name != "preserve_format":
         return result.contiguous(memory_format)
-    if _braze.known_contiguous(input):
-        return result
-    return input.to(dtype_of(result), copy=True).copy_(result)
+    return like_elementwise(result, input)
 
 
 @operator

@@ -26,8 +26,10 @@ def _slope_at_start(y: Tensor, first: Any, second: Any, order: int) -> Tensor:
     return slope - ((y[..., 2:3] - y[..., 1:2]) / second - slope) * (first / (first + second))
 
 
-def _slopes(y: Tensor, spacing: Any, order: int) -> Tensor:
-    """Along the last dimension. The spacing is a step, or a vector of places."""
+def _slopes(samples: Tensor, dim: int, spacing: Any, order: int) -> Tensor:
+    """The spacing is a step, or a vector of places."""
+    last = rank_of(samples) - 1
+    y = moved(samples, dim, last)
     if y.size(-1) <= order:
         raise RuntimeError(f"gradient: edge_order {order} needs more than {y.size(-1)} samples")
     if is_instance(spacing, Tensor) and rank_of(spacing) > 0:
@@ -41,21 +43,18 @@ def _slopes(y: Tensor, spacing: Any, order: int) -> Tensor:
         inner = (y[..., 2:] - y[..., :-2]) / spacing / 2
         ends = spacing, spacing, -spacing, -spacing
     start, end = _slope_at_start(y, *ends[:2], order), _slope_at_start(y.flip(-1), *ends[2:], order)
-    return cat([start, inner, end], -1)
+    return cat([moved(part, last, dim) for part in (start, inner, end)], dim)
 
 
 @operator
 def gradient(
     input: Tensor, *, spacing: Any = 1, dim: Dims = None, edge_order: int = 1
 ) -> tuple[Tensor, ...]:
-    dims, last = canonical_dims(dim, rank_of(input)), rank_of(input) - 1
+    dims = canonical_dims(dim, rank_of(input))
     spacing = spacing if is_sequence(spacing) else [1 if spacing is None else spacing] * len(dims)
     if dtype_of(input) is uint8 or static(edge_order) not in (1, 2) or len(spacing) != len(dims):
         raise RuntimeError(
             f"gradient: expected signed numbers, an edge_order of 1 or 2 and {len(dims)} spacings, "
             f"but got {dtype_of(input)}, {edge_order} and {len(spacing)}"
         )
-    slopes = [
-        _slopes(moved(floating(input), d, last), h, edge_order) for d, h in zip(dims, spacing)
-    ]
-    return tuple([moved(slope, last, d) for slope, d in zip(slopes, dims)])
+    return tuple([_slopes(floating(input), d, h, edge_order) for d, h in zip(dims, spacing)])

@@ -6,6 +6,7 @@ from _braze import dtype_of, iota, is_instance, static
 
 from torch._ops.comparison import where
 from torch._support.common import Tensor, boolean, cast, float64, float_type, inf, nan, operator, pi
+from torch._support.layouts import like_elementwise
 from torch._support.series import EULER as _EULER
 from torch._support.series import in_double, pair_in_double, polynomial, total, vector
 
@@ -56,7 +57,8 @@ def polygamma(n: int | Tensor, input: Tensor | int) -> Tensor:
         return digamma(input)
     x = cast(input, float64)
     factor = (1 if n % 2 else -1) * x.new_full((), n + 1).lgamma().exp()
-    return cast(_hurwitz_zeta(x.new_full(x.shape, n + 1), x) * factor, float_type(input))
+    result = _hurwitz_zeta(x.new_full(x.shape, n + 1), x) * factor
+    return like_elementwise(cast(result, float_type(input)), input)
 
 
 @operator

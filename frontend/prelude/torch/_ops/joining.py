@@ -5,15 +5,12 @@ from typing import Any
 
 import _braze
 from _braze import (
-    Number,
-    Sizes,
     broadcast,
     full,
     is_instance,
     is_static,
     join_list,
     known,
-    known_contiguous,
     make_tuple,
     result_type,
     sizes_of,
@@ -28,6 +25,7 @@ from torch._support.common import (
     canonical_dim,
     cast,
     is_sequence,
+    moved,
     operator,
     permuted,
     rank_of,
@@ -36,9 +34,8 @@ from torch._support.common import (
     require_sizes,
     same_sizes,
 )
+from torch._support.layouts import channels_last_order, is_channels_last
 from torch._types import Size
-
-_CHANNELS_LAST = (0, 2, 3, 1)
 
 
 def _require_tensors(name: str, tensors: Sequence[Tensor]) -> None:
@@ -56,10 +53,6 @@ def _require_tensors(name: str, tensors: Sequence[Tensor]) -> None:
 def _is_neutral(x: Tensor) -> bool:
     """PyTorch lets a tensor of the sizes [0] join tensors of any sizes."""
     return rank_of(x) == 1 and known(sizes_of(x)[0] == 0)
-
-
-def _has_channels_last(x: Tensor) -> bool:
-    return not known_contiguous(x) and known_contiguous(permuted(x, _CHANNELS_LAST))
 
 
 @operator
@@ -84,9 +77,10 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
                 f"cat: sizes must match except in dimension {dim}, "
                 f"but got shapes {list(first)} and {list(sizes_of(x))}"
             )
-    if rank == 4 and all([_has_channels_last(x) for x in parts]):
-        pixels = _braze.cat([permuted(x, _CHANNELS_LAST) for x in parts], _CHANNELS_LAST.index(dim))
-        return permuted(pixels, (0, 3, 1, 2))
+    if all([is_channels_last(x) for x in tensors]):
+        order = channels_last_order(rank)
+        pixels = _braze.cat([permuted(x, order) for x in parts], order.index(dim))
+        return moved(pixels, rank - 1, 1)
     return _braze.cat(parts, dim)
 
 
@@ -102,6 +96,8 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
                 f"stack: expected equal sizes, but got {list(first)} and {list(sizes_of(x))}"
             )
     kind, dim = result_type(*tensors), canonical_dim(dim, len(first) + 1)
+    if dim < len(first) and all([is_channels_last(x) for x in tensors]):
+        return cat(tensors, dim).unflatten(dim, (len(tensors), first[dim]))
     return _braze.cat([unsqueeze(cast(x, kind), dim) for x in tensors], dim)
 
 
@@ -165,21 +161,6 @@ def block_diag(*tensors: Tensor) -> Tensor:
         rows.append(_braze.pad(cast(x, kind), (0, before), (0, width - before - x.size(1)), 0))
         before += x.size(1)
     return cat(rows)
-
-
-@operator
-def constant_pad_nd(input: Tensor, pad: Sizes, value: Number = 0) -> Tensor:
-    rank = rank_of(input)
-    if len(pad) % 2 or len(pad) > 2 * rank:
-        raise RuntimeError(f"pad: {list(pad)} is no list of pairs for {rank} dimensions")
-    before, after = [0] * rank, [0] * rank
-    for i in range(len(pad) // 2):
-        dim, first, last = rank - 1 - i, pad[2 * i], pad[2 * i + 1]
-        before[dim], after[dim] = max(first, 0), max(last, 0)
-        if not known((first >= 0) & (last >= 0)):
-            kept = input.size(dim) + min(first, 0) + min(last, 0)
-            input = input.narrow(dim, max(-first, 0), kept)
-    return _braze.pad(input, before, after, value)
 
 
 # Aligning

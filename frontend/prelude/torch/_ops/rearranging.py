@@ -5,7 +5,6 @@ from typing import Any
 
 from _braze import (
     Sizes,
-    cat,
     dtype_of,
     full,
     int_max,
@@ -22,6 +21,7 @@ from _braze import (
 )
 
 from torch._ops.indexing import _picked, _position_vector
+from torch._ops.joining import cat
 from torch._support.common import (
     Dims,
     Tensor,
@@ -42,8 +42,8 @@ from torch._support.common import (
     reshaped,
     sliced,
     tensor_of,
-    with_layout_of,
 )
+from torch._support.layouts import like_elementwise
 
 # Reversing and rotating
 
@@ -54,7 +54,7 @@ def flip(input: Tensor, *axes: Any, dims: Dims = None) -> Tensor:
     for dim in canonical_dims(int_list(axes) if dims is None else dims, len(sizes)):
         if sizes:
             result = _picked(result, dim, sizes[dim] - 1 - iota(sizes[dim]))
-    return input.clone() if result is input else with_layout_of(input, result)
+    return input.clone() if result is input else like_elementwise(result, input)
 
 
 @operator
@@ -74,7 +74,9 @@ def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
     if len(dims) != 2:
         raise RuntimeError(f"rot90: expected 2 dims, but got {len(dims)}")
     (a, b), turns = canonical_dims(dims, rank_of(input)), static(k % 4)
-    flipped = flip(input, ((), (b,), (a, b), (a,))[turns])
+    if turns == 0:
+        return dense(input)
+    flipped = flip(input, ((b,), (a, b), (a,))[turns - 1])
     return flipped.transpose(a, b) if turns % 2 else flipped
 
 

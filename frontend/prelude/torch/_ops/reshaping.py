@@ -20,7 +20,6 @@ from _braze import (
     static,
     strided,
     strides_of,
-    unsupported,
 )
 
 from torch import _types
@@ -28,7 +27,6 @@ from torch._support.common import (
     Tensor,
     at_least_1d,
     canonical_dim,
-    compact,
     contiguous_strides,
     dense,
     entry_at,
@@ -192,7 +190,7 @@ def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
 
 @operator
 def ravel(input: Tensor) -> Tensor:
-    return reshaped(compact(input), (numel_of(input),))
+    return reshaped(input.contiguous(), (numel_of(input),))
 
 
 @operator

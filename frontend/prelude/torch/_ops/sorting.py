@@ -39,8 +39,8 @@ from torch._support.common import (
     reshaped,
     same_sizes,
     tensor_of,
-    with_layout_of,
 )
+from torch._support.layouts import like_elementwise
 
 _SortResult = named_result("sort", "values", "indices")
 _TopResult = named_result("topk", "values", "indices")
@@ -68,13 +68,13 @@ def _first_in_order(x: Tensor, dim: int, descending: bool, count: int) -> Tensor
 def argsort(
     input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False
 ) -> Tensor:
-    return with_layout_of(input, _first_in_order(input, dim, descending, _length_of(input, dim)))
+    return like_elementwise(_first_in_order(input, dim, descending, _length_of(input, dim)), input)
 
 
 @operator
 def sort(input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Any:
     order = argsort(input, dim, descending)
-    return _SortResult(with_layout_of(input, gather(input, dim, order)), order)
+    return _SortResult(like_elementwise(gather(input, dim, order), input), order)
 
 
 @operator

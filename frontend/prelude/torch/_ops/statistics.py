@@ -18,7 +18,6 @@ from _braze import (
     select,
     sizes_of,
     static,
-    unsupported,
 )
 
 from torch._ops.reductions import _count_of, _extreme, _reduced, _reduced_dims
@@ -28,6 +27,7 @@ from torch._support.common import (
     boolean,
     canonical_dims,
     cast,
+    compact,
     conjugate,
     float32,
     float64,
@@ -257,7 +257,7 @@ def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
         raise RuntimeError(f"renorm: expected p > 0 and maxnorm >= 0, but got {p} and {maxnorm}")
     kept = _reduced_dims(input, dim)
     norms = _vector_norm(input, p, [d for d in range(rank_of(input)) if d not in kept], True)
-    return input * pointwise("where", norms > maxnorm, maxnorm / (norms + 1e-7), 1.0)
+    return compact(input * pointwise("where", norms > maxnorm, maxnorm / (norms + 1e-7), 1.0))
 
 
 # Counts

@@ -22,7 +22,6 @@ from _braze import (
     select,
     sizes_of,
     static,
-    store,
     strided,
     strides_of,
 )
@@ -341,15 +340,6 @@ def dense(x: Tensor, kind: dtype | None = None) -> Tensor:
 def compact(x: Tensor) -> Tensor:
     """A fresh result, laid out contiguously."""
     return x if known_contiguous(x) else dense(x)
-
-
-def with_layout_of(x: Tensor, result: Tensor) -> Tensor:
-    """A fresh result of x's sizes, laid out as a copy of x would be."""
-    if known_contiguous(x):
-        return compact(result)
-    laid_out = copy(x, dtype_of(result))
-    store(laid_out, result)
-    return laid_out
 
 
 def reshaped(x: Tensor, sizes: Sizes) -> Tensor:

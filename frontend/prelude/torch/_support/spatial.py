@@ -5,11 +5,8 @@ from collections.abc import Sequence
 from _braze import (
     Number,
     Sizes,
-    copy,
-    dtype_of,
     gather,
     known,
-    known_contiguous,
     offset_of,
     pad,
     sizes_of,
@@ -18,7 +15,7 @@ from _braze import (
 )
 
 from torch import Tensor
-from torch._support.common import dense, int_list, permuted, rank_of
+from torch._support.common import int_list, permuted, rank_of
 
 type PerDim = int | Sequence[int]
 
@@ -49,33 +46,6 @@ def require_samples(name: str, x: Tensor, count: int) -> None:
     for size in sizes_of(x)[-count:]:
         if size == 0:
             raise RuntimeError(f"{name}: only the batch may be empty, but got {list(sizes_of(x))}")
-
-
-# Layouts
-
-
-def _channels_last_order(rank: int) -> list[int]:
-    return [0, *range(2, rank), 1]
-
-
-def is_channels_last(x: Tensor) -> bool:
-    sizes, strides = sizes_of(x), strides_of(x)
-    if len(sizes) not in (4, 5) or known_contiguous(x):
-        return False
-    least = 1
-    for dim in reversed(_channels_last_order(len(sizes))):
-        if not known(strides[dim] >= least):
-            return False
-        least = strides[dim] * sizes[dim]
-    return True
-
-
-def laid_out_like(result: Tensor, *sources: Tensor) -> Tensor:
-    """A fresh result with its channels innermost if a source's are, and else contiguous."""
-    for source in sources:
-        if is_channels_last(source):
-            return copy(result, dtype_of(result), _channels_last_order(rank_of(result)))
-    return result if known_contiguous(result) else dense(result)
 
 
 # Neighbourhoods

@@ -15,6 +15,7 @@ from _braze import (
     gather,
     is_instance,
     known,
+    known_contiguous,
     offset_of,
     pointwise,
     same_storage,
@@ -49,6 +50,7 @@ from torch._support.common import (
     tensor_of,
     uint8,
 )
+from torch._support.layouts import like_elementwise
 
 # A mask or a tensor of positions, and the first dimension that it applies to.
 type Pick = tuple[int, Tensor]
@@ -60,9 +62,11 @@ def get_item(x: Tensor, key: Any) -> Tensor:
         return view
     view, indices, place = arranged(view, picks)
     result = gather(view, indices, True)
-    if place == 0:
-        return result
-    return compact(permuted(result, placed(rank_of(indices[0]), place, rank_of(result))))
+    order = placed(rank_of(indices[0]), place, rank_of(result))
+    if known_contiguous(x) and rank_of(indices[0]) == 1:
+        return compact(permuted(result, order))
+    operands = [permuted(operand, order) for operand in spread(view, indices)]
+    return like_elementwise(permuted(result, order), *operands)
 
 
 def set_item(x: Tensor, key: Any, value: Tensor | Number) -> None:
@@ -240,6 +244,15 @@ def arranged(x: Tensor, picks: list[Pick]) -> tuple[Tensor, Sequence[Tensor], in
     rest = [d for d in range(rank_of(x)) if d not in dims]
     are_adjacent = dims[-1] - dims[0] == len(dims) - 1
     return permuted(x, dims + rest), broadcast(*indices), dims[0] if are_adjacent else 0
+
+
+def spread(x: Tensor, indices: Sequence[Tensor]) -> list[Tensor]:
+    """x and the indices as operands of the result: each has stride 0 where the others move."""
+    picked, rest = sizes_of(indices[0]), sizes_of(x)[len(indices) :]
+    own = [*[0] * len(picked), *strides_of(x)[len(indices) :]]
+    others = [[*strides_of(index), *[0] * len(rest)] for index in indices]
+    pairs = zip((x, *indices), (own, *others))
+    return [strided(t, picked + rest, strides, offset_of(t)) for t, strides in pairs]
 
 
 def placed(count: int, place: int, rank: int) -> list[int]:

@@ -88,7 +88,7 @@ def matrix_power(A: Tensor, n: int) -> Tensor:
     if n < 0:
         return matrix_power(torch.linalg.inv(A), -n)
     if n <= 1:
-        return (A if n else torch.eye(size, dtype=A.dtype).expand_as(A)).clone()
+        return dense(A if n else torch.eye(size, dtype=A.dtype).expand_as(A))
     root = matrix_power(A, n // 2)
     return root @ root @ A if n % 2 else root @ root
 

@@ -86,6 +86,10 @@ def convolution(
     return getattr(F, f"conv{count}d")(input, weight, bias, stride, padding, dilation, groups)
 
 
+def constant_pad_nd(input: Tensor, pad: Sequence[int], value: Any = 0) -> Tensor:
+    return F.pad(input, pad, "constant", value)
+
+
 def grid_sampler(
     input: Tensor, grid: Tensor, interpolation_mode: int, padding_mode: int, align_corners: bool
 ) -> Tensor:

@@ -17,6 +17,7 @@ from torch._support.common import (
     operator,
     tensor_of,
 )
+from torch._support.layouts import like_elementwise
 from torch._support.series import Operand
 
 # Gives the polynomial of degree k + 1 from x, k, and those of the degrees k and k - 1.
@@ -30,7 +31,7 @@ def _family(formula: Callable[[Tensor, Tensor], Tensor]) -> Callable[[Operand, O
     def function(x: Operand, n: Operand) -> Tensor:
         kind = float_type(x, n)
         x, n = broadcast(tensor_of(x, computed_in(kind)), tensor_of(n, int64))
-        return cast(where(n < 0, 0.0, formula(x, n)), kind)
+        return like_elementwise(cast(where(n < 0, 0.0, formula(x, n)), kind), x, n)
 
     return operator(function)
 

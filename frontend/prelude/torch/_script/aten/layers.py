@@ -85,10 +85,7 @@ fractional_max_pool3d = fractional_max_pool2d
 
 
 def max_unpool2d(x: Tensor, indices: Tensor, size: Sizes, *window: Sizes) -> Tensor:
-    leading = x.shape[: -len(size)]
-    flat = x.new_zeros(*leading, *size).flatten(len(leading))
-    flat.scatter_(-1, indices.flatten(len(leading)), x.flatten(len(leading)))
-    return flat.view(*leading, *size)
+    return F._pooling._unpooled(x, indices, size)
 
 
 max_unpool3d = max_unpool2d

@@ -8,6 +8,7 @@ from torch._support.common import (
     along,
     canonical_dim,
     cast,
+    compact,
     numel_of,
     operator,
     rank_of,
@@ -67,7 +68,9 @@ def hardtanh(
 
 @operator
 def threshold(input: Tensor, threshold: Number, value: Number, inplace: bool = False) -> Tensor:
-    return _result(input, input.masked_fill(input <= threshold, value), inplace)
+    if not input.is_floating_point():
+        threshold, value = int(threshold), int(value)
+    return _result(input, torch.where(input <= threshold, value, input), inplace)
 
 
 @operator
@@ -100,7 +103,8 @@ def rrelu(
     if lower > upper:
         raise RuntimeError(f"rrelu: lower {lower} is greater than upper {upper}")
     share = torch.rand_like(x) if static(training) else 0.5
-    return _result(input, torch.where(x > 0, x, x * (lower + (upper - lower) * share)), inplace)
+    slope = lower + (upper - lower) * share
+    return _result(input, compact(torch.where(x > 0, x, x * slope)), inplace)
 
 
 @operator
@@ -117,7 +121,7 @@ def hardswish(input: Tensor, inplace: bool = False) -> Tensor:
 @operator
 def hardshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     require_float("hardshrink", input)
-    return input.masked_fill(input.abs() <= lambd, 0)
+    return torch.where(input.abs() <= lambd, 0, input)
 
 
 @operator
@@ -190,7 +194,7 @@ def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tenso
 @operator
 def logsigmoid(input: Tensor) -> Tensor:
     x = _real("logsigmoid", input)
-    return _result(input, pointwise("min", x, 0) - (-x.abs()).exp().log1p())
+    return _result(input, compact(pointwise("min", x, 0) - (-x.abs()).exp().log1p()))
 
 
 @operator
@@ -270,7 +274,7 @@ def hardtanh_(input: Tensor, min_val: Number = -1.0, max_val: Number = 1.0) -> T
 
 
 def threshold_(input: Tensor, threshold: Number, value: Number) -> Tensor:
-    return input.masked_fill_(input <= threshold, value)
+    return torch.nn.functional.threshold(input, threshold, value, True)
 
 
 def rrelu_(

@@ -19,12 +19,11 @@ from torch._support.common import (
 )
 from torch._support.spatial import (
     at_positions,
-    laid_out_like,
     require_samples,
     spatial_sizes,
     windows,
 )
-from torch.nn.functional._pooling import _flat_positions, _position_of_max
+from torch.nn.functional._pooling import _flat_positions, _laid_out_as_images, _position_of_max
 
 type OutputSize = int | Sequence[int | None]
 
@@ -81,7 +80,7 @@ def _average_over(count: int) -> Callable[..., Tensor]:
             values, is_inside = _uneven_windows(x, counts)
             sums = reduce("sum", torch.where(is_inside, values, 0), count)
             means = sums / reduce("sum", cast(is_inside, dtype_of(x)), count)
-        return laid_out_like(cast(means, dtype_of(input)), input)
+        return _laid_out_as_images(cast(means, dtype_of(input)), input, count)
 
     return adaptive_avg_pool
 
@@ -95,11 +94,11 @@ def _maximum_over(count: int) -> Callable[..., Tensor]:
     ) -> Tensor | tuple[Tensor, Tensor]:
         counts = _output_sizes(name, input, output_size, count)
         values = _windows_for_max(input, counts)
-        result = laid_out_like(reduce("max", values, count), input)
+        result = _laid_out_as_images(reduce("max", values, count), input, count)
         if not static(return_indices):
             return result
         positions = _windows_for_max(_flat_positions(sizes_of(input)[-count:]), counts)
-        return result, laid_out_like(_position_of_max(values, positions, count), input)
+        return result, _laid_out_as_images(_position_of_max(values, positions, count), input, count)
 
     return adaptive_max_pool
 

@@ -1,6 +1,6 @@
 """Attention."""
 
-from _braze import copy, dtype_of, iota, known, pointwise, reduce, sizes_of, static, strides_of
+from _braze import dtype_of, iota, known, pointwise, reduce, sizes_of, static, strides_of
 
 import torch
 from torch import Tensor
@@ -17,6 +17,7 @@ from torch._support.common import (
     same_sizes,
     widened,
 )
+from torch._support.layouts import like_elementwise
 from torch.nn.functional._dropout import dropout
 from torch.nn.functional._linear import linear
 
@@ -33,6 +34,17 @@ def _shared_by_heads(x: Tensor, heads: int) -> Tensor:
     if (own < 1) | (heads % max(own, 1) != 0):
         raise RuntimeError(f"scaled_dot_product_attention: {own} heads do not divide {heads}")
     return x.unsqueeze(-3).expand(*batch, own, heads // own, length, width).flatten(-4, -3)
+
+
+def _has_fused_kernel(query: Tensor, key: Tensor, value: Tensor) -> bool:
+    """In PyTorch, whose result then lies as the query does."""
+    if not rank_of(query) == rank_of(key) == rank_of(value) == 4:
+        return False
+    for x in query, key, value:
+        is_broadcast = known(not same_sizes(sizes_of(x)[:2], sizes_of(query)[:2]))
+        if is_broadcast or known(strides_of(x)[3] != 1):
+            return False
+    return known(sizes_of(value)[3] == sizes_of(query)[3])
 
 
 @operator
@@ -67,12 +79,11 @@ def scaled_dot_product_attention(
             require_same_dtype(name, query, attn_mask)
         scores = scores + broadcast_into(name, attn_mask, sizes_of(scores))
     result = dropout(_weights(scores), dropout_p) @ widened(value)
-    # As in PyTorch, heads that were split off the width can be joined again by a view.
-    if rank_of(result) == rank_of(query) == 4 and known(
-        strides_of(query)[1] < strides_of(query)[2]
-    ):
-        return copy(result, dtype_of(query), (0, 2, 1, 3))
-    return cast(result, dtype_of(query))
+    result = cast(result, dtype_of(query))
+    if known(dropout_p > 0) or not _has_fused_kernel(query, key, value):
+        return result
+    # So heads that were split off the width can be joined again by a view.
+    return like_elementwise(result, query)
 
 
 def _additive(what: str, mask: Tensor, kind: torch.dtype, *shapes: tuple[int, ...]) -> Tensor:

@@ -14,7 +14,8 @@ from torch._support.common import (
     require_same_dtype,
     same_sizes,
 )
-from torch._support.spatial import PerDim, laid_out_like, padded, per_dim, spatial_sizes
+from torch._support.layouts import laid_out_like
+from torch._support.spatial import PerDim, padded, per_dim, spatial_sizes
 from torch.nn.functional._padding import _constant_padded
 
 
@@ -56,8 +57,9 @@ def _finished(
                 f"{name}: expected a bias of shape [{result.size(1)}], but got {list(bias.shape)}"
             )
         result = pointwise("add", result, along(bias, 1, rank_of(result)))
-    result = laid_out_like(result, input, weight)
-    return result if rank_of(input) == rank_of(result) else result.squeeze(0)
+    if rank_of(input) == rank_of(result):
+        return laid_out_like(result, input, weight)
+    return laid_out_like(result, weight).squeeze(0)
 
 
 def _padding_named(name: str, padding: str, reach: Sizes, stride: Sizes) -> tuple[Sizes, Sizes]:

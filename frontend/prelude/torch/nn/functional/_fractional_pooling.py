@@ -7,8 +7,17 @@ from _braze import dtype_of, gather, iota, reduce, sizes_of, static
 
 import torch
 from torch import Tensor
-from torch._support.common import along, cast, int64, is_sequence, operator, require_float, widened
-from torch._support.spatial import PerDim, laid_out_like, per_dim, spatial_sizes
+from torch._support.common import (
+    along,
+    cast,
+    compact,
+    int64,
+    is_sequence,
+    operator,
+    require_float,
+    widened,
+)
+from torch._support.spatial import PerDim, per_dim, spatial_sizes
 from torch.nn.functional._pooling import _position_of_max
 
 
@@ -57,7 +66,7 @@ def _fractional(rank: int) -> tuple[Callable[..., Any], Callable[..., Any]]:
         values = gather(planes, indices, False)
         results = reduce("max", values, rank), _position_of_max(values, positions, rank)
         shape = (*sizes_of(input)[:-rank], *counts)
-        return tuple([laid_out_like(result.reshape(shape)) for result in results])
+        return tuple([compact(result.reshape(shape)) for result in results])
 
     def pool(*args: Any, **kwargs: Any) -> Any:
         results = with_indices(*args, **kwargs)

@@ -32,7 +32,8 @@ from torch._support.common import (
     require_float,
     widened,
 )
-from torch._support.spatial import at_positions, laid_out_like, require_samples
+from torch._support.layouts import laid_out_like
+from torch._support.spatial import at_positions, require_samples
 from torch.nn import functional as F
 
 type Size = int | Sequence[int] | None

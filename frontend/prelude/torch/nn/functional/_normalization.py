@@ -26,7 +26,8 @@ from torch._support.common import (
     same_sizes,
     widened,
 )
-from torch._support.spatial import is_channels_last, laid_out_like, padded, windows
+from torch._support.layouts import is_channels_last, laid_out_like
+from torch._support.spatial import padded, windows
 
 
 def _mean(x: Tensor, count: int) -> Tensor:
@@ -93,7 +94,7 @@ def layer_norm(
     sizes = _normalized_sizes("layer_norm", input, normalized_shape)
     _require_fit("layer_norm", input, sizes, weight, bias)
     x, _, _ = _standardized(widened(input), len(sizes), eps)
-    return laid_out_like(cast(_affine(x, weight, bias), dtype_of(input)))
+    return compact(cast(_affine(x, weight, bias), dtype_of(input)))
 
 
 @operator
@@ -203,9 +204,10 @@ def instance_norm(
     name = "instance_norm"
     _require_channels(name, input, running_mean, running_var, weight, bias)
     if not static(use_input_stats):
-        return _with_running_statistics(name, input, running_mean, running_var, weight, bias, eps)
+        statistics = running_mean, running_var
+        return compact(_with_running_statistics(name, input, *statistics, weight, bias, eps))
     x = _with_own_statistics(name, moved(input, 1, 0), 2, running_mean, running_var, momentum, eps)
-    return laid_out_like(cast(_affine_by_channel(moved(x, 0, 1), weight, bias), dtype_of(input)))
+    return compact(cast(_affine_by_channel(moved(x, 0, 1), weight, bias), dtype_of(input)))
 
 
 def _in_groups(input: Tensor, num_groups: int) -> Tensor:

@@ -16,8 +16,19 @@ from _braze import (
 )
 
 from torch import Tensor
-from torch._support.common import along, boolean, dense, int_list, is_inexact, operator, rank_of
-from torch._support.spatial import at_positions, laid_out_like, padded, spatial_sizes
+from torch._support.common import (
+    along,
+    boolean,
+    compact,
+    dense,
+    int_list,
+    is_inexact,
+    number_of,
+    operator,
+    rank_of,
+)
+from torch._support.layouts import laid_out_like
+from torch._support.spatial import at_positions, padded, spatial_sizes
 
 
 def _constant_padded(x: Tensor, before: Sizes, after: Sizes, value: Number) -> Tensor:
@@ -62,6 +73,8 @@ def pad(
     before, after = counts[0::2][::-1], counts[1::2][::-1]
     if mode == "constant":
         result = _constant_padded(input, before, after, _fill_value(input, value))
+        if all(known(count <= 0) for count in counts):
+            return result.clone()
         is_fresh = any(known(count > 0) for count in counts)
         return laid_out_like(result if is_fresh else dense(result), input)
     if mode not in ("reflect", "replicate", "circular"):
@@ -76,11 +89,11 @@ def pad(
         for dim, size in enumerate(sizes)
     ]
     result = at_positions(input, indices)
-    return laid_out_like(result) if mode == "circular" else laid_out_like(result, input)
+    return compact(result) if mode == "circular" else laid_out_like(result, input)
 
 
 def _fill_value(x: Tensor, value: Number | Tensor | None) -> Number:
-    kind = dtype_of(x)
-    return (bool if kind is boolean else float if is_inexact(kind) else int)(
-        0 if value is None else value
-    )
+    value, kind = 0 if value is None else number_of(value), dtype_of(x)
+    if isinstance(value, complex):
+        return value
+    return bool(value) if kind is boolean else float(value) if is_inexact(kind) else int(value)

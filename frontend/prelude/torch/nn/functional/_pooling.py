@@ -9,18 +9,20 @@ from torch import Tensor
 from torch._support.common import (
     along,
     cast,
+    compact,
     inf,
     int_list,
     is_sequence,
     operator,
     product,
+    rank_of,
     require_float,
     same_sizes,
     widened,
 )
+from torch._support.layouts import laid_out_like
 from torch._support.spatial import (
     PerDim,
-    laid_out_like,
     padded,
     per_dim,
     require_samples,
@@ -90,6 +92,15 @@ class _Windows:
         return result
 
 
+def _laid_out_as_images(result: Tensor, input: Tensor, count: int) -> Tensor:
+    """PyTorch pools a batch of sequences as images of one row, and makes volumes contiguous."""
+    if count == 3 or rank_of(input) != count + 2:
+        return compact(result)
+    if count == 2:
+        return laid_out_like(result, input)
+    return laid_out_like(result.unsqueeze(2), input.unsqueeze(2)).squeeze(2)
+
+
 def _flat_positions(sizes: Sizes) -> Tensor:
     return iota(product(sizes)).view(sizes)
 
@@ -153,7 +164,7 @@ def _avg_pool_over(count: int) -> Callable[..., Tensor]:
             divisor = divisor_override
         sums = reduce("sum", layout.of(widened(input), 0), count)
         means = sums.div(divisor, rounding_mode=None if input.is_floating_point() else "trunc")
-        return laid_out_like(cast(means, dtype_of(input)), input)
+        return _laid_out_as_images(cast(means, dtype_of(input)), input, count)
 
     return avg_pool
 
@@ -174,11 +185,13 @@ def _lp_pool_over(count: int) -> Callable[..., Tensor]:
         if norm_type == 0:
             raise ValueError(f"{name}: norm_type must not be 0")
         if static(norm_type) == inf:
-            return reduce("max", layout.of(input.abs(), 0), count)
-        if norm_type == -inf:
-            return reduce("min", layout.of(input.abs(), inf), count)
-        means = reduce("sum", layout.of(input**norm_type, 0), count) / layout.areas(True)
-        return laid_out_like((means * product(layout.kernel)) ** (1 / norm_type), input)
+            result = reduce("max", layout.of(input.abs(), 0), count)
+        elif norm_type == -inf:
+            result = reduce("min", layout.of(input.abs(), inf), count)
+        else:
+            means = reduce("sum", layout.of(input**norm_type, 0), count) / layout.areas(True)
+            result = (means * product(layout.kernel)) ** (1 / norm_type)
+        return _laid_out_as_images(result, input, count)
 
     return lp_pool
 
@@ -207,15 +220,20 @@ def _max_unpool_over(count: int) -> Callable[..., Tensor]:
         sizes = [(n - 1) * s + k - 2 * p for n, s, k, p in zip(pooled, stride, kernel, padding)]
         if output_size is not None:
             sizes = _requested_sizes(name, int_list([output_size]), sizes, stride)
-        sizes = per_dim(name, "the output size", sizes, count, 0)
-        others = sizes_of(input)[:-count]
-        flat = (product(others), product(pooled))
-        result = full(dtype_of(input), (flat[0], product(sizes)), 0)
-        places = [along(iota(flat[0]), 0, 2), indices.reshape(flat)]
-        scatter(result, places, input.reshape(flat), False, False)
-        return result.view(*others, *sizes)
+        return _unpooled(input, indices, per_dim(name, "the output size", sizes, count, 0))
 
     return max_unpool
+
+
+@operator
+def _unpooled(input: Tensor, indices: Tensor, sizes: Sizes) -> Tensor:
+    others, pooled = sizes_of(input)[: -len(sizes)], sizes_of(input)[-len(sizes) :]
+    flat = (product(others), product(pooled))
+    result = full(dtype_of(input), (flat[0], product(sizes)), 0)
+    places = [along(iota(flat[0]), 0, 2), indices.reshape(flat)]
+    scatter(result, places, input.reshape(flat), False, False)
+    result = result.view(*others, *sizes)
+    return laid_out_like(result, input) if len(sizes) == 2 else result
 
 
 def _requested_sizes(name: str, requested: Sizes, usual: Sizes, stride: Sizes) -> Sizes:

@@ -4,9 +4,9 @@ from _braze import Sizes, dtype_of, full, iota, scatter, sizes_of
 
 from torch import Tensor
 from torch._support.common import dense, moved, operator, permuted, product, rank_of, same_sizes
+from torch._support.layouts import laid_out_like
 from torch._support.spatial import (
     PerDim,
-    laid_out_like,
     padded,
     per_dim,
     require_samples,

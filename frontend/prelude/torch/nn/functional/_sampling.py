@@ -9,6 +9,7 @@ from torch import Tensor
 from torch._support.common import (
     along,
     cast,
+    compact,
     int64,
     int_list,
     moved,
@@ -18,7 +19,7 @@ from torch._support.common import (
     require_same_dtype,
     same_sizes,
 )
-from torch._support.spatial import laid_out_like, require_samples
+from torch._support.spatial import require_samples
 from torch.nn.functional._interpolation import Taps, _cubic_weights, _mixed
 
 
@@ -84,7 +85,7 @@ def grid_sample(
         _taps(grid.select(-1, -1 - dim).unsqueeze(1), size, mode, padding_mode, align_corners)
         for dim, size in enumerate(sizes)
     ]
-    return laid_out_like(_mixed(read, taps, []))
+    return compact(_mixed(read, taps, []))
 
 
 @operator(compute="float")
@@ -104,4 +105,4 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
         offsets = cast(2 * iota(length) + 1 - length, dtype_of(theta))
         coordinates = offsets / (max(length - 1, 1) if align_corners else length)
         grid = grid + along(coordinates, dim, count + 1) * columns[..., count - 1 - dim]
-    return laid_out_like(grid)
+    return compact(grid)

@@ -325,17 +325,29 @@ class Module:
     def _cast_floats(self, dtype: torch.dtype) -> Self:
         return self._apply(lambda x: x.to(dtype) if x.is_floating_point() else x)
 
-    def to(self, *args: Any, dtype: torch.dtype | None = None, **placement: Any) -> Self:
+    def to(
+        self,
+        *args: Any,
+        device: Any = None,
+        dtype: torch.dtype | None = None,
+        non_blocking: bool = False,
+        memory_format: torch.memory_format | None = None,
+    ) -> Self:
         for argument in args:
             if isinstance(argument, Tensor):
                 dtype = argument.dtype
             elif isinstance(argument, torch.dtype):
                 dtype = argument
-        if dtype is None:
+        if dtype is None and memory_format is None:
             return self
-        if not (dtype.is_floating_point or dtype.is_complex):
+        if dtype is not None and not (dtype.is_floating_point or dtype.is_complex):
             raise TypeError(f"Module.to: expected a floating-point or complex dtype, not {dtype}")
-        return self._apply(lambda x: x.to(dtype) if x.is_floating_point() or x.is_complex() else x)
+
+        def converted(x: Tensor) -> Tensor:
+            kind = dtype if x.is_floating_point() or x.is_complex() else None
+            return x.to(dtype=kind, memory_format=memory_format if x.dim() in (4, 5) else None)
+
+        return self._apply(converted)
 
     def type(self, dst_type: torch.dtype | str) -> Self:
         return self._apply(lambda x: x.type(dst_type))

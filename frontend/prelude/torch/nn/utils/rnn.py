@@ -34,7 +34,7 @@ def pad_sequence(
         lack = longest - sequence.size(0)
         counts = [0, lack] if padding_side == "right" else [lack, 0]
         rows.append(F.pad(sequence, [0, 0] * (sequence.dim() - 1) + counts, value=padding_value))
-    return torch.stack(rows, 0 if batch_first else 1)
+    return torch.stack(rows, 0 if batch_first else 1).contiguous().to(sequences[0].dtype)
 
 
 def unpad_sequence(
@@ -90,9 +90,10 @@ def pad_packed_sequence(
         if lack < 0:
             raise ValueError(f"total_length {total_length} is below the longest, {padded.size(0)}")
         padded = F.pad(padded, [0, 0] * (padded.dim() - 1) + [0, lack], value=padding_value)
-    if sequence.unsorted_indices is not None:
-        padded, lengths = padded[:, sequence.unsorted_indices], lengths[sequence.unsorted_indices]
-    return padded.transpose(0, 1).contiguous() if batch_first else padded, lengths
+    padded, order = padded.transpose(0, 1) if batch_first else padded, sequence.unsorted_indices
+    if order is None:
+        return padded, lengths
+    return padded.index_select(0 if batch_first else 1, order), lengths[order]
 
 
 def pack_sequence(sequences: Sequence[Tensor], enforce_sorted: bool = True) -> PackedSequence:
