@@ -101,10 +101,13 @@ TensorRef pointwise(Specialiser& s, ScalarOp op, std::span<const Abstract> opera
   std::vector<ir::View> views;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const TensorObject* tensor = operands[i].tensor();
-    // As in PyTorch, arithmetic on halves takes a number at full precision.
-    const DType given = i < first_value                       ? DType::Bool
-                        : tensor != nullptr || only_picks(op) ? common
-                                                              : computed;
+    // As in PyTorch, arithmetic on halves takes a number at full precision, and so a factor or a
+    // divisor without dimensions.
+    const bool is_number = tensor == nullptr || (i == 1 && tensor->layout.rank() == 0 &&
+                                                 (op == ScalarOp::Mul || op == ScalarOp::Div));
+    const DType given = i < first_value                ? DType::Bool
+                        : is_number && !only_picks(op) ? computed
+                                                       : common;
     const ir::View view = tensor != nullptr ? convert(s, elements_of(s, *tensor), given)
                                             : s.builder().full(given, {}, operand_of(operands[i]));
     views.push_back(i < first_value ? view : convert(s, view, computed));
