@@ -25,10 +25,22 @@ Syms fresh_indices(const Syms& sizes) {
 /// Positive if dimension `a` belongs outside `b`, by the first operand that has an opinion.
 int compare_dims(std::span<const View> operands, int a, int b) {
   for (const View& operand : operands) {
-    if (operand.strides[a] == 0 || operand.strides[b] == 0) continue;
-    const std::int64_t difference = estimate(operand.strides[a] - operand.strides[b]);
-    if (difference != 0) return difference > 0 ? 1 : -1;
-    if (estimate(operand.sizes[a]) > estimate(operand.sizes[b])) return 1;
+    const Sym& first = operand.strides[a];
+    const Sym& second = operand.strides[b];
+    if (first == 0 || second == 0) continue;
+    if (first == second) {
+      if (estimate(operand.sizes[a]) > estimate(operand.sizes[b])) return 1;
+      continue;
+    }
+    // Where paths meet, a stride may become any number. Its estimate is then no reason to put it
+    // inside a constant one, or on either side of another like it.
+    const std::int64_t difference = estimate(first - second);
+    const Sym& outer = difference > 0 ? first : second;
+    const Sym& inner = difference > 0 ? second : first;
+    if (difference == 0 || (outer.is_constant() && inner.range().high > outer.range().high)) {
+      continue;
+    }
+    return difference > 0 ? 1 : -1;
   }
   return 0;
 }

@@ -42,7 +42,7 @@ def _has_fused_kernel(query: Tensor, key: Tensor, value: Tensor) -> bool:
         return False
     for x in query, key, value:
         is_broadcast = known(not same_sizes(sizes_of(x)[:2], sizes_of(query)[:2]))
-        if is_broadcast or known(strides_of(x)[3] != 1):
+        if is_broadcast or not known(strides_of(x)[3] == 1):
             return False
     return known(sizes_of(value)[3] == sizes_of(query)[3])
 
