@@ -24,6 +24,15 @@ def test_a_table_from_lists_is_written_in_place():
     assert torch.FloatTensor(table).dtype == torch.float32 and torch.tensor(table).shape == (3, 4)
 
 
+def test_indexing_is_numpys():
+    cube = np.arange(24).reshape(2, 3, 4)
+    assert cube[0, :, [1, 2]].tolist() == [[1, 5, 9], [2, 6, 10]]
+    assert cube[[[0, 1], [1, 0]]].shape == (2, 2, 3, 4)
+    assert torch.arange(3)[np.array([2, 0])].tolist() == [2, 0]
+    assert torch.tensor([cube[0, 0], cube[1, 0]]).shape == (2, 4)
+    assert torch.from_numpy(cube.T.copy()).is_contiguous()
+
+
 def test_schedules():
     assert np.linspace(0, 0.3, 4).tolist() == [0.0, 0.3 / 3, 2 * (0.3 / 3), 0.3]
     assert np.linspace(0, 5, 2, endpoint=False, dtype=int).tolist() == [0, 2]
@@ -51,5 +60,6 @@ def test_promotion_is_numpys():
 def main():
     test_a_sine_table_over_a_grid()
     test_a_table_from_lists_is_written_in_place()
+    test_indexing_is_numpys()
     test_schedules()
     test_promotion_is_numpys()

@@ -32,11 +32,20 @@ def _tensor(value: Any) -> Tensor:
 
 
 def _unwrapped(value: Any) -> Any:
-    if type(value) is slice and value.step is not None and value.step < 0:
-        _braze.unsupported("a negative step in an array of NumPy")
-    if type(value) is tuple:
-        return tuple([_unwrapped(item) for item in value])
     return value._tensor if isinstance(value, ndarray) else value
+
+
+def _key(key: Any) -> tuple[Any, ...]:
+    """For PyTorch, which takes some lists for tuples, and applies ints before it picks."""
+    parts = key if type(key) is tuple else (key,)
+    if any([type(part) is slice and part.step is not None and part.step < 0 for part in parts]):
+        _braze.unsupported("a negative step in an array of NumPy")
+    parts = [
+        _tensor(part) if isinstance(part, list) and part else _unwrapped(part) for part in parts
+    ]
+    if any([isinstance(part, (Tensor, list)) for part in parts]):
+        parts = [torch.tensor([part]) if type(part) is int else part for part in parts]
+    return tuple(parts)
 
 
 def _wrapped(x: Tensor) -> Any:
@@ -114,10 +123,10 @@ class ndarray:
         return len(self._tensor)
 
     def __getitem__(self, key: Any) -> Any:
-        return _wrapped(self._tensor[_unwrapped(key)])
+        return _wrapped(self._tensor[_key(key)])
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        self._tensor[_unwrapped(key)] = _tensor(value).to(self.dtype)
+        self._tensor[_key(key)] = _tensor(value).to(self.dtype)
 
     shape = property(lambda self: tuple(self._tensor.shape))
     ndim = property(lambda self: self._tensor.dim())
@@ -139,7 +148,6 @@ class ndarray:
 
     __neg__ = _as_on_tensors("neg")
     __abs__ = _as_on_tensors("abs")
-    copy = _as_on_tensors("clone")
     ravel = _as_on_tensors("ravel")
     reshape = _as_on_tensors("reshape")
     squeeze = _as_on_tensors("squeeze")
@@ -151,6 +159,9 @@ class ndarray:
 
     def astype(self, dtype: Any) -> ndarray:
         return ndarray(self._tensor.to(_dtype(dtype), copy=True))
+
+    def copy(self) -> ndarray:
+        return ndarray(self._tensor.clone(memory_format=torch.contiguous_format))
 
     def flatten(self) -> ndarray:
         return self.ravel().copy()
@@ -167,7 +178,7 @@ def asarray(a: Any, dtype: Any = None) -> ndarray:
 
 
 def array(object: Any, dtype: Any = None) -> ndarray:
-    return asarray(object, dtype).copy()
+    return ndarray(_tensor(object).to(dtype=_dtype(dtype), copy=True))
 
 
 def zeros(shape: Any, dtype: Any = float) -> ndarray:

@@ -76,7 +76,7 @@ def _neg_view(input: Tensor) -> Tensor:
 
 
 def _call_with_out(function: Callable[..., Any], out: Any, args: Any, kwargs: Any) -> Any:
-    return _support.derived.write_out(out, function(*args, **kwargs))
+    return _support.derived.call_with_out(function, out, args, kwargs)
 
 
 def __getattr__(name: str) -> Any:

@@ -20,8 +20,10 @@ from torch._support.common import (
     compact,
     floating,
     inf,
+    int64,
     is_complex,
     is_float,
+    is_inexact,
     operator,
     rank_of,
     refuse_bool,
@@ -32,7 +34,7 @@ from torch._support.common import (
     uint8,
 )
 from torch._support.layouts import like_elementwise
-from torch._types import finfo
+from torch._types import finfo, iinfo
 
 type Operand = Tensor | Number
 
@@ -87,7 +89,9 @@ def isclose(
     if (rtol < 0) | (atol < 0):
         raise RuntimeError(f"isclose: tolerances must not be negative, but got {rtol} and {atol}")
     error = (floating(input) - floating(other)).abs()
-    close = (input == other) | isfinite(error) & (error <= atol + (floating(other) * rtol).abs())
+    is_near = isfinite(error) & (error <= atol + (floating(other) * rtol).abs())
+    # Without any tolerance, integers that round to one float still differ.
+    close = (input == other) | is_near & ((rtol != 0) | (atol != 0))
     return close | isnan(input) & isnan(other) & equal_nan
 
 
@@ -188,27 +192,41 @@ def fmin(input: Tensor, other: Tensor) -> Tensor:
     return where((input <= other) | isnan(other), input, other)
 
 
+def _require_fitting_bound(input: Tensor, bound: Operand) -> None:
+    """An int that wrapped would clamp to another number. PyTorch lets a byte's be negative."""
+    kind = dtype_of(input)
+    if is_instance(bound, int) and not (is_inexact(kind) or kind is int64 or kind is boolean):
+        limits = iinfo(kind)
+        if (bound < (limits.min or -limits.max)) | (bound > limits.max):
+            raise RuntimeError(f"clamp: the bound {bound} overflows {kind}")
+
+
 @operator
 def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
     if min is None and max is None:
         raise RuntimeError("clamp: at least one of 'min' and 'max' must not be None")
     if min is None:
-        return pointwise("min", input, max)
+        return clamp_max(input, max)
     if max is None:
-        return pointwise("max", input, min)
+        return clamp_min(input, min)
     refuse_bool("clamp", input, min, max)
     kind = result_type(input, min, max)
-    raised = pointwise("max", tensor_of(input, kind), tensor_of(min, kind))
+    input = tensor_of(input, kind)
+    _require_fitting_bound(input, min)
+    _require_fitting_bound(input, max)
+    raised = pointwise("max", input, tensor_of(min, kind))
     return pointwise("min", raised, tensor_of(max, kind))
 
 
 @operator
 def clamp_min(input: Tensor, min: Operand) -> Tensor:
+    _require_fitting_bound(input, min)
     return pointwise("max", input, min)
 
 
 @operator
 def clamp_max(input: Tensor, max: Operand) -> Tensor:
+    _require_fitting_bound(input, max)
     return pointwise("min", input, max)
 
 

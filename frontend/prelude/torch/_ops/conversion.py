@@ -30,6 +30,7 @@ from torch._support.common import (
     operator,
     rank_of,
     same_sizes,
+    sliced,
 )
 from torch._support.layouts import channels_last_order, is_channels_last
 from torch._types import memory_format as MemoryFormat
@@ -195,7 +196,12 @@ def copy_(input: Tensor, src: Tensor | Number, non_blocking: bool = False) -> Te
 def fill_(input: Tensor, value: Tensor | Number) -> Tensor:
     if is_instance(value, Tensor) and rank_of(value) > 0:
         raise RuntimeError(f"fill_: expected a 0-d value, but got shape {list(sizes_of(value))}")
-    return copy_(input, value)
+    target = input
+    for dim, stride in enumerate(strides_of(input)):
+        if known(stride == 0):  # One value suits even elements that share their memory.
+            target = sliced(target, dim, 0, min(sizes_of(input)[dim], 1))
+    copy_(target, value)
+    return input
 
 
 @operator
@@ -205,7 +211,7 @@ def fill(input: Tensor, value: Tensor | Number) -> Tensor:
 
 @operator
 def zero_(input: Tensor) -> Tensor:
-    return copy_(input, 0)
+    return fill_(input, 0)
 
 
 @operator

@@ -365,6 +365,8 @@ def tensor(data: Any, *, dtype: DType | None = None, **options: Any) -> Tensor:
     if _is_array(data):
         return from_numpy(data).to(dtype=dtype, copy=True)
     if _has_static_structure(data):
+        if is_sequence(data) and len(data) > 0 and _is_array(data[0]):
+            return tensor(_braze.import_module("numpy").array(data), dtype=dtype)
         return _from_static_data(data, dtype)
     if class_of(data) is range:
         return arange(data.start, data.start + len(data) * data.step, data.step, dtype=dtype)

@@ -10,11 +10,13 @@ from torch._ops.comparison import isinf, isnan, where
 from torch._support.common import (
     Tensor,
     cast,
+    float64,
     float_type,
     floating,
     inf,
     is_complex,
     is_float,
+    is_inexact,
     operator,
     pi,
     refuse_bool,
@@ -156,7 +158,13 @@ def copysign(input: Tensor, other: Operand) -> Tensor:
 def ldexp(input: Tensor, other: Tensor) -> Tensor:
     kind = float_type(input, other)
     x, exponent = _operands_in(kind, input, other)
-    return cast(x * exp2(exponent), kind)
+    if not is_float(dtype_of(input)) or is_inexact(dtype_of(other)):
+        return cast(x * exp2(exponent), kind)
+    # A whole power need not fit the dtype. A third of one that spans all its numbers does.
+    span = 2200 if kind is float64 else 300
+    exponent = exponent.clamp(-span, span)
+    third = trunc(exponent / 3)
+    return cast(x * exp2(third) * exp2(third) * exp2(exponent - 2 * third), kind)
 
 
 def _float_operands(name: str, input: Tensor, other: Tensor) -> list[Tensor]:

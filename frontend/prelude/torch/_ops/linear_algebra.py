@@ -89,7 +89,7 @@ def frobenius_norm(input: Tensor, dim: int | Sequence[int], keepdim: bool = Fals
 def nuclear_norm(input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
     if isinstance(dim, bool):
         dim, keepdim = None, dim
-    return linalg.norm(input, "nuc", dim, keepdim)
+    return linalg.matrix_norm(input, "nuc", (-2, -1) if dim is None else dim, keepdim)
 
 
 # LU and Cholesky

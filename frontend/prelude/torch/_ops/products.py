@@ -1,6 +1,6 @@
 """Products of vectors, matrices and batches of matrices."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import _braze
@@ -15,6 +15,7 @@ from torch._support.common import (
     cast,
     compact,
     conjugate,
+    is_half,
     is_sequence,
     operator,
     permuted,
@@ -127,18 +128,35 @@ def _added_to(name: str, x: Tensor, term: Tensor, beta: Number, alpha: Number) -
     return term + (x if known(beta == 1) else x * tensor_of(beta, kind))
 
 
+def _product_added_to(
+    name: str,
+    multiply: Callable[..., Tensor],
+    x: Tensor,
+    a: Tensor,
+    b: Tensor,
+    beta: Number,
+    alpha: Number,
+) -> Tensor:
+    if known(alpha == 1) or not is_half(dtype_of(x)):
+        return _added_to(name, x, multiply(a, b), beta, alpha)
+    # The product may be too large for a half until it is scaled.
+    require_same_dtype(name, x, a, b)
+    term = multiply(widened(a), widened(b))
+    return cast(_added_to(name, widened(x), term, beta, alpha), dtype_of(x))
+
+
 @operator
 def addmm(
     input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
-    return _added_to("addmm", input, mm(mat1, mat2), beta, alpha)
+    return _product_added_to("addmm", mm, input, mat1, mat2, beta, alpha)
 
 
 @operator
 def baddbmm(
     input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
-    return _added_to("baddbmm", input, bmm(batch1, batch2), beta, alpha)
+    return _product_added_to("baddbmm", bmm, input, batch1, batch2, beta, alpha)
 
 
 @operator(compute="float")

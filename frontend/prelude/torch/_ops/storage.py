@@ -33,6 +33,7 @@ from torch._support.common import (
     reshaped,
     same_sizes,
 )
+from torch._support.derived import has_room
 
 
 @operator
@@ -74,7 +75,7 @@ def resize_(input: Tensor, *sizes: Any, size: Sizes | None = None) -> Tensor:
         return input
     if not known(input.is_contiguous()):
         unsupported("resize_ of a tensor that is not contiguous")
-    if product(sizes) <= numel_of(input):
+    if has_room(input, sizes) or product(sizes) <= numel_of(input):
         set_view(input, reshaped(input, sizes))
         return input
     larger = full(dtype_of(input), (product(sizes),), 0)

@@ -5,6 +5,7 @@ from typing import Any
 from _braze import Number, iota
 
 import torch
+from torch._ops.creation import _accept_options
 from torch._support.common import Tensor, operator, rank_of
 
 
@@ -18,6 +19,7 @@ def hardshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
 
 
 def asarray(obj: Any, *, dtype: Any = None, copy: bool | None = None, **options: Any) -> Tensor:
+    _accept_options("asarray", options)
     result = torch.as_tensor(obj, dtype=dtype)
     return result.clone() if copy else result
 
@@ -27,6 +29,7 @@ def range(
     start: Number, end: Number, step: Number = 1, *, dtype: Any = None, **options: Any
 ) -> Tensor:
     """As `arange`, but up to and with the end."""
+    _accept_options("range", options)
     if step == 0 or (end - start) / step < 0:
         raise RuntimeError(f"range: steps of {step} do not lead from {start} to {end}")
     count = int((end - start) / step) + 1

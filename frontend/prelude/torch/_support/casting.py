@@ -47,7 +47,8 @@ _LISTS = {
         Tensor.__pow__ Tensor.__rpow__ Tensor.__rtruediv__ sum prod cumsum cumprod logsumexp
         softmax log_softmax norm renorm dist cdist linalg.norm linalg.vector_norm
         linalg.matrix_norm F.softmax F.softmin F.log_softmax F.softplus F.layer_norm F.rms_norm
-        F.group_norm F.normalize F.cosine_similarity F.pdist F.interpolate""",
+        F.group_norm F.normalize F.cosine_similarity F.pdist F.interpolate
+        F._interpolation._resampled""",
         "widest": """addcdiv addcmul atan2 cross dot vdot tensordot index_put scatter_add
         F.bilinear F.grid_sample""",
     },

@@ -3,9 +3,35 @@
 from collections.abc import Callable
 from typing import Any
 
-from _braze import class_of, dtype_of, is_instance, known, make_tuple, set_view, sizes_of, store
+from _braze import (
+    Sizes,
+    capacity_of,
+    class_of,
+    copy,
+    dtype_of,
+    is_instance,
+    known,
+    make_tuple,
+    offset_of,
+    parameters_of,
+    set_view,
+    sizes_of,
+    store,
+)
 
-from torch._support.common import Tensor, can_cast, dense, numel_of, operator, same_sizes
+from torch._support.common import (
+    Tensor,
+    can_cast,
+    dense,
+    is_complex,
+    numel_of,
+    operator,
+    product,
+    reshaped,
+    same_sizes,
+)
+
+_KEYWORD_ONLY = 3  # As `inspect` numbers the kinds of parameters.
 
 
 def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -45,6 +71,21 @@ def write_back(target: Tensor, result: Tensor) -> Tensor:
     return target
 
 
+def call_with_out(function: Callable[..., Any], out: Any, args: Any, kwargs: Any) -> Any:
+    """Factories, sums and products work in the dtype of `out`, as if it had been named."""
+    if is_instance(out, Tensor) and kwargs.get("dtype") is None:
+        has_complex = any([is_instance(x, Tensor) and is_complex(dtype_of(x)) for x in args])
+        takes_dtype = ("dtype", _KEYWORD_ONLY) in [each[:2] for each in parameters_of(function)]
+        if takes_dtype and (is_complex(dtype_of(out)) or not has_complex):
+            kwargs = {**kwargs, "dtype": dtype_of(out)}
+    return write_out(out, function(*args, **kwargs))
+
+
+def has_room(x: Tensor, sizes: Sizes) -> bool:
+    """Whether x is known to take these sizes within its storage, where its other views see it."""
+    return known(offset_of(x) + product(sizes) <= capacity_of(x))
+
+
 def write_out(out: Any, result: Any) -> Any:
     """Unlike the target of an in-place method, `out` is resized to fit."""
     if out is None:
@@ -54,10 +95,13 @@ def write_out(out: Any, result: Any) -> Any:
         return make_tuple(class_of(result), [write_out(target, item) for target, item in pairs])
     require_castable(result, out)
     if not same_sizes(out.shape, result.shape):
-        if known(numel_of(out) == 0) or numel_of(result) > numel_of(out):
-            set_view(out, dense(result, out.dtype))
+        if has_room(out, result.shape):
+            set_view(out, reshaped(out, result.shape))
+        elif known(numel_of(out) == 0) or numel_of(result) > numel_of(out):
+            set_view(out, copy(result, out.dtype))
             return out
-        set_view(out, out.view(-1)[: numel_of(result)].view(result.shape))
+        else:
+            set_view(out, out.view(-1)[: numel_of(result)].view(result.shape))
     store(out, result)
     return out
 

@@ -79,7 +79,7 @@ def set_item(x: Tensor, key: Any, value: Tensor | Number) -> None:
         raise TypeError(f"can't assign a {class_of(value).__name__} to a tensor")
     view, picks = resolved(x, key)
     if picks:
-        if is_instance(value, Tensor) and rank_of(value) == 0:
+        if is_instance(value, Tensor) and known(numel_of(value) == 1):
             value = converted(value, dtype_of(x))
         put(view, picks, value, False)
     elif not (is_instance(value, Tensor) and is_same_view(view, value)):  # As after `x[i] += y`.
@@ -187,6 +187,8 @@ def normalized(part: Any) -> Any:
     if is_sequence(part) or cls is range:
         part = _ops.creation.tensor(part)
         part = cast(part, int64) if is_float(dtype_of(part)) else part
+    elif cls.__name__ == "ndarray":  # Asked by name, so that NumPy need not load.
+        part = part._tensor
     elif is_instance(part, int):
         return int(part)
     elif not is_instance(part, Tensor):

@@ -159,6 +159,7 @@ def native_batch_norm(
 
 
 def norm_except_dim(v: Tensor, pow: int = 2, dim: int = 0) -> Tensor:
+    """The norm of each slice along `dim`. As in PyTorch, -1 stands for the norm of all."""
     others = [d for d in range(v.dim()) if d != dim % v.dim()]
     return v.norm(pow) if dim == -1 else v.norm(pow, others, True) if others else v.abs()
 

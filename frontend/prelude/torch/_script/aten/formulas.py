@@ -55,12 +55,6 @@ def frobenius_norm(x: Tensor, dim: Sequence[int] = (), keepdim: bool = False) ->
     return norm(x, 2, dim, keepdim)
 
 
-def nuclear_norm(x: Tensor, dim: Sequence[int] | bool = False, keepdim: bool = False) -> Tensor:
-    if is_instance(dim, bool):
-        dim, keepdim = (0, 1), dim
-    return torch.linalg.matrix_norm(x, "nuc", dim, keepdim)
-
-
 def cdist(a: Tensor, b: Tensor, p: float = 2.0, compute_mode: int | None = None) -> Tensor:
     return torch.cdist(a, b, p)
 

@@ -99,13 +99,10 @@ def _resampling(mode: str, antialias: bool = False) -> Callable[..., Tensor]:
         """The scales come as one list instead of the size, or one by one beside it."""
         align_corners, scales = (None, rest) if mode.startswith("nearest") else (rest[0], rest[1:])
         if size is None:
-            scales = scales[0]
-        elif len(scales) != len(size) or not all([isinstance(s, float) for s in scales]):
-            scales = None
-        elif [int(n * scale) for n, scale in zip(x.shape[2:], scales)] != list(size):
-            scales = None
-        size = size if scales is None else None
-        return F.interpolate(x, size, scales, mode, align_corners, None, antialias)
+            return F.interpolate(x, None, scales[0], mode, align_corners, None, antialias)
+        given = [scale if isinstance(scale, float) and scale > 0 else None for scale in scales]
+        given += [None] * (len(size) - len(given))
+        return F._interpolation._resampled(x, size, given, mode, align_corners, antialias)
 
     return resample
 

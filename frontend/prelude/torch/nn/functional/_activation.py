@@ -62,7 +62,9 @@ def hardtanh(
     if input.dtype is torch.bool:
         raise RuntimeError("hardtanh: not defined for bool tensors")
     if not input.is_floating_point():
-        min_val, max_val = int(min_val), int(max_val)
+        if input.dtype is torch.uint8 and int(min_val) < 0:
+            raise RuntimeError(f"hardtanh: min_val {min_val} is negative, but the input unsigned")
+        return _result(input, input.clamp(int(min_val), int(max_val)), inplace)
     return _result(input, _clamped(input, min_val, max_val), inplace)
 
 

@@ -186,9 +186,6 @@ def _targets(sizes: Sizes, size: Size, scale_factor: Scale) -> tuple[Sizes, list
         counts = [_scaled(size, scale) for size, scale in zip(sizes, scales)]
     else:
         counts, scales = int_list(_each("size", size, len(sizes))), [None] * len(sizes)
-    for count in counts:
-        if count < 1:
-            raise RuntimeError(f"interpolate: the output's sizes must be positive, not {counts}")
     return counts, scales
 
 
@@ -207,6 +204,33 @@ def _require_mode(mode: str, count: int, align_corners: bool | None, antialias: 
 
 
 @operator
+def _resampled(
+    input: Tensor,
+    counts: Sizes,
+    scales: Sequence[float | None],
+    mode: str,
+    align_corners: bool | None,
+    antialias: bool,
+) -> Tensor:
+    """A scale, where there is one, places the samples even if it would give another count."""
+    sizes, mode, antialias = sizes_of(input)[2:], static(mode), static(antialias)
+    if not 1 <= len(sizes) <= 3:
+        raise RuntimeError(f"interpolate: expected 3 to 5 dimensions, not {list(input.shape)}")
+    require_samples("interpolate", input, len(sizes) + 1)
+    _require_mode(mode, len(sizes), align_corners, antialias)
+    counts = int_list(_each("size", counts, len(sizes)))
+    for count in counts:
+        if count < 1:
+            raise RuntimeError(f"interpolate: the output's sizes must be positive, not {counts}")
+    if mode == "area":
+        return getattr(F, f"adaptive_avg_pool{len(sizes)}d")(input, counts)
+    axes = [_Axis(*axis, static(bool(align_corners))) for axis in zip(sizes, counts, scales)]
+    if mode in _MIXING_MODES:
+        return laid_out_like(_mixing(input, axes, mode, antialias), input)
+    return laid_out_like(_nearest(input, axes, mode == "nearest-exact"), input)
+
+
+@operator
 def interpolate(
     input: Tensor,
     size: Size = None,
@@ -216,20 +240,10 @@ def interpolate(
     recompute_scale_factor: bool | None = None,
     antialias: bool = False,
 ) -> Tensor:
-    sizes, mode, antialias = sizes_of(input)[2:], static(mode), static(antialias)
-    if not 1 <= len(sizes) <= 3:
-        raise RuntimeError(f"interpolate: expected 3 to 5 dimensions, not {list(input.shape)}")
-    require_samples("interpolate", input, len(sizes) + 1)
-    _require_mode(mode, len(sizes), align_corners, antialias)
-    counts, scales = _targets(sizes, size, scale_factor)
-    if mode == "area":
-        return getattr(F, f"adaptive_avg_pool{len(sizes)}d")(input, counts)
+    counts, scales = _targets(sizes_of(input)[2:], size, scale_factor)
     if static(recompute_scale_factor):
-        scales = [None] * len(sizes)
-    axes = [_Axis(*axis, static(bool(align_corners))) for axis in zip(sizes, counts, scales)]
-    if mode in _MIXING_MODES:
-        return laid_out_like(_mixing(input, axes, mode, antialias), input)
-    return laid_out_like(_nearest(input, axes, mode == "nearest-exact"), input)
+        scales = [None] * len(scales)
+    return _resampled(input, counts, scales, mode, align_corners, antialias)
 
 
 def upsample(

@@ -1,10 +1,10 @@
 """Ready-made parametrizations."""
 
+import torch
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.modules.module import Module
 from torch.nn.utils._spectral_norm import normalized, output_dim, refuse_training, singular_vectors
-from torch.nn.utils._weight_norm import magnitude_of, with_magnitude
 from torch.nn.utils.parametrize import register_parametrization
 
 # Of the power method, when the parametrization is made.
@@ -14,13 +14,13 @@ _FIRST_STEPS = 16
 class _WeightNorm(Module):
     def __init__(self, dim: int | None = 0) -> None:
         super().__init__()
-        self.dim = dim
+        self.dim = -1 if dim is None else dim
 
     def forward(self, weight_g: Tensor, weight_v: Tensor) -> Tensor:
-        return with_magnitude(weight_g, weight_v, self.dim)
+        return torch._weight_norm(weight_v, weight_g, self.dim)
 
     def right_inverse(self, weight: Tensor) -> tuple[Tensor, Tensor]:
-        return magnitude_of(weight, self.dim), weight
+        return torch.norm_except_dim(weight, 2, self.dim), weight
 
 
 def weight_norm[M: Module](module: M, name: str = "weight", dim: int | None = 0) -> M:
