@@ -84,8 +84,8 @@ auto operators_of(frontend::Frontend& frontend, const Options& options) {
 
 Source of_archive(archive::Zip zip, const Options& options) {
   runtime::require_stack_to_compile();
-  if (!options.constants.empty() || !options.modules.empty()) {
-    zip.reject("it is an archive, and only source takes constants and modules");
+  if (!options.constants.empty()) {
+    zip.reject("it is an archive, and only source takes constants");
   }
   const auto archive = std::make_shared<archive::Archive>(std::move(zip));
   return {.loader = archive,
@@ -99,9 +99,6 @@ Source of_archive(archive::Zip zip, const Options& options) {
 Source Source::of_text(std::string name, std::string text, fs::path root, const Options& options) {
   runtime::require_stack_to_compile();
   const auto frontend = std::make_shared<frontend::Frontend>(std::move(root));
-  for (const auto& [module, file] : options.modules) {
-    frontend->add_module(module, file.name, file.text);
-  }
   NamedTensors constants = for_device(options.constants, options.device);
   return {
       .loader = frontend,

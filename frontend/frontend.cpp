@@ -104,12 +104,6 @@ std::string read_source(const fs::path& path) {
 
 Frontend::Frontend(fs::path root) : root_(std::move(root)) {}
 
-void Frontend::add_module(const std::string& name, std::string file, std::string text) {
-  std::string path = name;
-  std::replace(path.begin(), path.end(), '.', '/');
-  added_[path] = {std::move(file), std::move(text)};
-}
-
 Lowering::FunctionPtr Frontend::lower_file(std::string name, std::string text) {
   return lower(files_.emplace_back(decode_source(std::move(name), std::move(text))));
 }
@@ -167,12 +161,6 @@ const Frontend::Exports& Frontend::exports_of(const std::string& package) {
 }
 
 Frontend::Module Frontend::load_from_root(const std::string& path) {
-  const auto inner = added_.lower_bound(path + '/');
-  const bool has_inner = inner != added_.end() && inner->first.starts_with(path + '/');
-  if (const auto found = added_.find(path); found != added_.end()) {
-    return {lower_file(found->second.name, found->second.text), has_inner};
-  }
-  if (has_inner) return {lower_file(path, ""), true};
   if (root_.empty()) return {};
   for (const bool is_package : {true, false}) {
     const fs::path file =

@@ -15,8 +15,6 @@ class Frontend : public ir::source::Loader {
   /// Imports that are not the prelude's are looked for under `root`; nowhere, if it is empty.
   explicit Frontend(std::filesystem::path root);
 
-  /// Imports find this text under the dotted name, before any file under the root.
-  void add_module(const std::string& name, std::string file, std::string text);
   /// A file's top level. `text` is the file as it was saved.
   std::shared_ptr<const ir::source::Function> lower_file(std::string name, std::string text);
   /// A function without parameters that returns this expression, whose names are globals.
@@ -29,7 +27,6 @@ class Frontend : public ir::source::Loader {
   Module load_from_root(const std::string& path);
 
   std::filesystem::path root_;
-  std::map<std::string, ir::SourceFile> added_;
   std::list<ir::SourceFile> files_;
   std::map<std::string, Exports> exports_;
 };

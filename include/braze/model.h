@@ -31,12 +31,6 @@ struct CustomOperator {
   std::function<Value(std::span<const Value> arguments)> callback;
 };
 
-/// The text of a file that need not exist.
-struct SourceText {
-  std::string name;  ///< Stands for it in errors.
-  std::string text;
-};
-
 struct Options {
   /// An expression in the source's scope that gives a function, a module or a method. If empty:
   /// `model`, else `forward`, else `main`, else the only function. For an archive: a method or a
@@ -48,8 +42,6 @@ struct Options {
   /// Globals that source starts with. They are not copied: on the CPU, the model's own calls read
   /// and write this memory. The host may write only those that are not `Model::is_frozen`.
   NamedTensors constants;
-  /// What source may import, by dotted names, as if these files lay beside it.
-  std::map<std::string, SourceText> modules;
   /// If false, source's module stays in the mode that its constructors left it in.
   bool sets_eval_mode = true;
   Device device = Device::Cpu;

@@ -1,4 +1,4 @@
-// What a host that holds a program's tensors and files itself may ask of a model.
+// What a host that holds a program's tensors itself may ask of a model.
 #include <gmock/gmock.h>
 
 #include "braze/model.h"
@@ -9,20 +9,6 @@ namespace {
 
 using testing::IsEmpty;
 using testing::SizeIs;
-
-TEST(Sharing, ImportsModulesThatAreGivenAsText) {
-  const Model model = Model::from_source(
-      "from tools.numbers import inverse\ndef f(n): return inverse(n)", "main.py",
-      {.modules = {{"tools.numbers", {"numbers.py", "def inverse(n):\n  return 1 / n"}}}});
-  EXPECT_EQ(model.call({{4}}).as_float(), 0.25);
-  try {
-    model.call({{0}});
-    FAIL();
-  } catch (const Error& error) {
-    EXPECT_EQ(error.places.front().file, "numbers.py");
-    EXPECT_EQ(error.places.front().line, 2);
-  }
-}
 
 TEST(Sharing, OnlyTheModelsOwnCallsWriteToConstants) {
   float total = 0;
