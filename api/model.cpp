@@ -174,6 +174,7 @@ void Model::prepare(const Example& example) const {
 
 void Model::compile(const std::vector<Example>& examples, const std::filesystem::path& path,
                     const CompileOptions& options) const {
+  runtime::require_stack_to_compile();
   const std::lock_guard lock(impl_->engine.exclusive);
   api::compile_library(impl_->engine, examples, path, options);
 }

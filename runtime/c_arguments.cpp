@@ -8,6 +8,7 @@
 #include "runtime/on_exit.h"
 #include "runtime/outputs.h"
 #include "runtime/recycler.h"
+#include "runtime/stack.h"
 
 namespace braze::runtime {
 namespace {
@@ -127,6 +128,7 @@ void ArgumentReader::clear() {
 
 Value ArgumentReader::value_of(const braze_value& value, int depth) {
   if (depth > kMaxDepth) misuse("it contains itself, or nests over {} deep", kMaxDepth);
+  require_stack_to_nest(depth);
   switch (value.kind) {
     case BRAZE_KIND_NONE: return {};
     case BRAZE_KIND_BOOL: return value.as.integer != 0;

@@ -7,6 +7,7 @@
 
 #include "runtime/builtins.h"
 #include "runtime/fail.h"
+#include "runtime/stack.h"
 
 namespace braze::runtime {
 namespace {
@@ -136,6 +137,7 @@ std::int64_t hash_at(int depth, const Value& value) {
 
 int deeper(int depth) {
   if (depth >= 1000) fail("RecursionError", "maximum recursion depth exceeded");
+  require_stack_to_nest(depth);
   return depth + 1;
 }
 

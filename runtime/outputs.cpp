@@ -7,6 +7,7 @@
 #include "runtime/elements.h"
 #include "runtime/fail.h"
 #include "runtime/library.h"
+#include "runtime/stack.h"
 
 namespace braze::runtime {
 namespace {
@@ -64,6 +65,7 @@ void require_shallow_result(int depth) {
   if (depth > kMaxDepth) {
     fail("ValueError", "the result contains itself, or nests over {} deep", kMaxDepth);
   }
+  require_stack_to_nest(depth);
 }
 
 void collect_tensors(const Value& result, std::vector<Tensor>& tensors) {

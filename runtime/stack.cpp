@@ -1,6 +1,8 @@
 #include "runtime/stack.h"
 
 #include <pthread.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
 #include <ucontext.h>
 
 #include <cstdint>
@@ -10,19 +12,56 @@
 #include "runtime/pool.h"
 
 namespace braze::runtime {
+namespace {
+
+struct Stack {
+  [[nodiscard]] bool holds(std::uintptr_t address) const { return address - lowest < size; }
+
+  std::uintptr_t lowest = 0;
+  std::size_t size = 0;
+};
+
+/// The main thread's, or an empty one. For that thread, `pthread_getattr_np` reads all of
+/// /proc/self/maps, which takes as long as a small model's loading and first call together.
+Stack initial_stack() {
+  // Linux keeps this much free below the stack, whatever its limit was when the process began.
+  constexpr rlim_t kAlwaysFree = 128 << 20;
+  // The program's name lies at the top, or at most its environment does above that.
+  constexpr rlim_t kAboveName = 64 << 10;
+  const std::uintptr_t name = getauxval(AT_EXECFN);
+  rlimit limit{};
+  if (name == 0 || getrlimit(RLIMIT_STACK, &limit) != 0) return {};
+  if (limit.rlim_cur < kKernelStack || limit.rlim_cur > kAlwaysFree) return {};
+  const std::size_t size = limit.rlim_cur - kAboveName;
+  return {name - size, size};
+}
+
+Stack stack_of_thread(std::uintptr_t here) {
+  if (const Stack initial = initial_stack(); initial.holds(here)) return initial;
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+  void* lowest = nullptr;
+  std::size_t size = 0;
+  pthread_attr_getstack(&attributes, &lowest, &size);
+  pthread_attr_destroy(&attributes);
+  return {reinterpret_cast<std::uintptr_t>(lowest), size};
+}
+
+}  // namespace
 
 std::size_t stack_left() {
-  thread_local const void* const end = [] {
-    pthread_attr_t attributes;
-    void* lowest = nullptr;
-    std::size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return lowest;
-    pthread_attr_getstack(&attributes, &lowest, &size);
-    pthread_attr_destroy(&attributes);
-    return lowest;
-  }();
-  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) -
-         reinterpret_cast<std::uintptr_t>(end);
+  const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  thread_local const Stack own = stack_of_thread(here);
+  return own.holds(here) ? here - own.lowest : kUnknownStack;
+}
+
+void require_stack_to_nest(int depth) {
+  constexpr int kAlwaysFits = 8;
+  // Enough to throw.
+  constexpr std::size_t kReserve = 24 << 10;
+  if (depth > kAlwaysFits && stack_left() < kReserve) {
+    fail("RecursionError", "a value is nested too deeply for this thread's stack");
+  }
 }
 
 void run_on_spare_stack(void (*work)(const void*), const void* data) {

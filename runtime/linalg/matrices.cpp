@@ -3,6 +3,7 @@
 #include "runtime/complex.h"
 #include "runtime/elements.h"
 #include "runtime/linalg/batches.h"
+#include "runtime/stack.h"
 
 namespace braze::runtime::linalg {
 namespace {
@@ -58,7 +59,9 @@ Tensor run(Context& context, int rank, std::int64_t size, std::int64_t option,
       std::ranges::fill(item.room, std::numeric_limits<double>::quiet_NaN());
     }
   };
-  share_items(context, count_items(first, rank), operations, work);
+  // Eigen's products keep blocks of up to 128 KiB each on the stack.
+  constexpr std::size_t kStack = 768 << 10;
+  with_stack_of(kStack, [&] { share_items(context, count_items(first, rank), operations, work); });
   return result;
 }
 

@@ -1,4 +1,5 @@
 #include <pthread.h>
+#include <ucontext.h>
 
 #include <fstream>
 #include <iterator>
@@ -224,6 +225,44 @@ TEST(SmallStack, RunsKernelsWithLargeTiles) {
   Value result;
   EXPECT_EQ(error_with_stack(64, [&] { result = model.call(x); }), "");
   EXPECT_THAT(result, IsCloseTo(expected, 0));
+}
+
+TEST(SmallStack, MayBeAFibers) {
+  static const Model* model;
+  static Value x;
+  static Value result;
+  const Model attention =
+      compile("\ndef main(x): return F.scaled_dot_product_attention(x, x, x) @ x.mT");
+  model = &attention;
+  x = random_floats({1, 256, 256});
+  const Value expected = model->call({{x}});
+
+  constexpr std::ptrdiff_t kBelow = 1 << 20;
+  std::vector<char> memory(kBelow + (32 << 10), 1);
+  ucontext_t own;
+  ucontext_t fiber;
+  getcontext(&fiber);
+  fiber.uc_stack = {.ss_sp = &memory[kBelow], .ss_size = memory.size() - kBelow};
+  fiber.uc_link = &own;
+  makecontext(&fiber, [] { result = model->call({{x}}); }, 0);
+  swapcontext(&own, &fiber);
+  EXPECT_EQ(std::count(memory.begin(), memory.begin() + kBelow, 1), kBelow);
+  EXPECT_THAT(result, IsCloseTo(expected, 0));
+}
+
+TEST(SmallStack, RunsFactorisations) {
+  const Model model = compile("\ndef main(x): return torch.linalg.inv(x)");
+  const Arguments x{{random_floats({300, 300})}};
+  const Value expected = model.call(x);
+  Value result;
+  EXPECT_EQ(error_with_stack(64, [&] { result = model.call(x); }), "");
+  EXPECT_THAT(result, IsCloseTo(expected, 0));
+}
+
+TEST(SmallStack, RefusesToWalkADeepValue) {
+  Value nested = List();
+  for (int i = 0; i < 900; ++i) nested = List{nested};
+  EXPECT_THAT(error_with_stack(64, [&] { repr(nested); }), HasSubstr("nested too deeply"));
 }
 
 TEST(SmallStack, EndsARecursionAtRunTime) {
