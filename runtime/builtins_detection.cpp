@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/bind.h"
+#include "runtime/cancel.h"
 
 namespace braze::runtime {
 namespace {
@@ -49,7 +50,9 @@ std::vector<std::int64_t> survivors(const Tensor& boxes, double threshold) {
 
   std::vector<std::int64_t> kept;
   std::vector<Boxes<T>> groups;
+  const Watch watch;
   for (std::int64_t i = 0; i < boxes.sizes()[0]; ++i) {
+    watch.check();
     const T* box = boxes.data<T>() + 4 * i;
     const auto covers = [&](const Boxes<T>& group) { return group.any_covers(box, limit); };
     if (std::ranges::any_of(groups, covers)) continue;

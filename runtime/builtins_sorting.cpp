@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "runtime/bind.h"
+#include "runtime/cancel.h"
 #include "runtime/elements.h"
 #include "runtime/fail.h"
 #include "runtime/thread_pool.h"
@@ -17,6 +18,8 @@ namespace {
 constexpr std::int64_t kRadixLength = 96;
 /// Selecting beats sorting for less than this fraction of a row.
 constexpr std::int64_t kSelectionRatio = 16;
+/// A heap of more leaves the cache, and cannot be cancelled.
+constexpr std::int64_t kMostSelected = 1 << 20;
 /// Up to this many are kept in order while a row goes by, if they are at most a quarter of it.
 constexpr std::int64_t kMostInserted = 128;
 constexpr std::int64_t kParallelElements = 2048;
@@ -37,7 +40,7 @@ Key key_of(Number element) {
 
 /// Sorts entries by their upper halves, a byte at a time and stably, and gives where they end up.
 template <class Entry>
-Entry* radix_sort(Entry* entries, Entry* spare, std::int64_t length) {
+Entry* radix_sort(Entry* entries, Entry* spare, std::int64_t length, Watch watch) {
   constexpr std::size_t kDigits = sizeof(Entry) / 2;
   const auto digit = [](Entry entry, std::size_t place) {
     return static_cast<std::uint8_t>(entry >> 8 * (kDigits + place));
@@ -51,6 +54,7 @@ Entry* radix_sort(Entry* entries, Entry* spare, std::int64_t length) {
   for (std::size_t place = 0; place < kDigits; ++place) {
     std::array<std::uint32_t, 256>& next = counts[place];
     if (next[digit(entries[0], place)] == length) continue;
+    watch.check();
     for (std::uint32_t start = 0; std::uint32_t& count : next) start += std::exchange(count, start);
     for (std::int64_t i = 0; i < length; ++i) spare[next[digit(entries[i], place)]++] = entries[i];
     std::swap(entries, spare);
@@ -60,13 +64,13 @@ Entry* radix_sort(Entry* entries, Entry* spare, std::int64_t length) {
 
 /// Gives the `count` least entries in order. There is spare room for as many entries after them.
 template <class Entry>
-const Entry* least_entries(Entry* entries, std::int64_t length, std::int64_t count) {
-  if (count * kSelectionRatio <= length) {
+const Entry* least_entries(Entry* entries, std::int64_t length, std::int64_t count, Watch watch) {
+  if (count * kSelectionRatio <= length && count <= kMostSelected) {
     std::partial_sort(entries, entries + count, entries + length);
   } else if (length < kRadixLength) {
     std::sort(entries, entries + length);
   } else {
-    return radix_sort(entries, entries + length, length);
+    return radix_sort(entries, entries + length, length, watch);
   }
   return entries;
 }
@@ -119,11 +123,13 @@ void argsort_rows(Context& context, const Tensor& source, bool descending, const
       is_parallel ? std::min<std::int64_t>(context.pool->threads(), rows) : 1;
   const auto scratch = Storage::allocate(most_parts * 2 * length * sizeof(Entry));
 
+  const Watch watch;
   const auto sort_part = [&](std::int64_t part, std::int64_t parts) {
     parts = std::min(parts, most_parts);
     if (part >= parts) return;
     Entry* entries = reinterpret_cast<Entry*>(scratch->data()) + part * 2 * length;
     for (std::int64_t row = rows * part / parts; row < rows * (part + 1) / parts; ++row) {
+      watch.check();
       const T* elements = source.data<T>() + row * length;
       const auto entry_at = [elements, flip](std::int64_t i) {
         return Entry{key_of<Key>(widen(elements[i])) ^ flip} << 8 * sizeof(Key) | i;
@@ -133,13 +139,13 @@ void argsort_rows(Context& context, const Tensor& source, bool descending, const
         insert_least(elements, length, descending, entry_at, entries, count);
       } else {
         for (std::int64_t i = 0, end = length; i < end; ++i) entries[i] = entry_at(i);
-        sorted = least_entries(entries, length, count);
+        sorted = least_entries(entries, length, count, watch);
       }
       std::transform(sorted, sorted + count, result.data<std::int64_t>() + row * count,
                      [](Entry entry) { return static_cast<std::uint32_t>(entry); });
     }
   };
-  is_parallel ? context.pool->run(sort_part) : sort_part(0, 1);
+  is_parallel ? context.pool->run_and_rethrow(sort_part) : sort_part(0, 1);
 }
 
 /// The positions of the first `count` elements of each sorted row.
@@ -167,8 +173,10 @@ void search_rows(const Tensor& sorted, const Tensor& values, bool right, std::in
   const std::int64_t per_row = sorted.rank() == 1 ? total : values.sizes().back();
   const T* row = sorted.data<T>();
   const T* wanted = values.data<T>();
+  const Watch watch;
   for (std::int64_t first = 0; first < total; first += per_row, row += length) {
     for (std::int64_t i = first; i < first + per_row; ++i) {
+      watch.check();
       // The negations put a NaN after everything.
       const auto comes_before = [&, value = widen(wanted[i])](T element) {
         return right ? !(widen(element) > value) : !(widen(element) >= value);

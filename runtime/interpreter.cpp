@@ -85,16 +85,14 @@ void run_in_slices(const CompiledKernel& code, const Slot* arguments, Fault& fau
                    ThreadPool& pool, std::int64_t work) {
   constexpr std::int64_t kMostSlices = 1 << 12;
   const Watch watch;
-  std::atomic<bool> is_cut_short = false;
   const auto run_part = [&](std::int64_t part, std::int64_t parts) {
     const std::int64_t slices = std::clamp<std::int64_t>(work / kSliceWork / parts, 1, kMostSlices);
     for (std::int64_t slice = 0; slice < slices; ++slice) {
-      if (watch.is_cancelled()) return is_cut_short.store(true);
+      watch.check();
       code.entry(arguments, &fault, part * slices + slice, parts * slices, code.closure);
     }
   };
-  pool.run(run_part, work);
-  if (is_cut_short) throw cancellation();
+  pool.run_and_rethrow(run_part, work);
 }
 
 void launch(const Program& program, const Program::Kernel& kernel, const Slot* arguments,

@@ -2,7 +2,9 @@
 
 #include <atomic>
 #include <cstdint>
+#include <exception>
 #include <memory>
+#include <mutex>
 
 namespace braze::runtime {
 
@@ -36,6 +38,26 @@ class ThreadPool {
     run([](const void* data, std::int64_t part,
            std::int64_t parts) { (*static_cast<const Function*>(data))(part, parts); },
         &function, work);
+  }
+
+  /// Likewise for a function that may throw. The exception of the earliest part is passed on.
+  template <class Function>
+  void run_and_rethrow(const Function& function, std::int64_t work = 0) {
+    std::mutex failing;
+    std::exception_ptr error;
+    std::int64_t failed_part = 0;
+    const auto guarded = [&](std::int64_t part, std::int64_t parts) {
+      try {
+        function(part, parts);
+      } catch (...) {
+        const std::lock_guard lock(failing);
+        if (error && failed_part < part) return;
+        error = std::current_exception();
+        failed_part = part;
+      }
+    };
+    run(guarded, work);
+    if (error) std::rethrow_exception(error);
   }
 
  private:

@@ -1,9 +1,9 @@
 #include "runtime/linalg/batches.h"
 
-#include <exception>
+#include <algorithm>
 #include <numeric>
-#include <vector>
 
+#include "runtime/cancel.h"
 #include "runtime/thread_pool.h"
 
 namespace braze::runtime {
@@ -25,24 +25,19 @@ std::int64_t offset_of_item(const Tensor& x, int rank, std::int64_t item) {
 void share_items(Context& context, std::int64_t count, double operations,
                  const std::function<void(std::int64_t, std::int64_t)>& work) {
   constexpr double kParallelOperations = 30'000;
-  if (count == 0) return;
-  if (context.pool == nullptr || context.pool->threads() == 1 || count == 1 ||
-      static_cast<double>(count) * operations < kParallelOperations) {
-    return work(0, count);
-  }
-  std::vector<std::exception_ptr> errors(context.pool->threads());
-  context.pool->run([&](std::int64_t part, std::int64_t parts) {
-    const std::int64_t first = count * part / parts;
+  constexpr double kSliceOperations = 1 << 26;
+  const auto slice = static_cast<std::int64_t>(kSliceOperations / (operations + 1)) + 1;
+  const Watch watch;
+  const auto run_part = [&](std::int64_t part, std::int64_t parts) {
     const std::int64_t end = count * (part + 1) / parts;
-    try {
-      if (first < end) work(first, end);
-    } catch (...) {
-      errors[part] = std::current_exception();
+    for (std::int64_t first = count * part / parts; first < end; first += slice) {
+      watch.check();
+      work(first, std::min(first + slice, end));
     }
-  });
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
-  }
+  };
+  const bool is_parallel = context.pool != nullptr && count > 1 &&
+                           static_cast<double>(count) * operations >= kParallelOperations;
+  is_parallel ? context.pool->run_and_rethrow(run_part) : run_part(0, 1);
 }
 
 }  // namespace braze::runtime
