@@ -70,6 +70,28 @@ void require_countable(const ir::Layout& layout) {
   }
 }
 
+/// Each of the views has fewer than 2^63 elements. But those that repeat elements may be of any
+/// size without taking memory, and two of them may broadcast to more.
+void require_countable_broadcast(Specialiser& s, std::span<const ir::View> views,
+                                 const Syms& sizes) {
+  const auto repeats = [](const ir::View& view) {
+    for (int dim = 0; dim < view.rank(); ++dim) {
+      if (view.strides[dim] == 0 && view.sizes[dim] != 1) return true;
+    }
+    return false;
+  };
+  const auto has_all = [&](const ir::View& view) { return view.sizes == sizes; };
+  if (std::ranges::none_of(views, repeats) || std::ranges::any_of(views, has_all)) return;
+  double most = 1;
+  for (const Sym& size : sizes) most *= static_cast<double>(size.range().high);
+  if (most < 0x1p63) return;
+  Abstract count = Value(1.0);
+  for (const Sym& size : sizes) count = scalar_binary(s, Operation::Mul, count, size);
+  s.fail_if(scalar_binary(s, Operation::Ge, count, Value(0x1p63)), [&] {
+    size_error(s, "the number of elements in a tensor of size {} overflows", {sizes});
+  });
+}
+
 /// Whether a write to all of `target` can instead give its storage a new buffer, which keeps the
 /// graph pure. Nothing but the storage may refer to the old one.
 bool can_rebind(const Specialiser& s, const TensorObject& target) {
@@ -222,6 +244,7 @@ Syms broadcast_sizes(Specialiser& s, std::span<const ir::View> views) {
       size = prefers_other ? other : *select(s, keeps, size, other).get_if<Sym>();
     }
   }
+  require_countable_broadcast(s, views, sizes);
   return sizes;
 }
 

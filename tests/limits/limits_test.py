@@ -44,6 +44,7 @@ class Programs(LimitsTest):
             ("torch.zeros(n, n)", "RuntimeError"),
             (f"{one}.expand(n, n).numel()", "overflows"),
             (f"{one}.expand(n, 1, 1).expand(-1, n, 1).numel()", "overflows"),
+            (f"({one}.expand(n, 1) + {one}.expand(n)).numel()", "overflows"),
             (f"{one}.view(n - 1, n - 1, n + 1, n + 1)[5, 5, 5, 5]", "RuntimeError"),
             (f"{one}.as_strided([n + 1], [n])[5]", "overflows"),
             ("torch.ones(4).repeat_interleave(torch.full([4], n << 30))", "overflows"),
