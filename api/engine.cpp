@@ -1,5 +1,6 @@
 #include "api/engine.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "api/examples.h"
@@ -36,6 +37,15 @@ void refuse_callbacks(const ir::Graph& graph) {
                   ir::places_of(node.origin));
     }
   }
+}
+
+/// The intrinsic `place_of` leaves these marks.
+bool reads_offsets(const ir::Graph& graph) {
+  return std::ranges::any_of(graph.blocks, [](const auto& block) {
+    return std::ranges::any_of(block->nodes, [](const ir::Node& node) {
+      return node.attributes.contains("reads_offset");
+    });
+  });
 }
 
 /// The models that one thread loads, if each wants all the CPUs, share their workers. These would
@@ -175,6 +185,7 @@ runtime::Library::Contents Engine::compile_closed(std::span<const Example> examp
   for (const std::vector<Specialisation>& group : groups) {
     for (const Specialisation& each : group) {
       if (!has_host) refuse_callbacks(each.graph);
+      contents.reads_offsets |= reads_offsets(each.graph);
       note_state(each.graph, false);
     }
   }

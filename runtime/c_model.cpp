@@ -24,6 +24,7 @@ class LibraryModel final : public CModel {
   }
 
   Code& code() override { return *library_; }
+  [[nodiscard]] bool reads_offsets() const override { return library_->contents().reads_offsets; }
 
  private:
   ThreadPool pool_;
@@ -98,7 +99,10 @@ constexpr braze_api kApi{
         [](const braze_instance* instance) {
           return static_cast<const CInstance*>(instance)->launched();
         },
-    .instance_watch = instance_watch};
+    .instance_watch = instance_watch,
+    .reads_offsets = [](const braze_model* model) -> std::int32_t {
+      return static_cast<const CModel*>(model)->reads_offsets() ? 1 : 0;
+    }};
 
 }  // namespace
 

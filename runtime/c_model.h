@@ -32,6 +32,7 @@ class CModel : public braze_model, public std::enable_shared_from_this<CModel> {
   virtual Code& code() = 0;
   /// Gives an error of the code's the places that the user knows.
   virtual void locate(Error& /*error*/) {}
+  [[nodiscard]] virtual bool reads_offsets() const { return true; }
 
   /// From now until `leave_host`, the host holds it.
   braze_model* hand_to_host();

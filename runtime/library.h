@@ -29,6 +29,7 @@ class Library final : public Code {
     std::set<const Storage*> state;  ///< See `is_state`.
     std::uint64_t random_seed = 0;
     std::uint64_t random_draws = 0;
+    bool reads_offsets = false;  ///< See `braze_reads_offsets`.
   };
 
   /// Gives null for the CPU.

@@ -60,7 +60,7 @@ class Writer {
 
   Image image_for(const image::Machine& machine) && {
     write_all(machine, contents_.entries, contents_.variants, contents_.random_seed,
-              contents_.random_draws);
+              contents_.random_draws, contents_.reads_offsets);
     // More of them turn up meanwhile.
     for (std::size_t i = 0; i < unfilled_.size(); ++i) write_items(Value(unfilled_[i]));
     return std::move(image_);

@@ -73,6 +73,9 @@ def runtime(name: str, *arguments: Any) -> Any:
 def sizes_of(x: Tensor) -> tuple[int, ...]: ...
 def strides_of(x: Tensor) -> tuple[int, ...]: ...
 def offset_of(x: Tensor) -> int: ...
+def place_of(x: Tensor) -> int:
+    """`offset_of`, for a result that depends on where x's storage starts. A library notes that."""
+
 def capacity_of(x: Tensor) -> int:
     """How many elements of x's dtype its storage has room for."""
 

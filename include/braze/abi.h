@@ -285,6 +285,7 @@ typedef struct braze_api {
   int64_t (*launched)(const braze_instance*);
   /* From version 2. */
   braze_status (*instance_watch)(braze_instance*, const volatile int*, braze_error**);
+  int32_t (*reads_offsets)(const braze_model*);
 } braze_api;
 
 /* Without a model or an instance there is no library to make an error, so this one is static. */
@@ -315,6 +316,12 @@ static inline const braze_method* braze_method_at(braze_model* model, size_t ind
 static inline braze_status braze_method_named(braze_model* model, const char* name,
                                               const braze_method** method, braze_error** error) {
   return model ? model->api->method_named(model, name, method, error) : braze_refuse_null(error);
+}
+
+/* To a program, the storage of an argument's tensor starts at its `data`. This gives 0 if the
+ * program cannot tell, as it might by `storage_offset()` or by giving `as_strided` an offset. */
+static inline int32_t braze_reads_offsets(const braze_model* model) {
+  return model && model->api->version >= 2 ? model->api->reads_offsets(model) : 1;
 }
 
 /* It starts as the constructors left the model. */

@@ -24,6 +24,17 @@ Abstract strided(const Call& c) {
   return alias_of(c.s, c.tensor(0), std::move(layout));
 }
 
+/// The mark is dead code, so only a look at the graph before the passes finds it.
+Abstract place_of(const Call& c) {
+  const ir::Var* buffer = view_of(c.s, c.tensor(0)).buffer;
+  const ir::Node* maker = buffer->producer;
+  if (!buffer->constant && (maker == nullptr || maker->op == ir::Op::Builtin)) {
+    c.s.builder().add(ir::Op::Builtin, {Value(0)}, {c.s.graph.add_var(ir::Type::Int)},
+                      {{"name", "identity"}, {"reads_offset", true}});
+  }
+  return offset_of(c);
+}
+
 Abstract capacity_of(const Call& c) {
   const TensorObject& tensor = c.tensor(0);
   ir::Var* buffer = view_of(c.s, tensor).buffer;
@@ -104,21 +115,14 @@ Abstract set_view(const Call& c) {
 }
 
 constexpr Intrinsic kIntrinsics[] = {
-    define<sizes_of>("sizes_of", 1),
-    define<strides_of>("strides_of", 1),
-    define<offset_of>("offset_of", 1),
-    define<dtype_of>("dtype_of", 1),
-    define<known_contiguous>("known_contiguous", 1),
-    define<same_storage>("same_storage", 2),
-    define<strided>("strided", 4),
-    define<capacity_of>("capacity_of", 1),
-    define<signs_of>("signs_of", 1),
-    define<with_signs>("with_signs", 3),
-    define<reinterpret>("reinterpret", 5),
-    define<broadcast>("broadcast", 0, kAny),
-    define<may_stand_for_view>("may_stand_for_view", 2),
-    define<with_class>("with_class", 2),
-    define<set_view>("set_view", 2),
+    define<sizes_of>("sizes_of", 1),         define<strides_of>("strides_of", 1),
+    define<offset_of>("offset_of", 1),       define<place_of>("place_of", 1),
+    define<dtype_of>("dtype_of", 1),         define<known_contiguous>("known_contiguous", 1),
+    define<same_storage>("same_storage", 2), define<strided>("strided", 4),
+    define<capacity_of>("capacity_of", 1),   define<signs_of>("signs_of", 1),
+    define<with_signs>("with_signs", 3),     define<reinterpret>("reinterpret", 5),
+    define<broadcast>("broadcast", 0, kAny), define<may_stand_for_view>("may_stand_for_view", 2),
+    define<with_class>("with_class", 2),     define<set_view>("set_view", 2),
 };
 
 }  // namespace

@@ -19,6 +19,7 @@ class Library {
 
   /// The entry's comes first.
   [[nodiscard]] std::vector<std::string> method_names() const;
+  [[nodiscard]] bool reads_offsets() const { return braze_reads_offsets(model_.get()) != 0; }
   /// The result is the caller's to keep.
   Value call(const Outside& outside, const std::string& method, const Arguments& arguments);
 

@@ -220,8 +220,14 @@ nb::object call_library(Library& library, const std::string& method, const nb::t
     arguments = arguments_of(crossing, positional, named);
   }
   for (const Crossing::Input& input : crossing.inputs()) {
-    if (input.tensor.signs() == Signs{}) continue;
-    throw nb::type_error("a library takes no conjugate or negative view; resolve it first");
+    if (input.tensor.signs() != Signs{}) {
+      throw nb::type_error("a library takes no conjugate or negative view; resolve it first");
+    }
+    if (input.tensor.offset() != 0 && library.reads_offsets()) {
+      throw nb::type_error(
+          "this library uses storage_offset(), or as_strided with an offset, so it takes no view "
+          "that starts inside its storage; clone it first");
+    }
   }
   return crossing.finish([&] {
     const Outside leave;

@@ -10,8 +10,8 @@
 
 #include "runtime/library.h"
 
-/// How a library stores its programs: a `Machine`, then the entries, the variants and the random
-/// state of its contents. The reader is linked into the same file, so the format has no version.
+/// How a library stores its programs: a `Machine`, then the entries, the variants and the
+/// numbers of its contents. The reader is linked into the same file, so the format has no version.
 ///
 /// A number takes seven bits a byte. A record is its fields, and a sequence its length and items.
 /// What has an identity, and a string, is given in full after a 0 the first time, and later by its

@@ -29,6 +29,7 @@ class Reader {
     read(contents_.variants);
     read(contents_.random_seed);
     read(contents_.random_draws);
+    read(contents_.reads_offsets);
     // More of them turn up meanwhile.
     for (std::size_t i = 0; i < containers_.size(); ++i) fill(Value(containers_[i]));
     return std::make_unique<Library>(std::move(contents_), std::move(device_.make_accelerator));

@@ -115,6 +115,22 @@ def test_a_library(meter, tmp_path):
     assert braze.load(path)(x) is x and x.sum() == 12
 
 
+def test_a_library_refuses_views_that_it_would_misread(tmp_path):
+    def library_of(expression, example):
+        braze.compile(braze.script(f"def f(x): return {expression}"), path, (example,))
+        return braze.load(path)
+
+    path, x, z = tmp_path / "libf.so", torch.arange(4.0), torch.tensor([1j])
+    for expression in ["x.as_strided([2], [1], 0)", "x[:2] + x.storage_offset()"]:
+        library = library_of(expression, x[:2])
+        assert_close(library(x[:2]), x[:2])
+        with pytest.raises(TypeError, match="starts inside its storage"):
+            library(x[2:])
+    assert_close(library_of("(x + 1).as_strided([1], [1], 1)", x[:2])(x[2:]), x[3:] + 1)
+    with pytest.raises(TypeError, match="conjugate"):
+        library_of("x + 1", z)(z.conj())
+
+
 def test_a_library_of_an_archive(meter, archive, tmp_path):
     model = braze.load(archive)
     braze.compile(model, tmp_path / "libm.so", {"x": X})

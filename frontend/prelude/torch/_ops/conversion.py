@@ -237,7 +237,7 @@ def numel(input: Tensor) -> int:
 
 @operator
 def storage_offset(input: Tensor) -> int:
-    return offset_of(input)
+    return _braze.place_of(input)
 
 
 @operator

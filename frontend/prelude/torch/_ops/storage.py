@@ -8,7 +8,7 @@ from _braze import (
     dtype_of,
     full,
     known,
-    offset_of,
+    place_of,
     set_view,
     sizes_of,
     store,
@@ -62,7 +62,7 @@ def as_strided_scatter(
 ) -> Tensor:
     if not same_sizes(sizes_of(src), size):
         raise RuntimeError(f"as_strided_scatter: expected {list(size)}, not {list(src.shape)}")
-    layout = sizes_of(input), strides_of(input), offset_of(input)
+    layout = sizes_of(input), strides_of(input), place_of(input)
     result = strided(dense(strided(input, (_end_of(*layout),), (1,), 0)), *layout)
     store(as_strided(result, size, stride, storage_offset), src)
     return result

@@ -37,6 +37,8 @@ def as_strided(
 ) -> Tensor:
     if len(size) != len(stride):
         raise RuntimeError(f"as_strided: got {len(size)} sizes, but {len(stride)} strides")
+    if storage_offset is not None:
+        _braze.place_of(input)
     offset = offset_of(input) if storage_offset is None else storage_offset
     require_sizes("as_strided", [*size, *stride, offset])
     require_countable("as_strided", size)
