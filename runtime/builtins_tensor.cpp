@@ -41,11 +41,25 @@ Tensor contiguous(const Tensor& x) { return x.contiguous(); }
 
 bool is_nested(const Value& value) { return value.is(Tag::List) || value.is(Tag::Tuple); }
 
+/// As PyTorch, which lets a negative int wrap to an unsigned one.
+void require_in_range(const Value& number, DType dtype) {
+  if (dtype == DType::Bool || dtype > DType::Int64 || !is_number(number)) return;
+  const std::int64_t highest = dtype == DType::UInt8 ? 255 : INT64_MAX >> (64 - 8 * size_of(dtype));
+  const bool is_float = number.is(Tag::Float);
+  const std::int64_t lowest = dtype != DType::UInt8 ? -highest - 1 : is_float ? 0 : -highest;
+  const long double exact =
+      is_float ? static_cast<long double>(number.as_float()) : number.as_int();
+  if (exact >= lowest && exact <= highest) return;
+  fail("RuntimeError", "value cannot be converted to type {} without overflow", name_of(dtype));
+}
+
 /// Writes `data` from element `next` on, and gives the position after it.
 std::int64_t fill_from(const Value& data, const Tensor& result, int dim, std::int64_t next) {
   if (dim == result.rank()) {
     const bool is_element = data.is(Tag::Tensor) && data.as_tensor().numel() == 1;
-    set_element(result, next, is_element ? element_of(data.as_tensor(), 0) : data);
+    const Value number = is_element ? element_of(data.as_tensor(), 0) : data;
+    require_in_range(number, result.dtype());
+    set_element(result, next, number);
     return next + 1;
   }
   if (!is_nested(data)) fail("TypeError", "not a sequence");

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "braze/cancel.h"
 #include "runtime/half.h"
 #include "runtime/thread_pool.h"
 #include "tests/runtime/calls.h"
@@ -108,7 +109,35 @@ TEST(TensorRoutines, NameWhatDoesNotFit) {
       {"tensor.from_list",
        {List{List{1}, List{}}, DType::Int64},
        "ValueError: expected sequence of length 1 at dim 1 (got 0)"},
+      {"tensor.from_list",
+       {List{127, 128}, DType::Int8},
+       "RuntimeError: value cannot be converted to type int8 without overflow"},
+      {"tensor.from_list",
+       {std::nan(""), DType::Int64},
+       "RuntimeError: value cannot be converted to type int64 without overflow"},
+      {"tensor.from_list", {List{-1, 255}, DType::UInt8}, "tensor([255, 255], dtype=torch.uint8)"},
   });
+}
+
+TEST(TensorRoutines, WatchForACancellationOnEveryThread) {
+  ThreadPool pool(2);
+  Context context{&pool};
+  const Tensor rows = counting(DType::Float32, {1000, 4});
+  Cancellation cancellation;
+  const Cancellation::Scope watching(cancellation);
+  cancellation.request();
+  for (const auto& [name, arguments] : std::initializer_list<std::pair<const char*, List>>{
+           {"tensor.argsort", {rows, false}},
+           {"tensor.searchsorted", {rows, rows, false}},
+           {"tensor.nms", {rows, 0.5}},
+           {"linalg.lu", {1, 7, 0, counting(DType::Float32, {1000, 2, 2})}}}) {
+    try {
+      find_builtin(name)->call(context, arguments);
+      ADD_FAILURE() << name;
+    } catch (const Error& error) {
+      EXPECT_TRUE(is_cancellation(error)) << name;
+    }
+  }
 }
 
 TEST(TensorRoutines, SortStablyByEveryMethod) {
