@@ -54,7 +54,10 @@ std::int64_t read_size(std::string_view text, const std::string& type) {
         fmt::format("{}: only `compile` can leave the size '{}' open; give a number", type, text));
   }
   std::int64_t size = -1;
-  if (std::from_chars(text.begin(), text.end(), size).ptr != text.end() || size < 0) {
+  // As in `f32[1,000]`, where the comma was meant to group digits.
+  const bool has_leading_zero = text.size() > 1 && text[0] == '0';
+  if (std::from_chars(text.begin(), text.end(), size).ptr != text.end() || size < 0 ||
+      has_leading_zero) {
     throw UsageError(fmt::format("{}: '{}' is no size", type, text));
   }
   return size;
@@ -130,6 +133,10 @@ Value literal_value(const std::string& text) {
     if (is_file(text)) {
       throw UsageError(
           fmt::format("cannot read '{}': a tensor comes from a .npy or .safetensors file", text));
+    }
+    // The advice below would make a str of `false`, and that is true.
+    if (text == "true" || text == "false" || text == "null" || text == "none") {
+      throw UsageError(fmt::format("'{}' is no Python literal: write True, False or None", text));
     }
     if (text.find_first_of("\"'([{-0123456789") == 0) {
       throw UsageError(fmt::format("{} is no Python literal: {}", text, error.message));

@@ -126,6 +126,10 @@ class Arguments(CommandTest):
             {"dict": [["cache", cache], ["pos", position]]},
         )
 
+    def test_other_languages_spellings_are_refused(self):
+        for word, advice in [("false", "True, False or None"), ("f32[1,000]", "'000' is no size")]:
+            self.assertIn(advice, self.braze("run", self.program(IDENTITY), word, status=2).stderr)
+
     def test_a_file_is_told_from_a_name_and_a_literal(self):
         self.braze("run", self.program(IDENTITY), "i32[2]", "--output", "lr=3.NPY")
         self.assertEqual(self.result(IDENTITY, "lr=3.NPY")["shape"], [2])
