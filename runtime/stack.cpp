@@ -22,7 +22,7 @@ struct Stack {
 };
 
 /// The main thread's, or an empty one. For that thread, `pthread_getattr_np` reads all of
-/// /proc/self/maps, which takes as long as a small model's loading and first call together.
+/// /proc/self/maps, which is a quarter of a small library's time to its first result.
 Stack initial_stack() {
   // Linux keeps this much free below the stack, whatever its limit was when the process began.
   constexpr rlim_t kAlwaysFree = 128 << 20;
