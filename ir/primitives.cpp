@@ -5,6 +5,7 @@
 
 #include "ir/builder.h"
 #include "ir/products.h"
+#include "ir/scalar.h"
 #include "ir/views.h"
 #include "runtime/fail.h"
 
@@ -62,9 +63,7 @@ View Builder::map(ScalarOp op, std::span<const View> operands) {
   for (const View& operand : operands.subspan(op == ScalarOp::Where ? 1 : 0)) {
     BRAZE_ASSERT(operand.dtype() == dtype && operand.rank() == operands.front().rank());
   }
-  const bool compares =
-      op == ScalarOp::Eq || op == ScalarOp::Ne || op == ScalarOp::Lt || op == ScalarOp::Le;
-  return make(Op::Map, {operands.begin(), operands.end()}, compares ? DType::Bool : dtype,
+  return make(Op::Map, {operands.begin(), operands.end()}, is_comparison(op) ? DType::Bool : dtype,
               elementwise_layout(operands), {{"op", std::string(name_of(op))}});
 }
 
@@ -98,8 +97,6 @@ Expr map_element(const Node& node, const Syms& at, Reader& reader) {
   if (divides_integers(node)) operands.back() = checked_divisor(operands.back(), reader);
   return apply(op, std::move(operands));
 }
-
-bool finds_position(ReduceOp op) { return op == ReduceOp::ArgMax || op == ReduceOp::ArgMin; }
 
 }  // namespace
 

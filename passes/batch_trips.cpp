@@ -4,9 +4,11 @@
 // one.
 #include <algorithm>
 
+#include "ir/primitives.h"
 #include "ir/views.h"
+#include "passes/analysis.h"
 #include "passes/editing.h"
-#include "passes/fusion_plan.h"
+#include "passes/estimates.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
 

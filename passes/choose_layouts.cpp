@@ -6,7 +6,7 @@
 #include "ir/views.h"
 #include "passes/analysis.h"
 #include "passes/editing.h"
-#include "passes/fusion_plan.h"
+#include "passes/estimates.h"
 #include "passes/passes.h"
 
 namespace braze::passes {

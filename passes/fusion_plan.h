@@ -1,8 +1,6 @@
 #pragma once
 
-#include <memory>
 #include <optional>
-#include <span>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
@@ -10,34 +8,15 @@
 #include "ir/effects.h"
 #include "ir/products.h"
 #include "passes/analysis.h"
+#include "passes/estimates.h"
 
 /// The steps of fusion. In each block, `find_epilogues` gives every contraction the elementwise
 /// work after it; `plan_groups` walks backwards, and puts each other node into the kernel of its
 /// readers or starts a new one; `launch_of` writes each group's kernel. They are in
 /// fusion_epilogue.cpp, fusion_plan.cpp and fusion_kernel.cpp, and fuse.cpp runs them.
-/// fusion_attention.cpp finds the contractions that are attention, and fusion_order.cpp the order
-/// of a kernel's loops.
+/// fusion_attention.cpp finds the contractions that are attention, fusion_loops.cpp chooses a
+/// kernel's loops, and fusion_facts.cpp gathers what is known of the whole graph.
 namespace braze::passes {
-
-/// Work on fewer elements than this may as well stay on one thread.
-constexpr double kSerialWork = 1 << 16;
-/// This many independent rows keep the threads busy.
-constexpr double kEnoughTasks = 8;
-/// The attribute of a reduction whose results are there to be shared among the threads.
-constexpr const char* kIsPartial = "is_partial";
-/// A large GPU has about this many multiprocessors.
-constexpr double kEnoughBlocks = 128;
-
-/// Whether `work` in `blocks` equal shares is about as fast as it would be with another launch.
-constexpr bool fills_gpu(double blocks, double work) {
-  return blocks >= kEnoughBlocks || work <= blocks * kSerialWork;
-}
-
-/// On a GPU, results that are neighbours in memory share a block.
-double results_per_block(const ir::Node& reduction);
-
-/// About how many elements there are, and at least 1. For heuristics alone.
-double count_of(std::span<const ir::Sym> sizes);
 
 /// Whether indices have grown too long to follow further, as they do through many reshapes.
 bool is_tangled(const ir::Syms& at);
@@ -92,10 +71,6 @@ struct Group {
 
 /// Whether several points of a kernel for `root` may store to one element.
 bool is_ordered(const ir::Node& root);
-
-/// The dimensions of what `root` makes, outermost first, in an order that lets the reductions
-/// before it run in its loops. That is their order in memory, unless another is worth its strides.
-std::vector<int> loop_order_for_reductions(const ir::Node& root);
 
 /// A group with `root` alone in it. Its loops follow memory, unless it `expects_reductions`.
 Group group_of(const ir::Node& root, bool expects_reductions = false);

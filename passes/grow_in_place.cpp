@@ -7,7 +7,7 @@
 #include "ir/views.h"
 #include "passes/analysis.h"
 #include "passes/editing.h"
-#include "passes/fusion_plan.h"
+#include "passes/estimates.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
 

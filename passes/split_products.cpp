@@ -3,7 +3,7 @@
 #include "ir/primitives.h"
 #include "ir/views.h"
 #include "passes/editing.h"
-#include "passes/fusion_plan.h"
+#include "passes/estimates.h"
 #include "passes/passes.h"
 
 namespace braze::passes {
@@ -13,7 +13,7 @@ using namespace ir;
 
 /// A block takes about this many results at the least, and a large GPU wants this many blocks.
 constexpr double kBlockResults = 256;
-constexpr double kEnoughBlocks = 256;
+constexpr double kWantedBlocks = 256;
 /// Anything less does not repay a second launch.
 constexpr std::int64_t kShortestPart = 1024;
 constexpr std::int64_t kFewestParts = 8;
@@ -39,7 +39,7 @@ std::optional<View> split(const Node& node, Builder& builder) {
   const std::int64_t depth = node.view(0).sizes.back().constant();
   const double blocks = std::max(1.0, count_of(node.output()->layout.sizes) / kBlockResults);
   const std::int64_t parts =
-      std::min(depth / kShortestPart, static_cast<std::int64_t>(kEnoughBlocks / blocks));
+      std::min(depth / kShortestPart, static_cast<std::int64_t>(kWantedBlocks / blocks));
   if (parts < kFewestParts || !is_floating(dtype) || node.output()->layout.numel() == 0) {
     return std::nullopt;
   }

@@ -5,7 +5,7 @@
 #include "ir/scalar.h"
 #include "ir/views.h"
 #include "passes/editing.h"
-#include "passes/fusion_plan.h"
+#include "passes/estimates.h"
 #include "passes/passes.h"
 
 namespace braze::passes {
@@ -156,17 +156,6 @@ class Splitter {
 };
 
 }  // namespace
-
-double results_per_block(const Node& reduction) {
-  constexpr double kWarp = 32;
-  if (reduction.op != Op::Reduce) return 1;
-  const View& x = reduction.view(0);
-  for (int dim = 0; dim < reduction.output()->layout.rank(); ++dim) {
-    if (x.strides[dim] == 1 && x.sizes[dim] != 1)
-      return std::min(kWarp, count_of({&x.sizes[dim], 1}));
-  }
-  return 1;
-}
 
 void split_reductions(Graph& graph, const Target& target) {
   const auto split = [&](const Node& node, Builder& builder) {

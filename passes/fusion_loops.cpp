@@ -1,7 +1,9 @@
-// Chooses the order of a kernel's loops. A reduction can join a kernel only in the loops that bind
-// its indices, so a softmax over a dimension is one kernel only if that dimension is innermost.
+// Chooses a kernel's loops. A reduction can join a kernel only in the loops that bind its indices,
+// so a softmax over a dimension is one kernel only if that dimension is innermost.
 #include <algorithm>
+#include <numeric>
 
+#include "ir/views.h"
 #include "passes/fusion_plan.h"
 
 namespace braze::passes {
@@ -51,8 +53,8 @@ const View* find_statistic(const Node& root) {
   return search(root, is_statistic, is_whole);
 }
 
-}  // namespace
-
+/// The dimensions of what `root` makes, outermost first, in an order that lets the reductions
+/// before it run in its loops. That is their order in memory, unless another is worth its strides.
 std::vector<int> loop_order_for_reductions(const Node& root) {
   const Layout& points = root.output()->layout;
   std::vector<int> order = points.order();
@@ -72,6 +74,50 @@ std::vector<int> loop_order_for_reductions(const Node& root) {
                         : length <= kLongestRow && count_of(points.sizes) >= length * kEnoughTasks;
   if (fits) std::ranges::stable_partition(order, is_kept);
   return order;
+}
+
+}  // namespace
+
+bool is_tangled(const Syms& at) {
+  constexpr int kMostMentions = 48;
+  int mentions = 0;
+  for (const Sym& index : at) index.for_each_variable([&](const Sym&) { ++mentions; });
+  return mentions > kMostMentions;
+}
+
+Axes Group::reduction_axes(const Syms& extents, const Syms& at) {
+  Axes chosen;
+  for (const Sym& extent : extents) {
+    const auto free = std::ranges::find_if(all_axes, [&](const Axis& axis) {
+      return axis.extent == extent && std::ranges::find(chosen, axis) == chosen.end() &&
+             std::ranges::none_of(at, [&](const Sym& index) { return index.uses(axis.index); });
+    });
+    chosen.push_back(free != all_axes.end()
+                         ? *free
+                         : all_axes.emplace_back(static_cast<int>(all_axes.size()), extent));
+  }
+  return chosen;
+}
+
+bool is_ordered(const Node& root) {
+  return root.op == Op::Scatter || (root.op == Op::Store && overlaps_itself(root.view(0)));
+}
+
+Group group_of(const Node& root, bool expects_reductions) {
+  const bool scatters = root.op == Op::Scatter;
+  const View points = is_write(root.op) ? root.view(scatters ? 1 : 0) : View::of(root.output());
+  // The loops follow the stored elements through memory, unless their order is prescribed.
+  std::vector<int> order = points.order();
+  if (scatters) std::iota(order.begin(), order.end(), 0);
+  if (expects_reductions) order = loop_order_for_reductions(root);
+  Group group{.root = {&root, Syms(points.sizes.size())}, .members = {&root}};
+  for (const int dim : order) {
+    if (points.sizes[dim] == 1) continue;
+    const int id = static_cast<int>(group.axes.size());
+    group.root.at[dim] = group.axes.emplace_back(id, points.sizes[dim]).index;
+  }
+  group.all_axes = group.axes;
+  return group;
 }
 
 }  // namespace braze::passes
