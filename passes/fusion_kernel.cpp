@@ -135,7 +135,14 @@ class KernelWriter : public Reader {
     const Expr left = expr::cast(widened(dtype), left_of(epilogue));
     const Expr right = expr::cast(widened(dtype), read(product.view(1), loops.right));
     draft_.kernel.contraction = {loops.batch, loops.rows, loops.column, loops.depth, left, right};
-    steps_.emplace(&product, expr::cast(dtype, expr::product(widened(dtype))));
+    Expr sum = expr::product(widened(dtype));
+    if (epilogue.scores && !epilogue.scores->zeroes_hidden_rows) {
+      // A running softmax divides by its total last, which without any key gives 0 / 0.
+      const Expr has_keys =
+          expr::apply(ScalarOp::Lt, {expr::index(0), expr::index(loops.depth.front().extent)});
+      sum = expr::apply(ScalarOp::Where, {has_keys, sum, expr::real(sum->dtype, 0)});
+    }
+    steps_.emplace(&product, expr::cast(dtype, sum));
     for (const Element& step : epilogue.steps) steps_.emplace(step.node, compute(step));
   }
 

@@ -57,6 +57,12 @@ TEST(Attention, KeepsWhatIsNotFinite) {
   }
 }
 
+TEST(Attention, GivesZerosWithoutAnyKey) {
+  expect_attention(
+      "n = int((bias > 9).sum()); return (q @ k[:, :, :n].mT).softmax(-1) @ v[:, :, :n]",
+      {9, 5, 4, 4});
+}
+
 TEST(Attention, ServesOpenLengthsWithOneKernel) {
   const std::string source = function_of(
       "past = k.size(2) - q.size(2); "
