@@ -81,9 +81,14 @@ Expr fold_indices(ScalarOp op, const std::vector<Expr>& operands) {
   if (!first || !last) return {};
   const Sym& a = *first;
   const Sym& b = *last;
+  const auto unless_it_wraps = [&](const Sym& sum) {
+    const bool wraps =
+        a.range().is_bounded() && b.range().is_bounded() && !sum.range().is_bounded();
+    return wraps ? Expr() : expr::index(sum);
+  };
   switch (op) {
-    case ScalarOp::Add: return expr::index(a + b);
-    case ScalarOp::Sub: return expr::index(a - b);
+    case ScalarOp::Add: return unless_it_wraps(a + b);
+    case ScalarOp::Sub: return unless_it_wraps(a - b);
     case ScalarOp::Neg: return expr::index(-a);
     case ScalarOp::Abs: return a.range().is_bounded() ? expr::index(max(max(a, -a), 0)) : Expr();
     case ScalarOp::Min: return expr::index(min(a, b));

@@ -58,6 +58,13 @@ TEST(Expr, AnIndexUsedAsDataNeedsNoGatherAndNoCheck) {
   EXPECT_EQ(checked(15)->kind, ExprNode::Kind::Check);
 }
 
+TEST(Expr, ProvesNothingOfASumThatWraps) {
+  const Expr large = expr::index(kRow.index * (std::int64_t{1} << 60));
+  for (const Expr& sum : {call(Add, large, large), call(Sub, large, expr::apply(Neg, {large}))}) {
+    EXPECT_EQ(call(Lt, sum, i64(0))->kind, ExprNode::Kind::Apply);
+  }
+}
+
 Kernel row_sums() {
   return {
       .parameters = {{}, {}},
