@@ -246,7 +246,8 @@ class Verifier {
 
   void check_edge(const Edge& edge) const {
     const std::vector<Var*>& parameters = edge.block->parameters;
-    require(node_->op != Op::Branch || edge.arguments.empty(), "a branch passes arguments");
+    require(node_->op == Op::Jump || edge.arguments.empty(), "a {} passes arguments",
+            name_of(node_->op));
     require(edge.arguments.size() == parameters.size(), "b{} takes {} arguments, but is given {}",
             edge.block->id, parameters.size(), edge.arguments.size());
     for (std::size_t i = 0; i < parameters.size(); ++i) {

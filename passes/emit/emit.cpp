@@ -95,7 +95,7 @@ class Emitter {
       case Op::Item: return emit_item(node);
       case Op::Builtin: return emit_builtin(node);
       case Op::Dispatch: return emit_call(node, Opcode::Dispatch, node.attribute("site").as_int());
-      case Op::Guard: return emit_guard(node);
+      case Op::Guard: return emit_jump_if(node);
       case Op::Jump: return emit_jump(node.targets.front());
       case Op::Branch: return emit_branch(node);
       case Op::Return:
@@ -189,16 +189,8 @@ class Emitter {
     return registers_.unboxed(node.inputs.front(), Type::Int);
   }
 
-  void emit_guard(const Node& node) {
-    const ir::Edge& edge = node.targets.front();
-    if (edge.arguments.empty()) {
-      return assembler_.emit(Opcode::JumpIf, labels_[edge.block], condition_of(node));
-    }
-    const Index onwards = assembler_.new_label();
-    assembler_.emit(Opcode::JumpUnless, onwards, condition_of(node));
-    registers_.pass_arguments(edge);
-    assembler_.emit(Opcode::Jump, labels_[edge.block]);
-    assembler_.place(onwards);
+  void emit_jump_if(const Node& node) {
+    assembler_.emit(Opcode::JumpIf, labels_[node.targets.front().block], condition_of(node));
   }
 
   void emit_jump(const ir::Edge& edge) {
@@ -212,7 +204,7 @@ class Emitter {
     if (yes.block == next_block_) {
       return assembler_.emit(Opcode::JumpUnless, labels_[no.block], condition_of(node));
     }
-    assembler_.emit(Opcode::JumpIf, labels_[yes.block], condition_of(node));
+    emit_jump_if(node);
     emit_jump(no);
   }
 

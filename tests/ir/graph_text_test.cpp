@@ -24,7 +24,7 @@ b0(%0 "x": boxed):
 
 b7(%5: f32 buffer, s6: int, %7: float):
   %8: bool = item(%4)
-  guard(%8) -> b1(s6)
+  guard(%8) -> b1
   branch(%8) -> b2, b3
 
 b3:
@@ -34,7 +34,8 @@ b2:
   store(%9, %5{sizes [s3, 16]})
   return(%9)
 
-b1(s10: int in [-inf, 7]):
+b1:
+  s10: int in [-inf, 7] = builtin(s6) name="identity"
   raise("no \"#\"\n") type="ValueError"
 )";
 

@@ -55,6 +55,7 @@ TEST(Verify, RejectsMalformedText) {
       {"branch(%0) -> b1\n b1:\n return(1)", "has 1 targets, not 2"},
       {"branch(1) -> b1, b1\n b1:\n return(1)", "not one bool"},
       {"branch(%0) -> b1(1), b1(2)\n b1(s1: int):\n return(1)", "a branch passes arguments"},
+      {"guard(True) -> b1(1)\n return(1)\n b1(s1: int):\n raise(1)", "a guard passes arguments"},
       {"jump -> b1\n b1(s1: int):\n return(1)", "takes 1 arguments, but is given 0"},
       {"jump -> b1(1)\n b1(%1: float):\n return(1)", "wrong type"},
       {"%1: i8[1] = full(1)\n jump -> b1(&%1)\n b1(%2: u8 buffer):\n return(1)", "wrong type"},

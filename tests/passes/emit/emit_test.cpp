@@ -223,11 +223,11 @@ TEST(Emit, GivesEveryErrorItsPlace) {
       %2: f32 buffer = builtin(%0) name="tensor.storage"
       s3: int = builtin(12, %1) name="floordiv"
       %4: bool = builtin(s3, 12) name="eq"
-      guard(%4) -> b1(s3 + 1)
+      guard(%4) -> b1
       %5: f32[s3, 1] = map(&%2, 1)
       return(None)
-    b1(%6: boxed):
-      raise(%6) type="" unsupported=True)");
+    b1:
+      raise(s3 + 1) type="" unsupported=True)");
   EXPECT_THAT(run({floats({0}), 0}), HasSubstr("m.py:1:1: error: ZeroDivisionError"));
   EXPECT_THAT(run({floats({0}), 1}), HasSubstr("unsupported m.py:1:1: error: 13\n"));
   EXPECT_THAT(run({floats({0}), -4}), HasSubstr("m.py:1:1: error: RuntimeError: a tensor cannot"));
