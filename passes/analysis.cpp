@@ -10,6 +10,18 @@ namespace braze::passes {
 
 using namespace ir;
 
+namespace {
+
+/// Whether it is, or holds, something that lasts from call to call and may be written.
+bool is_mutable(const Value& literal) {
+  using enum Value::Tag;
+  if (literal.is(Tuple)) return std::ranges::any_of(literal.as_tuple().items, is_mutable);
+  return literal.is(List) || literal.is(Dict) || literal.is(Object) || literal.is(Tensor) ||
+         literal.is(Storage);
+}
+
+}  // namespace
+
 Uses::Uses(const Graph& graph) : uses_(graph.var_count()) {
   for (const auto& block : graph.blocks) {
     for (Node& node : block->nodes) {
@@ -100,6 +112,7 @@ bool is_pure_builtin(const Node& node) {
   }
   // Any other may look into a tensor or a container that has changed since.
   return std::ranges::none_of(node.inputs, [](const Operand& input) {
+    if (const auto* literal = std::get_if<Value>(&input)) return is_mutable(*literal);
     const auto* var = std::get_if<Var*>(&input);
     return buffer_of(input) != nullptr || (var != nullptr && (*var)->type == Type::Boxed);
   });

@@ -50,8 +50,10 @@ Sym after(const Edge& edge, const Sym& value) {
 class Grower {
  public:
   /// `cat` joins the header's parameter `parameter` and one more part.
-  Grower(Graph& graph, const Loop& loop, std::size_t parameter, Node& cat)
+  Grower(Graph& graph, const std::vector<Loop>& loops, const Loop& loop, std::size_t parameter,
+         Node& cat)
       : graph_(graph),
+        loops_(loops),
         loop_(loop),
         uses_(graph),
         parameter_(parameter),
@@ -91,8 +93,10 @@ class Grower {
     View grown = spaced(joined_, wider);
     grown.buffer = storage_of(builder, whole);
 
-    pack_after_the_loop(old_.buffer, spaced(old_, capacity->symbol));
-    pack_after_the_loop(joined_.buffer, grown);
+    // If no trip ran, the old tensor is still the one that the loop got. The joined one is copied,
+    // as it would share the old one's memory.
+    pack_after_the_loop(old_.buffer, spaced(old_, capacity->symbol), "tensor.contiguous");
+    pack_after_the_loop(joined_.buffer, grown, "tensor.copy");
     for (const Uses::Use& use : uses_.of(joined_.buffer)) {
       for (Operand& input : use.node->inputs) {
         if (buffer_of(input) != joined_.buffer) continue;
@@ -183,24 +187,37 @@ class Grower {
     return buffer;
   }
 
-  /// Gives the uses of `buffer` outside the loop the elements of `x` without gaps. If no trip ran,
-  /// that is still the buffer that the loop got.
-  void pack_after_the_loop(const Var* buffer, const View& x) {
+  /// The place before `use`, or before the later loops that would repeat what is put there.
+  [[nodiscard]] Builder before(const Uses::Use& use) const {
+    const Block* place = use.block;
+    for (auto later = loops_.rbegin(); later != loops_.rend(); ++later) {
+      if (!later->contains(place) || later->contains(loop_.header)) continue;
+      const Block* entry = later->entries.front();
+      const std::vector<Edge>& exits = entry->nodes.back().targets;
+      const bool enters_at_its_end = std::ranges::count(exits, later->header, &Edge::block) != 0;
+      if (later->entries.size() == 1 && enters_at_its_end && !loop_.contains(entry)) place = entry;
+    }
+    Block& block = **std::ranges::find(graph_.blocks, place, &std::unique_ptr<Block>::get);
+    const Node& next = place == use.block ? *use.node : block.nodes.back();
+    return {graph_, block, position_of(next, block), cat_.origin};
+  }
+
+  /// Gives the uses of `buffer` outside the loop the elements of `x` without gaps.
+  void pack_after_the_loop(const Var* buffer, const View& x, const char* routine) {
     Substitution packed;
     bool is_first = true;
     for (const Uses::Use& use : uses_.of(buffer)) {
       if (loop_.contains(use.block)) continue;
       if (std::exchange(is_first, false)) {
-        Block& block = **std::ranges::find(graph_.blocks, use.block, &std::unique_ptr<Block>::get);
-        Builder builder(graph_, block, position_of(*use.node, block), cat_.origin);
-        Var* tensor = call(builder, "tensor.contiguous", {x}, Type::Boxed);
-        packed.add(buffer, storage_of(builder, tensor));
+        Builder builder = before(use);
+        packed.add(buffer, storage_of(builder, call(builder, routine, {x}, Type::Boxed)));
       }
       packed.apply(*use.node);
     }
   }
 
   Graph& graph_;
+  const std::vector<Loop>& loops_;
   const Loop& loop_;
   const Uses uses_;
   std::size_t parameter_;
@@ -214,7 +231,8 @@ class Grower {
 }  // namespace
 
 void grow_in_place(Graph& graph, const Effects& effects) {
-  for (const Loop& loop : find_loops(graph)) {
+  const std::vector<Loop> loops = find_loops(graph);
+  for (const Loop& loop : loops) {
     for (std::size_t i = 0; i < loop.header->parameters.size(); ++i) {
       const Var* old = loop.header->parameters[i];
       const Var* next = old->type == Type::Buffer ? next_of(loop, i) : nullptr;
@@ -223,7 +241,7 @@ void grow_in_place(Graph& graph, const Effects& effects) {
           cat->view(0).buffer != old || effects.is_mutable(old) || effects.is_mutable(next)) {
         continue;
       }
-      if (Grower grower(graph, loop, i, *cat); grower.applies()) grower.run();
+      if (Grower grower(graph, loops, loop, i, *cat); grower.applies()) grower.run();
     }
   }
 }

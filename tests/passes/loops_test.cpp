@@ -1,3 +1,5 @@
+#include "ir/graph_text.h"
+#include "passes/analysis.h"
 #include "tests/passes/trial.h"
 
 namespace braze::testing {
@@ -69,6 +71,17 @@ return ys)",
     const Tensor first_row(w.storage(), DType::Float32, {3}, {1}, 0);
     try_out(function_of("h, w, n", lines), {first_row, w, 4});
   }
+}
+
+TEST(SkipRepeatedLaunches, AListThatLastsMayChangeFromTripToTrip) {
+  const auto is_pure = [](const std::string& literal) {
+    const ir::Graph graph =
+        ir::parse_graph("b0:\n%0: bool = builtin(" + literal + ") name=\"truth\"");
+    return passes::is_pure_builtin(graph.entry().nodes.front());
+  };
+  EXPECT_TRUE(is_pure("(1, 2)"));
+  EXPECT_FALSE(is_pure("[1]"));
+  EXPECT_FALSE(is_pure("(1, {})"));
 }
 
 TEST(SkipRepeatedLaunches, AFaultComesOnlyWhereItIsReached) {
@@ -147,6 +160,30 @@ return k)"));
   const Tensor k = random_floats({2, 3, 32});
   const Value result = model.call({{k, random_floats({2, 1, 32}), 0}});
   EXPECT_EQ(result.as_tensor().data(), k.data());
+}
+
+TEST(GrowInPlace, TheOldCacheAndTheNewOneShareNoMemory) {
+  Model model = compile(function_of("k, x, n", R"(while True:
+    longer = torch.cat([k, x])
+    if len(longer) > n: return k, longer
+    k = longer)"));
+  const Value result = model.call({{random_floats({2, 32}), random_floats({1, 32}), 9}});
+  const auto& items = result.as_tuple().items;
+  EXPECT_NE(items[0].as_tensor().storage(), items[1].as_tensor().storage());
+}
+
+TEST(GrowInPlace, ALaterLoopGetsTheSameCacheInEachTrip) {
+  const std::string source = function_of("k, x, n", R"(for _ in range(n):
+    k = torch.cat([k, x], 1)
+caches = []
+for _ in range(n):
+    for _ in range(n):
+        caches.append(k)
+return caches)");
+  const Trial trial = try_out(source, {random_floats({2, 3, 32}), random_floats({2, 1, 32}), 2});
+  EXPECT_THAT(trial.graph, HasSubstr("tensor.extend"));
+  const List& caches = trial.result.as_list();
+  EXPECT_EQ(caches.front().as_tensor().data(), caches.back().as_tensor().data());
 }
 
 TEST(GrowInPlace, NotWhereAnyoneCouldTell) {
