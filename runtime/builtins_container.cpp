@@ -18,7 +18,6 @@ bool has_items(const Value& value) { return value.is(Tag::List) || value.is(Tag:
 
 List make_list(Rest items) { return recycled_copy(items); }
 Tuple make_tuple(Rest items) { return {make_list(items)}; }
-Tuple to_tuple(const Value& sequence) { return {make_list(items_of(sequence))}; }
 Object make_object(const Value& prototype) { return {prototype.as_object().type}; }
 
 Tuple make_typed_tuple(const Value& prototype, Rest items) {
@@ -189,7 +188,6 @@ constexpr Builtin kTable[] = {
     builtin<make_typed_tuple>("typed_tuple", Effect::None, kKeeps),
     builtin<make_dict>("dict", Effect::Reads, kKeeps),
     builtin<make_object>("object", Effect::Reads),
-    builtin<to_tuple>("to_tuple", Effect::Reads, kKeeps),
     builtin<length>("len", Effect::Reads),
     builtin<get_item>("getitem", Effect::Writes, kKeeps),
     // For a position that is known to be in range, so that an unused one may be dropped.

@@ -42,7 +42,6 @@ Value choose(const Value& condition, const Value& a, const Value& b) {
   return truth(condition) ? a : b;
 }
 std::int64_t key_of_type(const Value& value) { return type_key(value); }
-std::string name_of_type(const Value& value) { return std::string(type_name(value)); }
 std::string format(const Value& value, OptionalStr spec) {
   return format_value(value, spec.value_or(""));
 }
@@ -114,7 +113,6 @@ constexpr Builtin kTable[] = {
     builtin<choose>("select", Effect::None, kKeeps),
     builtin<hash>("hash", Effect::Raises),
     builtin<key_of_type>("type_key", Effect::None),
-    builtin<name_of_type>("type_name", Effect::None),
     builtin<str>("str", Effect::None),
     builtin<repr>("repr", Effect::None),
     builtin<ascii>("ascii", Effect::None),

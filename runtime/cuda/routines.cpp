@@ -41,7 +41,6 @@ Value print(Context& context, Rest arguments) {
 }
 
 constexpr Builtin kTable[] = {
-    builtin<copy>("tensor.copy", Effect::Reads),
     builtin<to_list>("tensor.to_list", Effect::Reads),
     builtin<print>("print", Effect::Writes),
 };
