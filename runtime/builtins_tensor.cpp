@@ -34,6 +34,7 @@ std::int64_t offset_in_storage(const Tensor& x) { return x.offset(); }
 std::int64_t bytes_in(const Value& storage) {
   return static_cast<std::int64_t>(storage.as_storage()->bytes());
 }
+Tensor copy(const Tensor& x) { return x.copy_as(x.dtype()); }
 Tensor contiguous(const Tensor& x) { return x.contiguous(); }
 
 // Nested lists.
@@ -240,6 +241,7 @@ constexpr Builtin kTable[] = {
     builtin<stride_at>("tensor.stride", Effect::None),
     builtin<offset_in_storage>("tensor.offset", Effect::None),
     builtin<bytes_in>("storage.bytes", Effect::None),
+    builtin<copy>("tensor.copy", Effect::Reads),
     builtin<contiguous>("tensor.contiguous", Effect::Reads, kKeeps),
     builtin<from_list>("tensor.from_list", Effect::Reads),
     builtin<to_list>("tensor.to_list", Effect::Reads),

@@ -143,7 +143,7 @@ TEST(Builtins, ChangeContainersInPlace) {
       {"insert", {list, -99, 0}, "None"},
       {"setitem", {list, -1, "z"}, "None"},
       {"delitem", {list, 1}, "None"},
-      {"repr", {list}, "[0, 2, 'z']"},
+      {"identity", {list}, "[0, 2, 'z']"},
       {"contains", {list, 2.0}, "True"},
       {"lt", {list, List{0, 3}}, "True"},
       {"getitem", {list, 3}, "IndexError: list index out of range"},
