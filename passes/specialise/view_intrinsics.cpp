@@ -29,7 +29,7 @@ Abstract place_of(const Call& c) {
   const ir::Var* buffer = view_of(c.s, c.tensor(0)).buffer;
   const ir::Node* maker = buffer->producer;
   if (!buffer->constant && (maker == nullptr || maker->op == ir::Op::Builtin)) {
-    c.s.builder().add(ir::Op::Builtin, {Value(0)}, {c.s.graph.add_var(ir::Type::Int)},
+    c.s.builder().add(ir::Op::Builtin, {Sym(0)}, {c.s.graph.add_var(ir::Type::Int)},
                       {{"name", "identity"}, {"reads_offset", true}});
   }
   return offset_of(c);
