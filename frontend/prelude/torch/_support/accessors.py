@@ -24,7 +24,7 @@ def to_get(root: Any, path: str) -> Callable[[], Any]:
 def to_set(root: Any, path: str) -> Callable[[Any], None]:
     def set(value: Any) -> None:
         if path.endswith(_CONTENTS):
-            return _refill(_at(root, path.removesuffix(_CONTENTS)), _copy(value, path))
+            return _refill(_at(root, path.removesuffix(_CONTENTS)), _copy(value, path), path)
         owners, _, name = path.rpartition(".")
         owner = _at(root, owners)
         if name.endswith("?"):
@@ -103,9 +103,9 @@ def _fill(parameter: Tensor | None, value: Any, path: str) -> None:
     parameter.detach().copy_(value)
 
 
-def _refill(target: Any, contents: Any) -> None:
+def _refill(target: Any, contents: Any, path: str) -> None:
     if is_instance(target, Tensor):
-        target.detach().copy_(contents)
+        _fill(target, contents, path.removesuffix(_CONTENTS))
     elif is_instance(target, list):
         target[:] = contents
     else:
