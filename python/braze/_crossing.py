@@ -7,10 +7,9 @@ import collections
 import copyreg
 import enum
 import functools
-import inspect
 import sys
 import types
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +20,8 @@ if TYPE_CHECKING:
     from braze._live.capture import Capture
 
 _MARK = DType.complex128, DType.bool
+# The `__torch_function__`s from these modules change at most the class of a result.
+_IDLE_OVERRIDES = "torch._C", "torch._tensor", "torchvision.tv_tensors"
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,31 @@ def is_tensor(value: object) -> bool:
     )
 
 
+def fault_of(x: Any) -> str | None:
+    """Why Braze cannot take this tensor of PyTorch's, if it cannot."""
+    torch, cls = sys.modules["torch"], type(x)
+    has_own_functions = not str(cls.__torch_function__.__module__).startswith(_IDLE_OVERRIDES)
+    if cls.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__ or (
+        has_own_functions and torch._C._is_torch_function_enabled()
+    ):
+        return f"a tensor of the class {cls.__name__}, with its own operators, is not supported"
+    if x.device.type != "cpu":
+        return f"a tensor lies on {x.device}, and the package takes them from the CPU"
+    if x.layout != torch.strided or x.is_nested:
+        return "a sparse or nested tensor is not supported yet"
+    if str(x.dtype).removeprefix("torch.") not in DType.__members__:
+        return f"a tensor of {x.dtype} is not supported yet"
+    if torch._C._functorch.is_functorch_wrapped_tensor(x):
+        return "a call inside `vmap` or another transform of torch.func is not supported"
+    return None
+
+
 def attributes_of(value: object) -> dict[str, Any]:
     """Those in its `__dict__` and its slots."""
     slots: list[str] = copyreg._slotnames(type(value))  # type: ignore[attr-defined]
     found = {name: getattr(value, name) for name in slots if hasattr(value, name)}
+    if isinstance(value, collections.defaultdict):
+        found["default_factory"] = value.default_factory
     return {**vars(value), **found} if type(value).__dictoffset__ else found
 
 
@@ -79,16 +101,26 @@ def _tuple_class(name: str, fields: tuple[str, ...]) -> Any:
 
 
 class Helper:
-    """What the native code asks during one call."""
+    """What the native code asks during one call.
 
-    def __init__(self, capture: "Capture | None" = None, takes_open_sizes: bool = False) -> None:
+    `on_scripted` is told of each object in the result that was there when the model was scripted.
+    """
+
+    def __init__(
+        self,
+        capture: "Capture | None" = None,
+        takes_open_sizes: bool = False,
+        on_scripted: Callable[[Any], None] | None = None,
+    ) -> None:
         self.capture = capture
+        self._on_scripted = on_scripted
         self.copies_read_only = False
         self.takes_open_sizes = takes_open_sizes
         self.open_sizes: list[tuple[str, Any, int]] = []
         self.copied_arrays: list[tuple[Any, Any]] = []
         self._copied_containers: list[tuple[Any, Any]] = []
         self._given: list[Any] = []
+        self._numbers: dict[int, int] = {}
 
     # On the way in
 
@@ -104,12 +136,14 @@ class Helper:
         if numpy and isinstance(value, numpy.ndarray):
             return self._memory_of(value)
         if numpy and isinstance(value, numpy.generic):
+            if value.dtype.char in "gGmM":  # Long doubles and times.
+                raise UnsupportedError(f"the dtype {value.dtype.name} is not supported yet")
             return value.item()
         if (numpy and isinstance(value, numpy.dtype)) or (torch and isinstance(value, torch.dtype)):
             return _dtype_named(str(value).removeprefix("torch."))
         if torch and isinstance(value, torch.device):
             return str(value)
-        if hasattr(value, "__dlpack__"):
+        if hasattr(type(value), "__dlpack__"):
             return self._memory_of(__import__("numpy").from_dlpack(value))
         if self.capture is not None and (marked := self._marked(value, self.capture)):
             return marked
@@ -125,6 +159,16 @@ class Helper:
             return copy
         raise TypeError(f"this model cannot take a '{type(value).__qualname__}' as an argument")
 
+    def marked_container(self, container: Any) -> tuple[Any, ...] | None:
+        """A list or a dict that holds objects crosses as one, so that changes to it come back."""
+        if self.capture is None or not _holds_object(container, self.capture):
+            return None
+        return self._numbered(type(container).__name__, container, {})
+
+    def require_supported(self, tensor: Any) -> None:
+        if fault := fault_of(tensor):
+            raise UnsupportedError(fault)
+
     def is_private(self, value: Any) -> bool:
         """Whether it is an array that no code of the user's can reach."""
         saved = sys.modules.get("braze._saved")
@@ -134,6 +178,7 @@ class Helper:
     def forget_containers(self) -> None:
         """They are about to be converted again."""
         self._given.clear()
+        self._numbers.clear()
         self._copied_containers.clear()
 
     def _open(self, value: Open) -> Any:
@@ -161,21 +206,24 @@ class Helper:
         return Memory(address, dtype, array.shape, strides, array, not array.flags.writeable)
 
     def _marked(self, value: Any, capture: "Capture") -> tuple[Any, ...] | None:
-        if isinstance(value, enum.Enum) or inspect.isroutine(value) or capture.is_fixed(value):
+        if capture.is_fixed(value):
             return *_MARK, capture.key_of(value), 0, None, None
         if not capture.can_take(value):
             return None
         key = capture.key_of(type(value))
         if isinstance(value, tuple):
             return *_MARK, key, 0, (), tuple(value)
-        for number, earlier in enumerate(self._given):
-            if earlier is value:
-                return *_MARK, key, number, (), ()
+        return self._numbered(key, value, attributes_of(value))
+
+    def _numbered(self, key: str, value: Any, attributes: dict[str, Any]) -> tuple[Any, ...]:
+        if id(value) in self._numbers:
+            return *_MARK, key, self._numbers[id(value)], (), ()
+        number = self._numbers[id(value)] = len(self._given)
         self._given.append(value)
         items = (
             value.items() if isinstance(value, dict) else value if isinstance(value, list) else ()
         )
-        return *_MARK, key, len(self._given) - 1, tuple(attributes_of(value).items()), tuple(items)
+        return *_MARK, key, number, tuple(attributes.items()), tuple(items)
 
     # On the way out
 
@@ -216,14 +264,26 @@ class Helper:
         if mark == "<given>":
             return self._given[items[0]]
         if mark == "<old>":
-            return capture.object_at(items[0])
+            found = capture.object_at(items[0])
+            if self._on_scripted is not None:
+                self._on_scripted(found)
+            return found
         if mark == "<new>":
             return _built(capture.class_at(items[0]), items[1], items[2])
-        for number, attributes, contents in items[1:]:
-            if not isinstance(attributes, dict):
-                attributes = attributes_of(attributes)
-            _update(self._given[number], attributes, contents)
-        return items[0]
+        result, moved, changes = items
+        for tensor, view in moved:
+            if not hasattr(tensor, "untyped_storage"):
+                raise UnsupportedError("changing an array's sizes or memory is not supported")
+            tensor.data = view
+        for number, assigned, deleted, contents in changes:
+            target = self._given[number]
+            if deleted is None:  # It was made at run time, and came back whole.
+                assigned = attributes_of(assigned)
+                deleted = attributes_of(target).keys() - assigned.keys()
+            for name in deleted:
+                object.__delattr__(target, name)
+            _update(target, assigned, contents)
+        return result
 
     def finish(self, tensors: list[Any]) -> None:
         """Carries what the call wrote to copies over to the arguments."""
@@ -243,6 +303,13 @@ class Helper:
             if len(given) != len(copy) or any(old is not new for old, new in pairs):
                 given.clear()
                 (given.extend if isinstance(given, list) else given.update)(copy)
+
+
+def _holds_object(value: Any, capture: "Capture") -> bool:
+    if type(value) in (tuple, list, dict):
+        parts = _parts_of(value) if type(value) is dict else value
+        return any(_holds_object(part, capture) for part in parts)
+    return capture.is_fixed(value) or capture.can_take(value)
 
 
 def _parts_of(container: Any) -> list[Any]:
@@ -273,18 +340,7 @@ def _built(cls: Any, attributes: dict[str, Any], contents: Any) -> Any:
 
 
 def _update(target: Any, attributes: dict[str, Any], contents: Any) -> None:
-    before = attributes_of(target)
-    for name in before.keys() - attributes.keys():
-        object.__delattr__(target, name)
     for name, value in attributes.items():
-        old = before.get(name)
-        if (
-            isinstance(old, (list, dict))
-            and type(value) in (list, dict)
-            and isinstance(old, type(value))
-        ):
-            refill(old, value)
-        else:
-            object.__setattr__(target, name, value)
+        object.__setattr__(target, name, value)
     if contents is not None:
         refill(target, contents)

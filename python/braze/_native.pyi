@@ -26,6 +26,12 @@ class DType(enum.Enum):
     complex64 = 10
     complex128 = 11
 
+def are_alike(pairs: list[tuple[dict[str, Any], dict[str, Any]]], /) -> bool:
+    """Whether the two dicts of each pair hold the very same keys and values."""
+
+def secure_mark(storage: int, data: int, /) -> None:
+    """Works round what PyTorch's copy-on-write mark would break. See python/native/marks.h."""
+
 class Callable:
     """A base for objects with a `_runner` and a `_method`, which it calls."""
 
@@ -58,6 +64,11 @@ class Model:
         self, method: str, args: tuple[Any, ...], kwargs: dict[str, Any], helper: _MakeHelper, /
     ) -> Any:
         """As `call`, even if weights require grad."""
+
+    def foresee(
+        self, method: str, args: tuple[Any, ...], kwargs: dict[str, Any], helper: _MakeHelper, /
+    ) -> None:
+        """Compiles just this call, so that `changed_paths` has what it will change."""
 
     def prepare(self, example: _Call, helper: _MakeHelper, /) -> None: ...
     def compile(

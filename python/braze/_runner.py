@@ -10,7 +10,7 @@ import weakref
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from braze import _native
-from braze._crossing import Helper, is_tensor
+from braze._crossing import Helper, attributes_of, is_tensor
 from braze._errors import Error, UnsupportedError
 from braze._program import Program
 
@@ -38,7 +38,14 @@ class Runner:
         self._carried: dict[str, Any] = {}
         """The state that the next model starts with."""
         self._lent: dict[str, Any] = {}
-        self.make_helper = functools.partial(Helper, capture)
+        self.tables = [] if capture is None else capture.walk.tables.pairs
+        """A `ready` model needs these to be alike, and to be current itself."""
+        runner = weakref.proxy(self)
+        self.make_helper = functools.partial(
+            Helper, capture, on_scripted=lambda value: runner.require_unchanged(value)
+        )
+        self._make_own_helper = functools.partial(Helper, capture)
+        """For values that the user does not get."""
 
     def call(self, method: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """`_native.Callable` comes here unless the model is `ready`."""
@@ -48,7 +55,12 @@ class Runner:
             return call()
         from braze._live.hooks import call_in_step
 
+        model.foresee(method, args, kwargs, self.make_helper)
         return call_in_step(self, self.capture, call)
+
+    def require_unchanged(self, value: object) -> None:
+        if self.capture is not None and not self.capture.has_hooks:
+            self.capture.require_unchanged(value, self.changed_paths)
 
     # The model
 
@@ -57,6 +69,7 @@ class Runner:
 
     def model(self) -> _native.Model:
         with _lock:
+            self.follow_tables()
             if self._model is None or self._is_outdated or not self._model.is_current():
                 self._carried = self.state()
                 self._model = self.ready = None
@@ -64,7 +77,7 @@ class Runner:
                 model = self._new_model()
                 model.start_watching()
                 for path, value in self._carried.items():
-                    model.access(f"{self.prefix}set:{path}", (value,), {}, self.make_helper)
+                    model.access(f"{self.prefix}set:{path}", (value,), {}, self._make_own_helper)
                 self._model, self._carried = model, {}
             return self._model
 
@@ -77,10 +90,23 @@ class Runner:
                 self.ready = None if self._is_outdated else model
             return model
 
+    def follow_tables(self) -> None:
+        if self.capture is None or _native.are_alike(self.tables):
+            return
+        with _lock:
+            changed = self.changed_paths()
+            tables = self.capture.walk.tables
+            for key, name, tensor in tables.follow(lambda key, name: f".{key}.{name}" in changed):
+                self.capture.assign(key, name, tensor)
+                self.forget(f".{key}.{name}")
+
     def _new_model(self, is_for_gpu: bool = False) -> _native.Model:
         if self.capture is None:
             _make_watchable(self.program)
             return _native.Model(self.program, self.make_helper, is_for_gpu, None)
+        torch = sys.modules.get("torch")
+        if torch and (dtype := torch.get_default_dtype()) != torch.float32:
+            raise UnsupportedError(f"{dtype} as the default dtype is not supported")
         runner = weakref.proxy(self)
         program, callback = self.capture.program(lambda: runner.outdate())
         program.threads = self.program.threads
@@ -100,7 +126,7 @@ class Runner:
         return self.lend(path, self.access(f"get:{path}"))
 
     def lend(self, path: str, value: Any) -> Any:
-        if is_tensor(value) or isinstance(value, (list, dict, tuple)):
+        if not isinstance(value, (int, float, complex, str, type(None))):
             self._lent[path], self.ready = value, None
         return value
 
@@ -111,11 +137,19 @@ class Runner:
         self.was_set = True
 
     def _take_back(self) -> None:
+        self.follow_tables()
         lent, self._lent = self._lent, {}
         # All are compared first, as two may be copies of one tensor.
         edited = [path for path in lent if not _are_equal(lent[path], self.access(f"get:{path}"))]
         for path in edited:
             self.set(path, lent[path])
+        if lent:
+            self.take_edits(list(lent.values()))
+
+    def take_edits(self, values: list[Any]) -> None:
+        """Has the next model start with what Python has changed in these scripted objects."""
+        for path in self.capture.take_edits(values) if self.capture else ():
+            self.forget(path)
 
     def changed_paths(self) -> list[str]:
         return list(self._carried) if self._model is None else self._model.changed_paths()
@@ -133,7 +167,7 @@ class Runner:
                 raise UnsupportedError(f"copying the state in '{path}' is not supported yet")
             with contextlib.suppress(*[AttributeError] if path.endswith("?") else []):
                 state[path] = self._model.access(
-                    f"{self.prefix}get:{path}", (), {}, self.make_helper
+                    f"{self.prefix}get:{path}", (), {}, self._make_own_helper
                 )
         return state
 
@@ -198,4 +232,8 @@ def _are_equal(a: Any, b: Any) -> bool:
         return _are_equal(list(a.items()), list(b.items()))
     if isinstance(a, (list, tuple)) and isinstance(b, (list, tuple)):
         return len(a) == len(b) and all(map(_are_equal, a, b))
-    return type(a) is type(b) and (a is b or bool(a == b))
+    if a is b or type(a) is not type(b):
+        return a is b
+    if attributes := attributes_of(a):
+        return _are_equal(attributes, attributes_of(b))
+    return bool(a == b)

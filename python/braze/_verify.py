@@ -81,9 +81,9 @@ def _reference_of(model: Any) -> Any:
 
     eager = copy.deepcopy(model).as_eager() if hasattr(type(model), "as_eager") else None
     if eager is not None:
-        return eager
+        return _own_copy(eager)
     if "__wrapped__" in vars(model):
-        return model.__wrapped__
+        return _own_copy(model.__wrapped__)
     is_archive = isinstance(model, Scripted) and isinstance(model._runner.program.code, bytes)
     if not is_archive or model._runner.changed_paths():
         raise TypeError("PyTorch cannot run this model as it is now; give `reference=`")
@@ -96,6 +96,14 @@ def _reference_of(model: Any) -> Any:
     for name in filter(None, (model._path or program.entry).split(".")):
         found = getattr(found, name)
     return found
+
+
+def _own_copy(model: Any) -> Any:
+    """So that timing it leaves the user's objects alone, unless one cannot be copied."""
+    try:
+        return copy.deepcopy(model)
+    except (TypeError, RuntimeError):
+        return model
 
 
 def _copied(value: Any, convert_array: Callable[[Any], Any]) -> Any:

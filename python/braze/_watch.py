@@ -14,6 +14,7 @@ import torch
 from torch import Tensor, UntypedStorage
 
 from braze._exports import Exports, has_other_tensors
+from braze._native import secure_mark
 
 
 def _computed_address(x: Tensor) -> int:
@@ -90,10 +91,14 @@ def _move_to_own_memory(weight: Tensor) -> None:
 
 
 def _mark(weight: Tensor) -> bool:
+    if not is_marked(weight):
+        announce_write(weight)  # `resize_` leaves a part of the last mark behind.
     try:
         torch._lazy_clone(weight.detach())
     except RuntimeError:
         return False
+    start = address_of(weight) - weight.storage_offset() * weight.itemsize
+    secure_mark(weight.untyped_storage()._cdata, start)
     return True
 
 

@@ -1,6 +1,7 @@
 #include "python/native/crossing.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -52,6 +53,22 @@ bool is_same(const Value& a, const Value& b) {
   }
 }
 
+/// Whether a value is or holds one that only the helper knows.
+bool holds_other(nb::handle object) {
+  PyObject* raw = object.ptr();
+  const bool is_dict = PyDict_CheckExact(raw);
+  if (!is_dict && !PyList_CheckExact(raw) && !PyTuple_CheckExact(raw)) {
+    return !(PyLong_CheckExact(raw) || PyFloat_CheckExact(raw) || PyUnicode_CheckExact(raw) ||
+             PyBool_Check(raw) || object.is_none() || is_torch_tensor(object) ||
+             is_numpy_array(object));
+  }
+  const Nesting nesting;
+  for (const nb::handle item : object) {
+    if (holds_other(item) || (is_dict && holds_other(object[item]))) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string utf8_of(nb::handle text) {
@@ -63,6 +80,11 @@ std::string utf8_of(nb::handle text) {
 
 nb::str str_of(std::string_view text) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
+nb::object Crossing::Input::view_for(const Tensor& x) const {
+  if (!is_torchs() || x.storage() != tensor.storage()) return {};
+  return to_torch_view(x, tensor, given);
 }
 
 Crossing::~Crossing() {
@@ -96,6 +118,18 @@ Arguments Crossing::to_arguments(const nb::tuple& positional, const nb::dict& na
   return arguments;
 }
 
+Arguments Crossing::for_call(const nb::tuple& positional, const nb::dict& named) {
+  Arguments arguments = to_arguments(positional, named);
+  if (std::ranges::any_of(inputs_, &Input::is_torchs)) {
+    refuse_tracing();
+    const auto needs_one = [](const Input& x) { return x.is_torchs() && requires_grad(x.given); };
+    if (is_grad_enabled() && std::ranges::any_of(inputs_, needs_one))
+      refuse_gradients("an argument");
+  }
+  if (unite_inputs()) arguments = to_arguments(positional, named);
+  return arguments;
+}
+
 Value Crossing::to_value(nb::handle object) {
   PyObject* raw = object.ptr();
   if (object.is_none()) return {};
@@ -120,6 +154,10 @@ Value Crossing::to_value(nb::handle object) {
 }
 
 Value Crossing::container_to_value(nb::handle object) {
+  if (holds_other(object)) {
+    const nb::object marked = helper().attr("marked_container")(object);
+    if (!marked.is_none()) return to_value(marked);
+  }
   const auto [place, is_new] = container_places_.try_emplace(object.ptr(), containers_.size());
   const std::size_t index = place->second;
   if (!is_new) return containers_[index].value;
@@ -143,8 +181,14 @@ Value Crossing::other_to_value(nb::handle object) {
       return add_input({nb::borrow(object), *std::move(tensor)});
     }
   } else if (is_torch_tensor(object)) {
+    if (!is_plain_torch_tensor(object)) helper().attr("require_supported")(object);
     const auto loan = std::make_shared<Loan>();
-    return add_input({nb::borrow(object), from_torch(object, loan), loan});
+    try {
+      return add_input({nb::borrow(object), from_torch(object, loan), loan});
+    } catch (const nb::python_error&) {
+      helper().attr("require_supported")(object);  // It says why better than PyTorch does.
+      throw;
+    }
   }
   const nb::object simpler = helper().attr("simplify")(object);
   if (nb::isinstance<DType>(simpler)) return nb::cast<DType>(simpler);
@@ -169,9 +213,10 @@ Value Crossing::add_input(Input input) {
 
 bool Crossing::unite_inputs() {
   if (inputs_.size() < 2) return false;
-  std::vector<Tensor*> tensors;
-  tensors.reserve(inputs_.size());
-  for (Input& input : inputs_) tensors.push_back(&input.tensor);
+  std::array<Tensor*, kFewInputs> few{};
+  std::vector<Tensor*> many(inputs_.size() > kFewInputs ? inputs_.size() : 0);
+  const std::span tensors(many.empty() ? few.data() : many.data(), inputs_.size());
+  std::ranges::transform(inputs_, tensors.begin(), [](Input& input) { return &input.tensor; });
   if (!unite_overlapping(tensors)) return false;
   if (helper_) helper_.attr("forget_containers")();
   container_places_.clear();
@@ -224,7 +269,7 @@ nb::object Crossing::tensor_to_python(const Tensor& tensor) {
       input != nullptr && input->is_torchs() == is_for_torch) {
     return input->given;
   }
-  if (on_export_) on_export_(tensor);
+  if (nb::object view = on_export_ ? on_export_(tensor) : nb::object()) return view;
   const bool is_read_only = std::ranges::any_of(inputs_, [&](const Input& input) {
     return input.is_read_only && input.tensor.storage() == tensor.storage();
   });
@@ -267,7 +312,7 @@ nb::object Crossing::container_to_python(const Value& value) {
   return helper().attr("instance")(str_of(object.type->name), dict_to_python(object.fields));
 }
 
-nb::object Crossing::finish(const Value& result) {
+void Crossing::refill_containers() {
   for (const auto& [given, value, before] : containers_) {
     if (std::ranges::equal(parts_of(value), before, is_same)) continue;
     const bool is_list = value.is(Tag::List);
@@ -276,11 +321,24 @@ nb::object Crossing::finish(const Value& result) {
     given.attr("clear")();
     given.attr(is_list ? "extend" : "update")(after);
   }
-  nb::object converted = to_python(result);
-  if (!helper_) return converted;
+}
+
+void Crossing::finish_helper() {
+  if (!helper_) return;
   nb::list given;
   for (const Input& input : inputs_) given.append(input.given);
   helper_.attr("finish")(given);
+}
+
+void Crossing::write_back() {
+  refill_containers();
+  finish_helper();
+}
+
+nb::object Crossing::finish(const Value& result) {
+  refill_containers();
+  nb::object converted = to_python(result);
+  finish_helper();
   return converted;
 }
 

@@ -19,6 +19,8 @@ class Crossing {
  public:
   struct Input {
     [[nodiscard]] bool is_torchs() const { return loan != nullptr; }
+    /// `x` as PyTorch's own view of this input. Null if it can be none.
+    [[nodiscard]] nb::object view_for(const Tensor& x) const;
 
     nb::object given;
     Tensor tensor;
@@ -34,21 +36,28 @@ class Crossing {
   Value to_value(nb::handle object);
   /// `named` may be null.
   Arguments to_arguments(const nb::tuple& positional, const nb::dict& named);
+  /// The same, with the inputs united. It refuses those that need gradients.
+  Arguments for_call(const nb::tuple& positional, const nb::dict& named);
   /// Gives the inputs that overlap one storage. If there are any, earlier values are out of date.
   bool unite_inputs();
   /// Forgets the inputs. From now on a read-only array is copied, and a write to it is an error.
   void copy_read_only_inputs();
 
-  /// Is told of each tensor that Python gets as a new object.
-  void on_export(std::function<void(const Tensor&)> listener) { on_export_ = std::move(listener); }
+  /// Is told of each tensor that Python gets as a new object, and gives that object or null.
+  using Listener = std::function<nb::object(const Tensor&)>;
+  void on_export(Listener listener) { on_export_ = std::move(listener); }
   nb::object to_python(const Value& value);
-  /// Converts the result, and lets the caller see what the call did to the arguments.
+  /// Lets the caller see what the call did to the arguments.
+  void write_back();
+  /// The same, and converts the result.
   nb::object finish(const Value& result);
 
   [[nodiscard]] const std::vector<Input>& inputs() const { return inputs_; }
   [[nodiscard]] bool has_read_only_input() const;
   /// The input that is this very view, if any.
   [[nodiscard]] const Input* input_for(const Tensor& tensor) const;
+  /// Whether results are PyTorch's rather than NumPy's.
+  [[nodiscard]] bool gives_torch() const;
   nb::handle helper();
 
  private:
@@ -67,11 +76,12 @@ class Crossing {
   nb::list list_to_python(const List& items);
   nb::dict dict_to_python(const Dict& dict);
   nb::object container_to_python(const Value& value);
-  [[nodiscard]] bool gives_torch() const;
+  void refill_containers();
+  void finish_helper();
 
   nb::handle make_helper_;
   nb::object helper_;
-  std::function<void(const Tensor&)> on_export_;
+  Listener on_export_;
   std::vector<Input> inputs_;
   std::vector<Container> containers_;
   // By the address of the Python object. The first few inputs are left out.

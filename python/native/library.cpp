@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "python/native/crossing.h"
+#include "python/native/outside.h"
 #include "tools/c_values.h"
 #include "tools/library_file.h"
 
@@ -88,7 +90,30 @@ std::vector<std::string> Library::method_names() const {
   return names;
 }
 
-Value Library::call(const Outside& outside, const std::string& method, const Arguments& arguments) {
+nb::object Library::call(const std::string& method, const nb::tuple& positional,
+                         const nb::dict& named, nb::handle make_helper) {
+  Crossing crossing(make_helper);
+  Arguments arguments = crossing.for_call(positional, named);
+  // A library does not say what it writes.
+  if (crossing.has_read_only_input()) {
+    crossing.copy_read_only_inputs();
+    arguments = crossing.for_call(positional, named);
+  }
+  for (const Crossing::Input& input : crossing.inputs()) {
+    if (input.tensor.signs() != Signs{}) {
+      throw nb::type_error("a library takes no conjugate or negative view; resolve it first");
+    }
+    if (input.tensor.offset() != 0 && braze_reads_offsets(model_.get()) != 0) {
+      throw nb::type_error(
+          "this library uses storage_offset(), or as_strided with an offset, so it takes no view "
+          "that starts inside its storage; clone it first");
+    }
+  }
+  return crossing.finish(run(method, arguments));
+}
+
+Value Library::run(const std::string& method, const Arguments& arguments) {
+  const Outside outside;
   const tools::CArguments converted(arguments);
   const std::lock_guard lock(turn_);
   // A library that is too old to be cancelled runs to its end.

@@ -6,7 +6,7 @@
 
 #include "braze/abi.h"
 #include "braze/model.h"
-#include "python/native/outside.h"
+#include "python/native/tensors.h"
 
 namespace braze::python {
 
@@ -19,11 +19,13 @@ class Library {
 
   /// The entry's comes first.
   [[nodiscard]] std::vector<std::string> method_names() const;
-  [[nodiscard]] bool reads_offsets() const { return braze_reads_offsets(model_.get()) != 0; }
-  /// The result is the caller's to keep.
-  Value call(const Outside& outside, const std::string& method, const Arguments& arguments);
+  nb::object call(const std::string& method, const nb::tuple& positional, const nb::dict& named,
+                  nb::handle make_helper);
 
  private:
+  /// The result is the caller's to keep.
+  Value run(const std::string& method, const Arguments& arguments);
+
   std::shared_ptr<braze_model> model_;
   std::unique_ptr<braze_instance, void (*)(braze_instance*)> instance_{nullptr,
                                                                        braze_instance_free};

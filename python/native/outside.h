@@ -28,6 +28,12 @@ class Outside {
   PyThreadState* thread_;
 };
 
+template <class Work>
+auto outside(const Work& work) {
+  const Outside leave;
+  return work();
+}
+
 /// Raises it as `braze._errors` says, unless a callback's exception was its cause. `users_class` is
 /// the program's class of that name, or None.
 void set_python_error(const Error& error, nb::handle users_class);

@@ -169,6 +169,15 @@ void SharedTensors::announce_writes(const Model& model) {
   }
 }
 
+nb::object SharedTensors::view_for(const Tensor& x) const {
+  for (const Block& block : blocks_) {
+    for (const View& view : block.views) {
+      if (nb::object found = view.input.view_for(x)) return found;
+    }
+  }
+  return {};
+}
+
 void SharedTensors::expose(const Storage& storage) {
   for (Block& block : blocks_) {
     if (block.is_exposed || block.tensor().storage().get() != &storage) continue;

@@ -22,6 +22,8 @@ class SharedTensors {
   bool are_current(const Model& model);
   /// After a call, tells other models that share this one's state that it may have been written.
   void announce_writes(const Model& model);
+  /// See `Crossing::Input::view_for`.
+  [[nodiscard]] nb::object view_for(const Tensor& x) const;
   /// Python is given a view of this memory, and can write through it unseen.
   void expose(const Storage& storage);
   [[nodiscard]] bool need_gradients() const;

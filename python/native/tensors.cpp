@@ -1,6 +1,7 @@
 #include "python/native/tensors.h"
 
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/vector.h>
 
 #include <algorithm>
 #include <utility>
@@ -61,13 +62,16 @@ class Query {
 struct Torch {
   explicit Torch(nb::handle module)
       : tensor_type(nb::getattr(module, "Tensor").release()),
+        parameter_type(nb::getattr(module.attr("nn"), "Parameter").release()),
         to_dlpack(nb::getattr(module.attr("_C"), "_to_dlpack").release()),
         from_dlpack(nb::getattr(module.attr("_C"), "_from_dlpack").release()),
         is_grad_enabled(nb::getattr(module, "is_grad_enabled").release()),
+        is_tracing(nb::getattr(module.attr("_C"), "_is_tracing").release()),
         increment_version(
             nb::getattr(module.attr("autograd").attr("graph"), "increment_version").release()) {}
 
-  nb::handle tensor_type, to_dlpack, from_dlpack, is_grad_enabled, increment_version;
+  nb::handle tensor_type, parameter_type, to_dlpack, from_dlpack;
+  nb::handle is_grad_enabled, is_tracing, increment_version;
   const ExchangeApi* exchange = exchange_api_of(tensor_type);
   Query is_neg{tensor_type, "is_neg"}, storage_offset{tensor_type, "storage_offset"};
 };
@@ -105,6 +109,13 @@ Tensor without_signs(const Tensor& tensor) {
 
 const std::byte* end_of(const Tensor& tensor) {
   return tensor.storage()->data() + tensor.storage()->bytes();
+}
+
+/// Where in its storage its last element lies.
+std::int64_t last_of(const Tensor& x) {
+  std::int64_t last = x.offset();
+  for (int dim = 0; dim < x.rank(); ++dim) last += (x.sizes()[dim] - 1) * x.strides()[dim];
+  return last;
 }
 
 /// DLPack describes only the view. One that starts inside its storage is given all of that.
@@ -157,11 +168,28 @@ bool is_numpy_array(nb::handle object) {
 
 bool is_torch_imported() { return torch() != nullptr; }
 
+bool is_plain_torch_tensor(nb::handle tensor) {
+  return tensor.type().is(torch()->tensor_type) || tensor.type().is(torch()->parameter_type);
+}
+
 bool is_grad_enabled() { return torch()->is_grad_enabled().is(Py_True); }
 
 bool requires_grad(nb::handle tensor) {
   static const nb::handle name = PyUnicode_InternFromString("requires_grad");
   return nb::getattr(tensor, name).is(Py_True);
+}
+
+void refuse_gradients(const char* whose) {
+  throw Error(Error::Kind::Unsupported, "",
+              std::string(whose) +
+                  " requires grad, and Braze computes no gradients; make the call under "
+                  "`torch.no_grad()` or `torch.inference_mode()`");
+}
+
+void refuse_tracing() {
+  if (!torch()->is_tracing().is(Py_True)) return;
+  throw Error(Error::Kind::Unsupported, "",
+              "PyTorch cannot trace what Braze has compiled; trace the original");
 }
 
 void note_write(nb::handle tensor) { torch()->increment_version(tensor); }
@@ -203,6 +231,20 @@ std::optional<Tensor> from_numpy(nb::handle array) {
 nb::object to_torch(const Tensor& tensor) {
   return torch()->from_dlpack(
       nb::steal(PyCapsule_New(to_dlpack(without_signs(tensor)), kFreshCapsule, drop_if_unused)));
+}
+
+nb::object to_torch_view(const Tensor& x, const Tensor& base, nb::handle given) {
+  if (x.dtype() != base.dtype() || x.signs() != Signs{} || base.signs() != Signs{}) return {};
+  static const nb::handle as_strided = PyUnicode_InternFromString("as_strided");
+  const std::int64_t shift = nb::cast<std::int64_t>(torch()->storage_offset(given)) - base.offset();
+  if (x.offset() < base.offset() || last_of(x) > last_of(base)) {
+    // Arguments that overlap have one storage here, but need not have in PyTorch.
+    const auto bytes = nb::cast<std::size_t>(given.attr("untyped_storage")().attr("nbytes")());
+    const bool fits = std::cmp_less(last_of(x) + shift, bytes / size_of(x.dtype()));
+    if (x.offset() + shift < 0 || !fits) return {};
+  }
+  const nb::object whole = requires_grad(given) ? given.attr("detach")() : nb::borrow(given);
+  return whole.attr(as_strided)(x.sizes(), x.strides(), x.offset() + shift);
 }
 
 nb::object to_numpy(const Tensor& tensor) {

@@ -31,9 +31,14 @@ std::shared_ptr<nb::object> shared_reference(nb::object object);
 bool is_torch_tensor(nb::handle object);
 bool is_numpy_array(nb::handle object);
 bool is_torch_imported();
+/// Whether its class is `Tensor` or `Parameter` itself.
+bool is_plain_torch_tensor(nb::handle tensor);
 
 bool is_grad_enabled();
 bool requires_grad(nb::handle tensor);
+[[noreturn]] void refuse_gradients(const char* whose);
+/// `torch.jit.trace` would take a call's results for constants.
+void refuse_tracing();
 /// Tells autograd that the tensor's elements were written.
 void note_write(nb::handle tensor);
 
@@ -41,6 +46,9 @@ Tensor from_torch(nb::handle tensor, const std::shared_ptr<Loan>& loan);
 /// Nothing for an array that is read-only, runs backwards or has no type of DLPack's.
 std::optional<Tensor> from_numpy(nb::handle array);
 nb::object to_torch(const Tensor& tensor);
+/// A view of `given`, which came in as `base`, and whose storage `x` has. Unlike `to_torch`'s, it
+/// shares that tensor's version, and follows its memory. Null if PyTorch can make no such view.
+nb::object to_torch_view(const Tensor& x, const Tensor& base, nb::handle given);
 /// NumPy has no bfloat16, so that comes as int16.
 nb::object to_numpy(const Tensor& tensor);
 

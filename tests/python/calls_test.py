@@ -244,3 +244,46 @@ def test_views_of_one_storage_keep_their_places():
     ours, theirs = torch.arange(6.0), torch.arange(6.0)
     assert_close(braze.script(function)(ours[:2], ours[4:]), function(theirs[:2], theirs[4:]))
     assert_close(ours, theirs)
+
+
+def test_a_view_of_an_argument_is_pytorchs_own(f):
+    x = torch.ones(3, 4)[1:]
+    row = f.row(x)
+    x.share_memory_().add_(1)
+    assert (row.tolist(), row.storage_offset(), row._version) == ([2] * 4, 8, 1)
+
+
+def test_what_a_call_wrote_before_it_failed_stays(f):
+    items = []
+    with pytest.raises(KeyError):
+        f.grow(items, {})
+    assert items == [0]
+
+
+class Negating(torch.Tensor):
+    @classmethod
+    def __torch_function__(cls, function, types, args=(), kwargs=None):
+        result = super().__torch_function__(function, types, args, kwargs)
+        return result.neg_() if function is torch.Tensor.add else result
+
+
+class Labelled(torch.Tensor):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda twice, x: twice(x.as_subclass(Negating)), "Negating"),
+        (lambda twice, x: twice(x.to("meta")), "on meta"),
+        (lambda twice, x: twice(x.to_sparse()), "sparse"),
+        (lambda twice, x: twice(np.datetime64(1, "ns")), "datetime64"),
+        (lambda twice, x: torch.vmap(twice)(x), "vmap"),
+        (lambda twice, x: torch.jit.trace(lambda x: twice(x) + x, x), "cannot trace"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:`torch.jit.trace` is")
+def test_what_pytorch_would_treat_otherwise_is_refused(f, call, cause):
+    assert f.twice(torch.ones(1).as_subclass(Labelled)) == 2
+    with pytest.raises(braze.UnsupportedError, match=cause):
+        call(lambda x: f.twice(x), torch.ones(2))

@@ -59,6 +59,8 @@ def test_an_archive(meter, archive):
     assert (model.total.tolist(), model.gain, hasattr(model, "nothing")) == ([0, 0], 2.0, False)
     model.load_state_dict(meter.state_dict())
     assert_close(model(X), meter(X))
+    with pytest.raises(ValueError, match="sizes"):
+        model.load_state_dict({"layer.weight": torch.ones(1, 3)}, strict=False)
 
 
 def test_an_archive_may_be_overwritten(meter, archive):

@@ -251,10 +251,12 @@ def test_members_are_taken_when_they_are_read(monkeypatch):
         assert_close(each(X), expected)
 
 
-def test_a_file_that_has_changed_is_refused(tmp_path):
+@pytest.mark.parametrize("edit", [("+", "-"), ("        x *=", "    x *=")])
+def test_a_file_that_has_changed_is_refused(tmp_path, edit):
     path, variables = tmp_path / "edited.py", {}
-    exec(compile("def f(x):\n    return x + 1\n", path, "exec"), variables)
-    path.write_text("def f(x):\n    return x - 1\n")
+    text = "def f(x):\n    if x:\n        x += 1\n        x *= 2\n    x **= 2\n    return g(x, x)\n"
+    exec(compile(text, path, "exec"), variables)
+    path.write_text(text.replace(*edit))
     with pytest.raises(braze.UnsupportedError, match="has changed"):
         braze.script(variables["f"])
 
@@ -286,3 +288,73 @@ def test_torchscripts_markers(jit):
     assert seen == [("a", False)]
     with pytest.raises(ZeroDivisionError):
         f(X, "")
+
+
+def test_containers_of_objects_get_their_changes():
+    @braze.script
+    def f(boxes, same, table, counts, bag):
+        boxes.append(Box([bag.k]))
+        table[Mode.MUL] = len(same) + table[Mode.ADD]
+        if X.sum() > bag.limit:
+            counts["seen"] += 1
+        return boxes
+
+    first, table, counts = Box(), {Mode.ADD: 1}, collections.defaultdict(int)
+    boxes = [first]
+    assert f(boxes, boxes, table, counts, Bag(k=5, limit=X[0])) is boxes
+    assert boxes == [Box(), Box([5])] and boxes[0] is first
+    assert (table[Mode.MUL], counts["seen"], counts["other"]) == (3, 1, 0)
+
+
+def test_an_argument_keeps_what_a_call_does_not_assign():
+    def f(read, assigned):
+        assigned.items = [len(read.items)]
+
+    inner, old = [1], [2]
+    read, assigned = Box([inner]), Box(old)
+    braze.script(f)(read, assigned)
+    assert read.items[0] is inner and (old, assigned.items) == ([2], [1])
+
+
+def test_a_dict_whose_keys_depend_on_data_keeps_its_class():
+    def f(x):
+        bag = Bag(a=1)
+        if x.sum() > 0:
+            bag["b"] = 2
+        return bag
+
+    assert braze.script(f)(X).b == 2
+
+
+def test_an_argument_gets_its_new_sizes():
+    @braze.script
+    def f(x, out):
+        torch.add(x.unsqueeze_(0), 1, out=out)
+
+    x, out = X.clone(), torch.empty(0)
+    f(x, out)
+    assert_close((x, out), (X[None], X[None] + 1))
+    with pytest.raises(braze.UnsupportedError, match="an array's sizes"):
+        f(np.ones(2), np.ones((1, 2)))
+
+
+def test_another_default_dtype_is_refused():
+    torch.set_default_dtype(torch.float64)
+    try:
+        with pytest.raises(braze.UnsupportedError, match="default dtype"):
+            braze.script(lambda x: x / 3)(torch.arange(2))
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def test_a_model_that_was_taken_in_part_is_refused(monkeypatch):
+    def interrupt(*args):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("braze._live.walk._MOST_EARLY_FUNCTIONS", 0)
+    f = braze.script(lambda x: helpers.scaled(x))
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("braze._live.functions._take_uses", interrupt)
+        f(X)
+    with pytest.raises(braze.Error, match="script it again"):
+        f(X)

@@ -5,6 +5,7 @@ import dataclasses
 import enum
 import pickle
 import warnings
+import weakref
 
 import braze
 import pytest
@@ -100,7 +101,14 @@ def test_a_module_with_all_kinds_of_attributes(net):
         lambda net, fast: net.load_state_dict(Net().state_dict()),
         lambda net, fast: fast.load_state_dict(Net().state_dict()),
         lambda net, fast: setattr(net.embed.weight, "data", torch.randn(5, 4)),
+        lambda net, fast: net.load_state_dict(Net().state_dict(), assign=True),
+        lambda net, fast: setattr(net.blocks[0][0], "bias", nn.Parameter(torch.ones(4))),
         lambda net, fast: (net.double(), fast.double()),
+        lambda net, fast: net.double(),
+        lambda net, fast: fast.double(),
+        lambda net, fast: [each.register_buffer("offset", torch.zeros(4)) for each in (net, fast)],
+        lambda net, fast: setattr(fast.config, "kind", Kind.PLAIN),
+        lambda net, fast: (setattr(net.config, "kind", 0), setattr(fast, "config", net.config)),
         lambda net, fast: [setattr(each, "gain", 3.0) for each in (net, fast)],
         lambda net, fast: [setattr(each, "activation", torch.relu) for each in (net, fast)],
         lambda net, fast: [setattr(each, "offset", torch.zeros(4)) for each in (net, fast)],
@@ -169,6 +177,8 @@ def test_what_cannot_change_is_refused(net):
     with pytest.raises(braze.UnsupportedError, match="before scripting"):
         fast.embed = nn.Identity()
     with pytest.raises(braze.UnsupportedError, match="before scripting"):
+        fast.blocks[0].add_module("2", nn.ReLU())
+    with pytest.raises(braze.UnsupportedError, match="before scripting"):
         fast.embed.register_forward_hook(print)
     with pytest.raises(AttributeError):
         fast.gian = 2.0
@@ -182,7 +192,7 @@ def test_hooks():
     fast, x = braze.script(model), torch.ones(2)
     for _ in range(2):
         seen.clear()
-        assert_close(fast(x), model(x))
+        assert_close(model(x), fast(x))
         assert len(seen) == 2
         assert_close(*seen)
 
@@ -260,3 +270,52 @@ def test_verify(net):
 
     report = braze.verify(differs, ONE)
     assert (bool(report), report.max_error, report.where, ONE) == (False, 0.5, "args[0]", 1)
+
+
+@pytest.mark.parametrize(
+    "copied", [lambda x: x, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+)
+def test_functional_call(copied):
+    layer, x = nn.Linear(2, 2), torch.ones(2)
+    fast, other = copied(braze.script(layer)), {"weight": torch.eye(2)}
+    assert_close(torch.func.functional_call(fast, other, x), x + layer.bias)
+    assert_close(fast(x), layer(x))
+
+
+def test_replaced_weights_are_followed_and_freed():
+    layer, x = nn.Linear(2, 2), torch.ones(2)
+    fast, first = braze.script(lambda x: layer(x)), weakref.ref(layer.weight)
+    twin, before = copy.deepcopy(fast), fast(x)
+    layer.load_state_dict(nn.Linear(2, 2).state_dict(), assign=True)
+    assert_close((fast(x), twin(x)), (layer(x), before))
+    del twin
+    assert first() is None
+
+
+def test_a_buffer_that_the_original_assigns_is_its_own():
+    stream = Stream()
+    fast = braze.script(stream)
+    for count in (1, 2):
+        assert stream(ONE)[1] == fast(ONE)[1] == count
+
+
+class Counting(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.config = Config()
+        setattr(self, "no name", torch.neg)
+
+    def forward(self, x):
+        self.config.width += 1
+        return getattr(self, "no name", torch.abs)(x) * self.config.width
+
+
+def test_an_object_that_calls_change_is_never_stale():
+    counting = Counting()
+    fast = braze.script(counting)
+    assert fast(ONE) == -5
+    with pytest.raises(braze.UnsupportedError, match="'Config' that was scripted"):
+        print(fast.config.width)
+    fast.config = Config(0)
+    assert fast(ONE) == -1
+    assert braze.verify(counting, ONE) and counting.config.width == 4

@@ -1,5 +1,6 @@
 """A scripted model sees each write to the memory that it shares, and compiles again only then."""
 
+import ctypes
 import io
 import pickle
 
@@ -159,3 +160,38 @@ def test_a_write_through_a_result_is_seen(is_loaded):
 def test_a_write_through_another_models_result_is_seen(layer):
     row = braze.script("def f(x): return x[1]")(layer.weight)
     follows(braze.script(layer), layer, lambda: row[20].add_(9))
+
+
+@pytest.mark.parametrize("compiler", [braze.script, lambda m: torch.compile(m, backend=backend)])
+@pytest.mark.parametrize(
+    "grow",
+    [
+        lambda x: x.resize_(128, 64),
+        lambda x: torch.ones(128, 64, out=x.resize_(0)),
+        lambda x: x.untyped_storage().resize_(0).resize_(x.nbytes),
+    ],
+)
+def test_a_watched_weight_can_be_resized(layer, compiler, grow):
+    fast = compiler(layer)
+    for value in (1, 2):
+        fast(X)
+        grow(layer.weight.data)
+        layer.weight.fill_(value)
+        assert_close(fast(X), X * 64 * value + layer.bias)
+
+
+def test_an_extension_may_take_a_watched_weights_address_in_a_parallel_loop(layer):
+    braze.script(layer)(X)
+    c10, guard = ctypes.CDLL("libc10.so"), ctypes.create_string_buffer(64)
+    c10._ZN3c1013ParallelGuardC1Eb(guard, True)
+    try:
+        assert layer.weight.data_ptr() != 0
+    finally:
+        c10._ZN3c1013ParallelGuardD1Ev(guard)
+
+
+def test_a_result_that_views_a_weight_leaves_it_watched(layer):
+    fast = braze.script(lambda x: (layer(x), layer.weight[1]))
+    row = fast(X)[1]
+    follows(lambda x: fast(x)[0], layer, lambda: row[20].add_(9))
+    assert torch._C._is_cow_tensor(layer.weight)

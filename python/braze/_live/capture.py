@@ -6,16 +6,18 @@ import copy
 import dataclasses
 import enum
 import importlib
+import inspect
 import os
 import sys
 import threading
 import types
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Self
 
-from braze._errors import UnsupportedError
+from braze._errors import Error, UnsupportedError
 from braze._live import libraries
+from braze._live.edits import reached_from, take_edits
 from braze._live.recipe import Reader, Recipe
 from braze._live.values import describe, is_rebuilt
 from braze._live.walk import Walk
@@ -47,6 +49,7 @@ class Capture:
         self._is_trusted = is_trusted
         self._assigned: dict[tuple[str, str], Any] = {}
         self._is_estranged = bool(recipe.homes)
+        self._is_torn = False
 
     @classmethod
     def from_recipe(cls, recipe: Recipe, is_trusted: bool, in_python: Iterable[Any] = ()) -> Self:
@@ -55,6 +58,17 @@ class Capture:
         capture._start(recipe, is_trusted)
         capture.walk.in_python += in_python
         return capture
+
+    @contextlib.contextmanager
+    def _growing(self) -> Iterator[Walk]:
+        """A walk that stops halfway leaves objects without some of their attributes."""
+        with _lock:
+            if self._is_torn:
+                raise Error("Braze was stopped halfway through this model; script it again")
+            self._is_torn = True
+            yield self.walk
+            self.walk.finish()
+            self._is_torn = False
 
     def _find_homes(self) -> None:
         """Matches the classes and modules of another process with those of this one."""
@@ -104,9 +118,24 @@ class Capture:
         """For the next program."""
         self._assigned[key, name] = copy.copy(value) if type(value) in (list, dict) else value
 
+    def take_edits(self, values: list[Any]) -> list[str]:
+        """Takes again all that Python has changed in these objects, and gives its paths."""
+        with self._growing() as walk:
+            return list(take_edits(walk, values))
+
+    def require_unchanged(self, value: object, changed_paths: Callable[[], list[str]]) -> None:
+        """What calls assign stays inside the model, so Python's own object would mislead."""
+        if isinstance(value, enum.Enum) or not (reached := reached_from(self.walk, value)):
+            return
+        for path in changed_paths():
+            if (key := path[1:].removesuffix("[:]").partition(".")[0]) in reached:
+                raise UnsupportedError(
+                    f"giving Python a '{type(reached[key]).__name__}' that was scripted and that "
+                    "calls change is not supported yet; read or reset its parts in a method"
+                )
+
     def finished_recipe(self) -> Recipe:
-        walk = self.walk
-        with _lock:
+        with self._growing() as walk:
             if self._assigned:
                 self._find_homes()
             while self._assigned:
@@ -116,10 +145,15 @@ class Capture:
             while walk.unbound:
                 walk.unbound.pop()(walk)
                 walk.finish()
+            walk.drop_unused_tensors()
             return self.recipe
 
-    def program(self, on_late_tensors: Callable[[], None]) -> tuple[Program, Callable[..., Any]]:
-        """Also gives the callback of a model of it. Tensors that come late, that model copies."""
+    def program(self, outdate: Callable[[], None]) -> tuple[Program, Callable[..., Any]]:
+        """Also gives the callback of a model of it.
+
+        That calls `outdate` when tensors come late, as the model only copies those, and when it
+        fails, as the model would remember the failure.
+        """
         reader, capture = Reader(), weakref.proxy(self)
         with _lock:
             text, tensors = reader.read(self.finished_recipe())
@@ -128,14 +162,18 @@ class Capture:
         def callback(request: str, subject: Any, *arguments: Any) -> Any:
             if request == "call":
                 return capture.walk.in_python[subject](*arguments[0], **arguments[1])
-            with _lock:
-                if subject:
-                    capture._find_homes()
-                    capture.walk.take(subject)
-                    capture.walk.finish()
-                text, tensors = reader.read(capture.recipe)
+            try:
+                with capture._growing() as walk:
+                    if subject:
+                        capture._find_homes()
+                        walk.take(subject)
+                        walk.finish()
+                    text, tensors = reader.read(capture.recipe)
+            except BaseException:
+                outdate()
+                raise
             if tensors:
-                on_late_tensors()
+                outdate()
             return text, tensors
 
         return Program(
@@ -146,21 +184,26 @@ class Capture:
 
     def is_fixed(self, value: object) -> bool:
         """Whether an argument is taken as it is, for good, rather than for its attributes."""
+        if isinstance(value, (type, enum.Enum)) or inspect.isroutine(value):
+            return True
         torch = sys.modules.get("torch")
-        return isinstance(value, type) or bool(torch and isinstance(value, torch.nn.Module))
+        return bool(torch and isinstance(value, torch.nn.Module))
 
     def can_take(self, value: object) -> bool:
         is_mapping = isinstance(value, Mapping) and not isinstance(value, dict)
-        return is_rebuilt(type(value)) and not is_mapping and type(value).__name__ != "defaultdict"
+        return is_rebuilt(type(value)) and not is_mapping
 
     def key_of(self, value: object) -> str:
+        key = self.walk.expressions.get(id(value), (None, ""))[1]
         with _lock:
+            if key in self.recipe.steps["registered"]:
+                return key
+        with self._growing() as walk:
             self._find_homes()
-            key = self.walk.ref(value)
+            key = walk.ref(value)
             if key not in self.objects:
-                key = self.walk.make(value, key)
-            self.walk.register(key)
-            self.walk.finish()
+                key = walk.make(value, key)
+            walk.register(key)
         return key
 
     def class_at(self, key: str) -> Any:
@@ -194,7 +237,7 @@ class Capture:
 
     def __reduce__(self) -> tuple[Any, ...]:
         with _lock:
-            self.walk.take_likely_attributes()
+            with self._growing() as walk:
+                walk.take_likely_attributes()
             recipe = self.finished_recipe().copy()
-        recipe.tensors = Reader().read(recipe)[1]
         return Capture.from_recipe, (recipe, self._is_trusted, self.walk.in_python)

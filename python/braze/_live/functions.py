@@ -25,16 +25,25 @@ _IDLE_DECORATORS = (
 )
 # Braze has parts of it, which import each other.
 _NOT_IMPORTED = "torchvision"
+# Two functions would make the types in each layer of transformers' models depend on data.
+# Unless this says that a graph is being made, a mask is dropped if its elements allow it.
+_IS_TRACING = "transformers.utils.import_utils", "is_tracing"
+# This wrapper puts in a context variable which kernels of the Hub may stand in for a layer's own.
+_KERNEL_ROUTER = "kernels._internals.layer.layer", "new_forward"
 
 
 def describe_function(walk: Walk, function: types.FunctionType) -> str:
     home = libraries.home_of(function)
     if libraries.is_library(home):
         return _describe_wrapper(walk, function, home)
+    code = function.__code__
+    if (home, code.co_name) == _IS_TRACING:
+        return walk.make(function, "always(True)")
+    if (home, code.co_name) == _KERNEL_ROUTER and "__wrapped__" in vars(function):
+        return walk.ref(vars(function)["__wrapped__"])
     if has_mark(function, "ignore"):
         walk.in_python.append(function)
         return walk.make(function, f"in_python({len(walk.in_python) - 1})")
-    code = function.__code__
     try:
         excerpt = _excerpt_of(walk, function)
     except NoSource as cause:

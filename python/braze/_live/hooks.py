@@ -14,6 +14,7 @@ from braze._runner import Runner
 
 
 def call_in_step(runner: Runner, capture: Capture, call: Callable[[], Any]) -> Any:
+    """The call must have been compiled, or what it writes is not known yet."""
     for path, owner, name in _written_variables(runner, capture):
         if isinstance(owner, types.CellType):
             runner.access(f"set:{path}", _detached([owner.cell_contents]))

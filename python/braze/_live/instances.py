@@ -19,37 +19,49 @@ def describe_instance(walk: Walk, value: Any) -> str:
     if isinstance(value, tuple):
         return walk.make(value, f"record({cls}, {walk.refs(tuple.__iter__(value))})")
     key = walk.make(value, f"instance({cls})", is_registered=True)
-    attributes = attributes_of(value)
-    if isinstance(value, collections.defaultdict):
-        walk.put("attributes", key, "default_factory", value.default_factory)
-    if isinstance(value, BaseException):
-        attributes["args"] = value.args
-    take_attributes(walk, key, value, attributes)
+    walk.attributes[key] = read_attributes(value)
+    take_attributes(walk, key, value, walk.attributes[key])
     if isinstance(value, (list, dict)):
         take_contents(walk, key, value)
     return key
 
 
-def take_contents(walk: Walk, key: str, container: Any) -> None:
+def contents_of(container: Any) -> tuple[Any, ...]:
+    """Past whatever its class overrides. A dict's keys and values come in turns."""
     if isinstance(container, list):
-        walk.call("attributes", key, f"fill_list({key}, ", tuple(list.__iter__(container)))
-        return
+        return tuple(list.__iter__(container))
     base: Any = collections.OrderedDict if isinstance(container, collections.OrderedDict) else dict
-    pairs = tuple((name, dict.__getitem__(container, name)) for name in base.keys(container))
-    walk.call("contents", key, f"fill_dict({key}, ", pairs)
+    names = base.keys(container)
+    return tuple(part for name in names for part in (name, dict.__getitem__(container, name)))
+
+
+def take_contents(walk: Walk, key: str, container: Any) -> None:
+    parts = walk.contents[key] = contents_of(container)
+    if isinstance(container, list):
+        walk.call("attributes", key, f"fill_list({key}, ", parts)
+    else:
+        pairs = tuple(zip(parts[::2], parts[1::2], strict=True))
+        walk.call("contents", key, f"fill_dict({key}, ", pairs)
 
 
 def take_attributes(walk: Walk, key: str, value: Any, attributes: dict[str, Any]) -> None:
     bases = {cls.__name__ for cls in type(value).__mro__ if libraries.is_library(cls.__module__)}
     takes_all = not bases <= _INCURIOUS | _CONTAINERS
-    if inspect.isfunction(type(value).__getattribute__):
-        attributes = _as_read(value, attributes)
     for name, attribute in attributes.items():
         is_constant = is_tensor(attribute) and not getattr(attribute, "requires_grad", True)
-        if takes_all or is_plain(attribute) or (is_constant and key in walk.modules):
+        can_wait = not takes_all and name.isidentifier()
+        if not can_wait or is_plain(attribute) or (is_constant and key in walk.modules):
             walk.put("attributes", key, name, attribute)
         else:
             walk.offer("attributes", key, name, attribute)
+
+
+def read_attributes(value: Any) -> dict[str, Any]:
+    attributes = attributes_of(value)
+    if isinstance(value, BaseException):
+        attributes["args"] = value.args
+    is_indirect = inspect.isfunction(type(value).__getattribute__)
+    return _as_read(value, attributes) if is_indirect else attributes
 
 
 def _as_read(value: Any, attributes: dict[str, Any]) -> dict[str, Any]:

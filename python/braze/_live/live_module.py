@@ -68,6 +68,7 @@ class LiveModule(ScriptModule, nn.Module):  # type: ignore[misc]
         )
         self._parameters.update(module._parameters)
         self._buffers.update(module._buffers)
+        runner.capture.walk.tables.add_scripted(key, self)
         self._non_persistent_buffers_set.update(module._non_persistent_buffers_set)
         for name, child in module._modules.items():
             is_absent = child is None
@@ -75,6 +76,10 @@ class LiveModule(ScriptModule, nn.Module):  # type: ignore[misc]
                 None if is_absent else cls.mirror(runner, child, self._path_to(name), met)
             )
         return self
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._capture.walk.tables.add_scripted(self._key, self)
 
     @property
     def _capture(self) -> Capture:
@@ -158,17 +163,19 @@ class LiveModule(ScriptModule, nn.Module):  # type: ignore[misc]
                 self._replace(name, value)
             return None
         if name in self._modules or isinstance(value, nn.Module):
-            raise UnsupportedError(
-                f"the submodule '{name}' is compiled in; assign it before scripting"
-            )
+            self.add_module(name, value)
         is_tensor = name in self._parameters or name in self._buffers
         if not is_tensor and isinstance(value, nn.Parameter):
             raise UnsupportedError(f"a scripted module takes no new parameter, such as '{name}'")
+        self._runner.follow_tables()
+        self._runner.take_edits([value])
         is_state = name in self._rebound()
         if is_tensor:
             nn.Module.__setattr__(self, name, value)
+            self._capture.walk.tables.note(self._key, name, value)
         else:
-            getattr(self, name)
+            if name not in self._original.attributes:
+                getattr(self, name)
             self._original.attributes[name] = value
             self.__dict__.pop(name, None)
         # What is set once compiles as a constant. What is set between calls becomes a variable.
@@ -181,6 +188,9 @@ class LiveModule(ScriptModule, nn.Module):  # type: ignore[misc]
             self._replace(name, value)
         return None
 
+    def add_module(self, name: str, module: Any) -> None:
+        raise UnsupportedError(f"the submodule '{name}' is compiled in; assign it before scripting")
+
     def __delattr__(self, name: str) -> None:
         raise UnsupportedError(f"a scripted module keeps its attributes, such as '{name}'")
 
@@ -189,9 +199,10 @@ class LiveModule(ScriptModule, nn.Module):  # type: ignore[misc]
         self._runner.forget(self._place(name))
 
     def _fetch_buffers(self) -> None:
-        for name in self._rebound() if self._buffers or self._parameters else ():
+        self._runner.follow_tables()
+        for name in self._rebound() if self._buffers else ():
             if name in self._buffers:
-                self._buffers[name] = self._runner.get(self._place(name))
+                self._capture.walk.tables.note(self._key, name, self._runner.get(self._place(name)))
 
     # What `nn.Module` does with the tables
 
@@ -213,9 +224,7 @@ class LiveModule(ScriptModule, nn.Module):  # type: ignore[misc]
         self._fetch_buffers()
         before = {**self._parameters, **self._buffers}
         super()._apply(fn, recurse)
-        for name, tensor in {**self._parameters, **self._buffers}.items():
-            if tensor is not before[name]:
-                self._replace(name, tensor)
+        self._capture.walk.tables.share_conversions(self._key, before)
         return self
 
     def register_forward_hook(self, *args: Any, **kwargs: Any) -> Any:

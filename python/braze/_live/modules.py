@@ -9,7 +9,7 @@ from torch.nn.utils import parametrize
 from torch.nn.utils.weight_norm import WeightNorm
 
 from braze._errors import UnsupportedError
-from braze._live.instances import take_attributes
+from braze._live.instances import read_attributes, take_attributes
 from braze._live.walk import Walk, missing
 
 
@@ -52,11 +52,12 @@ def describe_module(walk: Walk, module: Any) -> str:
     cls = parametrize.type_before_parametrizations(module)
     key = walk.make(module, f"instance({walk.ref(cls)})", is_registered=True)
     walk.modules.add(key)
+    walk.tables.add_original(key, module)
     walk.line("attributes", key, f"start_module({key}, {roles_in(module)!r})")
     for name, member in {**module._parameters, **module._buffers, **module._modules}.items():
         walk.put("attributes", key, name, member)
 
-    attributes = {name: value for name, value in vars(module).items() if name not in bookkeeping()}
+    attributes = {n: v for n, v in read_attributes(module).items() if n not in bookkeeping()}
     if isinstance(module, nn.RNNBase):
         # Braze finds the weights by their names.
         attributes = {

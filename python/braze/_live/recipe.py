@@ -15,6 +15,10 @@ _TENSOR = re.compile(r"\b_tensor\d+\b")
 STEPS = "objects", "deferred", "members", "dataclasses", "attributes", "contents", "registered"
 
 
+def tensors_in(text: str) -> set[str]:
+    return set(_TENSOR.findall(text))
+
+
 @dataclass
 class Recipe:
     """Each object is a global, named by its key. frontend/prelude/torch/_live/ has the calls."""
@@ -59,8 +63,7 @@ class Reader:
             self._counts[step] += len(new)
             lines += _deferrals(new) if step == "deferred" else new.values()
         text = "\n".join(lines)
-        # An assignment may have taken the last use of one.
-        names = (set(_TENSOR.findall(text)) & recipe.tensors.keys()) - self._tensors
+        names = (tensors_in(text) & recipe.tensors.keys()) - self._tensors
         self._tensors |= names
         return text, {name: recipe.tensors[name] for name in sorted(names)}
 

@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import bisect
 import contextlib
 import dis
 import inspect
@@ -141,15 +142,18 @@ def _codes_in(code: CodeType) -> Iterator[CodeType]:
 
 def _essence_of(code: CodeType) -> list[object]:
     """What two compilations of one function agree on, as those of a cell and of its statements."""
+    instructions = list(dis.get_instructions(code))
+    kept = [each for each in instructions if each.opname not in ("PUSH_NULL", "EXTENDED_ARG")]
+    offsets = [each.offset for each in kept]
     essence: list[object] = [code.co_varnames]
-    for each in dis.get_instructions(code):
+    for each in kept:
         if isinstance(each.argval, CodeType):
             essence.append(_essence_of(each.argval))
         elif each.opcode in dis.hasjrel:
-            essence.append(each.opname)
+            essence.append((each.opname, bisect.bisect_left(offsets, each.argval)))
         elif each.opname in ("LOAD_ATTR", "LOAD_METHOD"):
             essence.append(each.argval)
-        elif each.opname not in ("PUSH_NULL", "EXTENDED_ARG"):
+        else:
             value = each.argval if isinstance(each.argval, frozenset) else repr(each.argval)
             essence.append((each.opname, value))
     return essence

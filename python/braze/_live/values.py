@@ -10,7 +10,7 @@ import sys
 import types
 from typing import Any
 
-from braze._crossing import is_tensor
+from braze._crossing import fault_of, is_tensor
 from braze._live import libraries
 from braze._live.classes import describe_class, describe_enum_member
 from braze._live.functions import describe_function, describe_module
@@ -218,12 +218,8 @@ def _of_torch(walk: Walk, value: Any) -> str | None:
 def _tensor(walk: Walk, torch: Any, x: Any) -> str:
     if type(x) not in (torch.Tensor, torch.nn.Parameter):
         return missing(f"a tensor of the class {type(x).__name__} is not supported yet")
-    if x.device.type != "cpu":
-        return missing(f"a tensor lies on {x.device}, and the package takes them from the CPU")
-    if x.layout != torch.strided or x.is_nested:
-        return missing("a sparse or nested tensor is not supported yet")
-    if str(x.dtype).removeprefix("torch.") not in DType.__members__:
-        return missing(f"a tensor of {x.dtype} is not supported yet")
+    if fault := fault_of(x):
+        return missing(fault)
     name = _constant(walk, x)
     return f"parameter({name}, {x.requires_grad})" if isinstance(x, torch.nn.Parameter) else name
 

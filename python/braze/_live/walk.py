@@ -11,7 +11,8 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from braze._live.recipe import Recipe
+from braze._live.recipe import Recipe, tensors_in
+from braze._live.tables import Tables
 
 _MOST_EARLY_FUNCTIONS = 100
 _MOST_PLAIN_ITEMS = 64
@@ -57,6 +58,11 @@ class Walk:
         self.objects: dict[str, object] = {}
         self.modules: set[str] = set()
         """The keys of the `nn.Module`s."""
+        self.tables = Tables()
+        self.attributes: dict[str, dict[str, Any]] = {}
+        """Of each instance that is no module, as they were taken."""
+        self.contents: dict[str, tuple[Any, ...]] = {}
+        """Likewise of each list and dict."""
         self.has_hooks = False
         self.in_python: list[Callable[..., Any]] = []
         self.unbound: list[Callable[[Walk], bool]] = []
@@ -105,6 +111,16 @@ class Walk:
     def register(self, key: str) -> None:
         """Lets arguments and results name the object."""
         self.line("registered", key, f"register({key!r}, {key})")
+
+    def drop_unused_tensors(self) -> None:
+        """Those whose last use an assignment has taken."""
+        lines = (line for step in self.recipe.steps.values() for line in step.values())
+        unused = self.recipe.tensors.keys() - tensors_in("\n".join(lines))
+        for name in unused:
+            del self.recipe.tensors[name]
+        for identity, (_, expression) in list(self.expressions.items()) if unused else ():
+            if not unused.isdisjoint(tensors_in(expression)):
+                del self.expressions[identity]
 
     # Members
 

@@ -184,5 +184,5 @@ class Logger:
         return lambda *args, **kwargs: None
 
 
-def always(value: Any) -> Callable[[], Any]:
-    return lambda: value
+def always(value: Any) -> Callable[..., Any]:
+    return lambda *args, **kwargs: value
