@@ -46,6 +46,12 @@ class Runner:
         )
         self._make_own_helper = functools.partial(Helper, capture)
         """For values that the user does not get."""
+        if sys.modules.get("torch"):
+            from braze import _watch
+            from braze._untraced import keep_from_dynamo
+
+            for called_by_native_code in (Runner, Helper, _watch):
+                keep_from_dynamo(called_by_native_code)
 
     def call(self, method: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """`_native.Callable` comes here unless the model is `ready`."""

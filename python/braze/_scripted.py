@@ -8,6 +8,9 @@ from braze import _native
 from braze._errors import UnsupportedError
 from braze._runner import Runner
 
+# Spelled out in a function, Dynamo would take it for a call of the class.
+_call = _native.Callable.__call__
+
 
 class Scripted(_native.Callable):
     """Something to call, which lies at a dotted path from a runner's entry."""
@@ -47,7 +50,7 @@ class ScriptModule(Scripted):
     """A compiled module. Its methods, submodules and attributes are its own."""
 
     def forward(self, /, *args: Any, **kwargs: Any) -> Any:
-        return _native.Callable.__call__(self, *args, **kwargs)
+        return _call(self, *args, **kwargs)
 
     # What the program has, a type checker cannot know.
 

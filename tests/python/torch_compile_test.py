@@ -290,6 +290,27 @@ def test_graph_breaks():
     agrees(function, -torch.ones(2, 3), fullgraph=False)
 
 
+@pytest.mark.filterwarnings("ignore:Dynamo does not know how to trace")
+def test_a_scripted_model_is_a_graph_break():
+    layer, x = nn.Linear(16, 16), torch.ones(16)
+    module, function = braze.script(layer), braze.script(lambda x, dtype: layer(x).to(dtype))
+    fast = compiled(lambda x: function(module(x + 1), x.dtype) * 2, fullgraph=False)
+    for _ in range(2):
+        assert_close(fast(x), layer(layer(x + 1)) * 2)
+        layer.weight.mul_(2)
+
+
+class Negating(torch.Tensor):
+    @classmethod
+    def __torch_function__(cls, function, types, args=(), kwargs=None):
+        result = super().__torch_function__(function, types, args, kwargs or {})
+        return result.neg() if function is torch.Tensor.add else result
+
+
+def test_a_subclass_with_its_own_functions():
+    assert compiled(lambda x: x.add(1))(torch.ones(1).as_subclass(Negating)).tolist() == [-2]
+
+
 def test_constants():
     def function(x):
         y = x.to("cpu", torch.float64)[..., None, ::2, :].masked_fill(x[0, 0, 0] > 9, -torch.inf)

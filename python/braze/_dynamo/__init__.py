@@ -34,5 +34,7 @@ def backend(
     retrace_opaque_parts(module)
     executable = Executable(module, threads, freezes_weights)
     # Now rather than in the first call, so that Dynamo's `suppress_errors` can fall back to eager.
-    executable.prepare([x.node.hint if isinstance(x, py_sym_types) else x for x in examples])
+    # A subclass's `__torch_function__` is part of the graph, and Dynamo turns it off in calls too.
+    with torch._C.DisableTorchFunctionSubclass():
+        executable.prepare([x.node.hint if isinstance(x, py_sym_types) else x for x in examples])
     return executable
