@@ -24,6 +24,18 @@ constexpr std::int64_t kMostSteps = 20'000'000;
 /// Each round widens something, and few things can widen more than a few times.
 constexpr int kMostRounds = 200;
 
+/// Whether joining the two gives a parameter of the same type. The value may be the widened one
+/// itself, left over from the last time that the loop ran.
+bool would_widen(const Abstract& widened, const Abstract& value) {
+  const TensorObject* wide = widened.tensor();
+  if (wide == nullptr) {
+    return widened.is_number() && widened.tag() == value.tag() && !identical(widened, value);
+  }
+  const TensorObject* tensor = value.tensor();
+  return tensor != nullptr && tensor->storage != wide->storage && tensor->layout == wide->layout &&
+         tensor->dtype() == wide->dtype() && tensor->signs == wide->signs;
+}
+
 class Loop {
  public:
   Loop(Specialiser& s, const source::Node& node)
@@ -143,14 +155,9 @@ class Loop {
     guess.block = s_.add_block(entry.block);
     bool differs = false;
     for (const auto& [slot, widened] : s_.loop_changes[site_]) {
-      const TensorObject* tensor = entry.locals[slot].tensor();
-      const bool applies = widened.tensor() != nullptr
-                               ? tensor != nullptr && tensor->layout == widened.tensor()->layout &&
-                                     tensor->dtype() == widened.tensor()->dtype() &&
-                                     tensor->signs == widened.tensor()->signs
-                               : widened.is_number() && widened.tag() == entry.locals[slot].tag();
-      if (applies) guess.locals[slot] = widened;
-      differs |= applies;
+      if (!would_widen(widened, entry.locals[slot])) continue;
+      guess.locals[slot] = widened;
+      differs = true;
     }
     if (!differs) return guess;
     Path wider = close_loop(s_, entry, guess, {}, node_.live_inside).value();
