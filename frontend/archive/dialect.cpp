@@ -29,9 +29,19 @@ std::string dotted_name(const Node& node) {
   return owner.empty() ? "" : owner + '.' + dotted_name(node[1]);
 }
 
+/// Whether a value of this type may be a list of several types, or a dict of several.
+bool is_ambiguous_type(const Node& node) {
+  if (!node.is(Kind::Subscript) || !is_name(node[0], "Union")) return is_name(node, "Any");
+  const std::string_view text = text_of(node.range);
+  return text.find("List[") != text.rfind("List[") || text.find("Dict[") != text.rfind("Dict[");
+}
+
 class Translator {
  public:
-  Translator(frontend::ast::Tree& tree, const Zip& zip) : tree_(tree), zip_(zip) {}
+  Translator(frontend::ast::Tree& tree, const Zip& zip)
+      : tree_(tree),
+        zip_(zip),
+        has_ambiguous_types_(std::ranges::any_of(tree.nodes, is_ambiguous_type)) {}
 
   void run() {
     // Backwards, a node comes before its children.
@@ -75,7 +85,12 @@ class Translator {
       case Kind::String: read_escapes_as_bytes(node); break;
       case Kind::Attribute: resolve(node); break;
       case Kind::Subscript: become_call(node, "__item__", node.children); break;
-      case Kind::Call: quote_type(node); break;
+      case Kind::Call:
+        quote_type(node);
+        if (has_ambiguous_types_ && is_name(node[0], "isinstance")) {
+          node.children.push_back(make(node, Kind::Singleton, "True"));
+        }
+        break;
       case Kind::Class:
         if (node[0].size() > 0) break;
         node.children[0] =
@@ -125,6 +140,7 @@ class Translator {
 
   frontend::ast::Tree& tree_;
   const Zip& zip_;
+  bool has_ambiguous_types_;
 };
 
 }  // namespace

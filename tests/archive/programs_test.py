@@ -268,6 +268,21 @@ class Programs(Case):
         self.assert_agrees(self.saved(strings), " été\r")
         self.assert_agrees(self.saved(containers), [2, 1, 5, 4], torch.randn(4))
 
+    def test_the_type_of_an_empty_list_is_never_guessed(self):
+        def asking(other, value):
+            source = f"""
+def f(n: int):
+    x: Union[List[int], {other}] = [n] * abs(n)
+    if n < 0:
+        x = {value}
+    return isinstance(x, List[int])
+"""
+            return self.saved(torch.jit.CompilationUnit(source).f)
+
+        self.assert_agrees(asking("str", "'a'"), 0)
+        self.assert_agrees(asking("List[str]", "['a']"), -1)
+        self.assert_refuses(3, "type of an empty list", "run", asking("List[str]", "['a']"), 0)
+
     def test_a_traces_sizes_are_known(self):
         path = self.saved(torch.jit.trace(sized, torch.randn(4, 3)))
         self.assert_agrees(path, torch.randn(7, 5))

@@ -3,7 +3,7 @@
 import builtins
 from collections.abc import Callable
 
-from _braze import import_module, is_instance, with_known_type
+from _braze import import_module, is_instance, unsupported, with_known_type
 
 from torch import Tensor
 from torch import device as Device
@@ -95,36 +95,50 @@ class _Generic:
         return _Generic(self.test, *(arguments if is_instance(arguments, tuple) else (arguments,)))
 
 
-def _is_list(value: Any, item: Any) -> bool:
-    # A list holds one type. An empty one has lost its own.
-    return is_instance(value, list) and (len(value) == 0 or isinstance(value[0], item))
+_NO_ITEM = object()
 
 
-def _is_dict(value: Any, key: Any, item: Any) -> bool:
+def _is_list(test: Callable[..., bool], value: Any, item: Any) -> bool:
+    # A list holds one type.
+    if not is_instance(value, list):
+        return False
+    return test(_NO_ITEM, item) if len(value) == 0 else test(value[0], item)
+
+
+def _is_dict(test: Callable[..., bool], value: Any, key: Any, item: Any) -> bool:
     if not is_instance(value, dict):
         return False
-    return _is_list(list(value), key) and _is_list(list(value.values()), item)
+    return _is_list(test, list(value), key) and _is_list(test, list(value.values()), item)
 
 
-def _is_tuple(value: Any, *items: Any) -> bool:
+def _is_tuple(test: Callable[..., bool], value: Any, *items: Any) -> bool:
     if not is_instance(value, tuple) or len(value) != len(items):
         return False
-    return all([isinstance(value[i], items[i]) for i in range(len(items))])
+    return all([test(value[i], items[i]) for i in range(len(items))])
 
 
 NoneType = type(None)
-Any = _Generic(lambda value: True)
+Any = _Generic(lambda test, value: True)
 List, Dict, Tuple = _Generic(_is_list), _Generic(_is_dict), _Generic(_is_tuple)
-Union = _Generic(lambda value, *options: isinstance(value, options))
-Optional = _Generic(lambda value, option: value is None or isinstance(value, option))
+Union = _Generic(lambda test, value, *options: test(value, options))
+Optional = _Generic(lambda test, value, option: value is None or test(value, option))
 number = (int, float)
 
 
-def isinstance(value: Any, kind: Any) -> bool:
+def isinstance(value: Any, kind: Any, is_ambiguous: bool = False) -> bool:
+    """An empty list or dict has lost its type, which matters if its file allows it several."""
+
+    def test(part: Any, expected: Any) -> bool:
+        return isinstance(part, expected, is_ambiguous)
+
+    if value is _NO_ITEM:
+        if is_ambiguous:
+            unsupported("asking for the type of an empty list or dict")
+        return True
     if is_instance(kind, tuple):
-        return any([isinstance(value, option) for option in kind])
+        return any([test(value, option) for option in kind])
     if is_instance(kind, _Generic):
-        return kind.test(value, *kind.arguments)
+        return kind.test(test, value, *kind.arguments)
     if kind is int:
         return is_instance(value, builtins.int) and not is_instance(value, bool)
     return is_instance(value, builtins.str if kind is str else kind)
