@@ -40,6 +40,7 @@ class Search {
       for (const auto& [function, path] : std::exchange(functions_, {})) {
         add_items(function->defaults, joined(path, "__defaults__"));
         add_items(function->cells, joined(path, "__closure__"));
+        add_attributes(*function->globals, joined(path, "__globals__"));
       }
       finish();
     }
@@ -67,6 +68,7 @@ class Search {
   }
 
   void add_attributes(const Object& table, const std::string& path) {
+    if (!tables_.insert(&table).second) return;
     for (const auto& [name, slot] : table.slots) {
       paths.push_back(joined(path, name) + (table.contents.find(name) != nullptr ? "" : "?"));
     }
@@ -96,12 +98,14 @@ class Search {
     if (object.type != nullptr) add(object.type, joined(path, "__class__"));
     add_items({object.bases.begin(), object.bases.end()}, joined(path, "__bases__"));
     add(object.receiver, joined(path, "__self__"));
+    if (object.is(Kind::Method)) add(object.function, joined(path, "__func__"));
     if (object.is(Kind::Function)) functions_.emplace_back(&object, path);
   }
 
   const World& world_;
   const std::set<const Storage*>& ignored_;
   std::unordered_set<const void*> met_;
+  std::unordered_set<const Object*> tables_;
   std::deque<std::pair<Abstract, std::string>> queue_;
   std::vector<std::pair<const Object*, std::string>> functions_;
 };

@@ -169,7 +169,7 @@ class Runner:
             return self._carried
         state = {}
         for path in self._model.changed_paths():
-            if "__closure__" in path or "__defaults__" in path:
+            if any(part in path for part in ("__closure__", "__defaults__", "__globals__")):
                 raise UnsupportedError(f"copying the state in '{path}' is not supported yet")
             with contextlib.suppress(*[AttributeError] if path.endswith("?") else []):
                 state[path] = self._model.access(

@@ -1,3 +1,8 @@
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
 #include "tests/support/program.h"
 
 namespace braze::testing {
@@ -35,6 +40,19 @@ TEST(State, EarlierCodeHearsOfAnAttributeThatLaterCodeWrites) {
   EXPECT_EQ(repr(model.call({{false}})), "1");
   EXPECT_EQ(repr(model.call({{true}})), "2.5");
   EXPECT_EQ(repr(model.call({{false}})), "2.5");
+}
+
+TEST(State, AGlobalThatOnlyAFunctionLeadsToIsAmongTheChanges) {
+  const std::filesystem::path folder = ::testing::TempDir() + "state-" + std::to_string(getpid());
+  std::filesystem::create_directory(folder);
+  std::ofstream(folder / "counter.py") << "calls = 0\ndef count():\n global calls\n calls += 1\n";
+  std::ofstream(folder / "main.py") << "from counter import count\ndef main():\n count()\n";
+  const Model model = Model::from_file(folder / "main.py");
+  std::filesystem::remove_all(folder);
+
+  model.call({});
+
+  EXPECT_THAT(model.changed_paths(), ::testing::ElementsAre(".count.__globals__.calls"));
 }
 
 TEST(State, EarlierCodeHearsOfAWeightThatLaterCodeWrites) {
