@@ -49,7 +49,7 @@ void Lowering::for_each(Temp iterable, const std::function<void(Temp)>& body,
 Lowering::Temp Lowering::walked(const Syntax& iterable) {
   // The body of a `for` may change the lists that these walk, so there they give views, not copies.
   const auto is_plain = [](const Syntax* part) {
-    return !part->is(Kind::Keyword) && !part->is(Kind::Starred) && !part->is(Kind::DoubleStarred);
+    return !part->is(Kind::Starred) && !part->is(Kind::DoubleStarred);
   };
   const bool may_be_view = iterable.is(Kind::Call) && iterable[0].is(Kind::Name) &&
                            !iterable.range.file->is_prelude &&
@@ -59,7 +59,15 @@ Lowering::Temp Lowering::walked(const Syntax& iterable) {
   if (!may_be_view) return value(iterable);
   const Override at(range_, iterable.range);
   Temps inputs;
-  for (const Syntax* part : iterable.children) inputs.push_back(walked(*part));
+  Temps named;
+  for (const Syntax* part : iterable.children) {
+    if (part->is(Kind::Keyword)) {
+      named.insert(named.end(), {constant(std::string(part->text)), value((*part)[0])});
+    } else {
+      inputs.push_back(walked(*part));
+    }
+  }
+  inputs.insert(inputs.begin() + 1, apply(Operation::Dict, std::move(named)));
   return helper("_call_for_loop", std::move(inputs));
 }
 

@@ -29,6 +29,11 @@ bool is_always_bool(const ast::Node& test) {
   return test.is(Kind::Not) || test.is(Kind::And) || test.is(Kind::Or);
 }
 
+bool sums_generator(const ast::Node& call) {
+  return call.size() == 2 && call[0].is(Kind::Name) && call[0].text == "sum" &&
+         call[1].is(Kind::Comprehension) && call[1].text == "(" && !call.range.file->is_prelude;
+}
+
 std::string_view keyword_of(const ast::Node& argument) {
   switch (argument.kind) {
     case Kind::Keyword: return argument.text;
@@ -113,11 +118,24 @@ Operation Lowering::operation_of(std::string_view symbol) {
   BRAZE_BUG("no operator is spelled '{}'", symbol);
 }
 
+/// A dict's `keys()` and `items()` are lists, except beside an operator of sets.
+Temp Lowering::operand_of(const Syntax& expression, std::string_view symbol) {
+  static constexpr std::string_view kOnSets[] = {
+      "-", "&", "|", "^", "==", "!=", "<", "<=", ">", ">="};
+  const Syntax& e = expression;
+  const bool may_be_view = e.is(Kind::Call) && e.size() == 1 && e[0].is(Kind::Attribute) &&
+                           (e[0][1].text == "keys" || e[0][1].text == "items") &&
+                           !e.range.file->is_prelude && std::ranges::count(kOnSets, symbol) != 0;
+  if (!may_be_view) return value(e);
+  const Override at(range_, e.range);
+  return helper("_view_as_set", {value(e[0][0]), constant(std::string(e[0][1].text))});
+}
+
 Temp Lowering::binary(const Syntax& chain) {
-  Temp result = value(chain[0]);
-  for (const Syntax* operand : Items(chain.children).subspan(1)) {
-    const Override at(range_, operand->range);
-    result = apply(operation_of(operand->text), {result, value((*operand)[0])});
+  Temp result = operand_of(chain[0], chain[1].text);
+  for (const Syntax* link : Items(chain.children).subspan(1)) {
+    const Override at(range_, link->range);
+    result = apply(operation_of(link->text), {result, operand_of((*link)[0], link->text)});
   }
   return result;
 }
@@ -130,9 +148,9 @@ Temp Lowering::compare(std::string_view symbol, Temp left, Temp right) {
 }
 
 Temp Lowering::comparison(const Syntax& chain) {
-  Temp right = value(chain[0]);
+  Temp right = operand_of(chain[0], chain[1].text);
   return short_circuit(false, chain.size() - 1, [&](std::size_t i) {
-    const Temp left = std::exchange(right, value(chain[i + 1][0]));
+    const Temp left = std::exchange(right, operand_of(chain[i + 1][0], chain[i + 1].text));
     return compare(chain[i + 1].text, left, right);
   });
 }
@@ -253,6 +271,25 @@ Temp Lowering::generator(const Syntax& expression, Temp iterable) {
   return call({close_over(inner, Op::Function, {}), iterable});
 }
 
+/// The built-in `sum` adds each item as it comes, since making the next may overwrite it. Another
+/// function of that name gets a list.
+Temp Lowering::running_sum(Temp callee, const Syntax& generator) {
+  const Temp is_builtin = helper("_is_sum", {callee});
+  const Temp iterable = value(generator[1][1]);
+  const Temp items = apply(Operation::List, {});
+  const Hidden total = hidden(".total");
+  store(total, constant(0));
+  const Override inside(scope_, &unit_.scopes.of(generator));
+  clauses(Items(generator.children).subspan(1), iterable, [&] {
+    const Temp item = value(generator[0]);
+    branch(
+        is_builtin, [&] { store(total, apply(Operation::Add, {load(total), item})); },
+        [&] { apply(Operation::Append, {items, item}); });
+  });
+  branch(is_builtin, {}, [&] { store(total, call({callee, items})); });
+  return load(total);
+}
+
 void Lowering::clauses(Items rest, Temp iterable, const Action& body) {
   const Syntax& clause = *rest[0];
   const Action inner = [&] { clauses(rest.subspan(1), value((*rest[1])[1]), body); };
@@ -280,6 +317,7 @@ Temp Lowering::call(const Syntax& expression) {
     add_super_arguments(callee, inputs);
     return call(std::move(inputs));
   }
+  if (sums_generator(expression)) return running_sum(inputs[0], expression[1]);
   std::vector<std::string> keywords;
   keywords.reserve(expression.size() - 1);
   for (const Syntax* argument : Items(expression.children).subspan(1)) {

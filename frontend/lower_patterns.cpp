@@ -43,11 +43,7 @@ Temp Lowering::matches_sequence(const Syntax& pattern, Temp subject) {
                                     [](const Syntax* item) { return item->is(Kind::Starred); });
   Temp items = -1;
   return short_circuit(false, count + 2, [&](std::size_t step) {
-    if (step == 0) {
-      const Temp types = apply(Operation::Tuple, {helper("type", {apply(Operation::Tuple, {})}),
-                                                  helper("type", {apply(Operation::List, {})})});
-      return helper("isinstance", {subject, types});
-    }
+    if (step == 0) return helper("_matches_sequences", {subject});
     if (step == 1) {
       const Temp length = apply(Operation::Len, {subject});
       return has_star ? compare(">=", length, constant(count - 1))

@@ -159,7 +159,11 @@ Lowering::Temp Lowering::pause(Temp yielded) {
 Lowering::Temp Lowering::yield(const Syntax& expression) {
   const Temp operand = value_or_none(expression.optional(0));
   if (expression.is(Kind::Yield)) return pause(operand);
-  for_each(operand, [&](Temp item) { pause(item); });
+  for_each(operand, [&](Temp item) {
+    const Temp sent = pause(item);
+    branch(apply(Operation::Is, {sent, constant({})}), {},
+           [&] { unsupported("sending a value through 'yield from'"); });
+  });
   return helper("_returned_by", {operand});
 }
 

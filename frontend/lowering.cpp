@@ -251,14 +251,21 @@ Temp Lowering::function(const Syntax& function) {
 }
 
 Temp Lowering::class_object(const Syntax& definition) {
-  Temps bases;
-  for (const Syntax* base : definition[0].children) {
-    if (base->is(Kind::Keyword) || base->is(Kind::DoubleStarred)) continue;
-    bases.push_back(base->is(Kind::Starred) ? unsupported("a starred base class") : value(*base));
+  Temps inputs;
+  std::vector<std::string> keywords;
+  for (const Syntax* argument : definition[0].children) {
+    const bool is_named = argument->is(Kind::Keyword);
+    if (is_named && argument->text == "metaclass") continue;
+    keywords.emplace_back(is_named ? argument->text : "");
+    inputs.push_back(argument->is(Kind::Starred) || argument->is(Kind::DoubleStarred)
+                         ? unsupported("a starred argument of a class")
+                         : value(is_named ? (*argument)[0] : *argument));
   }
   Lowering inner(unit_, unit_.scopes.of(definition), definition, definition.text);
   inner.lower_class_body(definition[1]);
-  return close_over(inner, Op::Class, std::move(bases));
+  const Temp type = close_over(inner, Op::Class, std::move(inputs));
+  block_->back().keywords = std::move(keywords);
+  return type;
 }
 
 void Lowering::definition(const Syntax& definition) {

@@ -110,6 +110,7 @@ class Lowering {
   Temp dispatch(const Syntax& expression);
   Temp literal(const Syntax& expression);
   static Operation operation_of(std::string_view symbol);
+  Temp operand_of(const Syntax& expression, std::string_view symbol);
   Temp binary(const Syntax& chain);
   Temp compare(std::string_view symbol, Temp left, Temp right);
   Temp comparison(const Syntax& chain);
@@ -124,6 +125,7 @@ class Lowering {
   Temp dict(const Syntax& display);
   Temp comprehension(const Syntax& expression);
   Temp generator(const Syntax& expression, Temp iterable);
+  Temp running_sum(Temp callee, const Syntax& generator);
   void clauses(Items rest, Temp iterable, const Action& body);
   void filters(Items tests, const Action& body);
   Temp attribute(const Syntax& expression);

@@ -139,6 +139,8 @@ void Scopes::note_drained(const Node& consumer) {
              consumer[1].is(Kind::Comprehension)) {
     const bool joins =
         first.is(Kind::Attribute) && first[0].is(Kind::String) && first[1].text == "join";
+    // Only a `sum` without a start is lowered so that it sees each item before the next is made.
+    if (first.text == "sum" && consumer.size() > 2) return;
     if (joins || (first.is(Kind::Name) && std::ranges::count(kFunctions, first.text) != 0)) {
       drained_.insert(&consumer[1]);
     }

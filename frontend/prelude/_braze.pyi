@@ -16,6 +16,7 @@ type Sizes = Sequence[int]
 # A class may also tell the specialiser about its instances by these attributes:
 #   _is_inert                 a `with` of it needs no handler
 #   _is_constant              its `repr` never changes
+#   _equals_its_value         as a key, it is its `_value_`
 #   _stands_for               its name in the error, if an entry returns it or an operator gets it
 
 is_for_gpu: bool
@@ -203,6 +204,9 @@ def lookup(cls: type, name: str) -> Any:
 def identity_of(value: Any) -> int: ...
 def attributes_of(value: Any) -> dict[str, Any]: ...
 def get_attribute(value: Any, name: str) -> Any: ...
+def plain_attribute(value: Any, name: str) -> Any:
+    """As `object.__getattribute__`, and then `__getattr__`."""
+
 def set_attribute(value: Any, name: str, new: Any) -> None:
     """As `object.__setattr__`."""
 

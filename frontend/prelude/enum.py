@@ -1,7 +1,7 @@
 """Python's `enum`.
 
 A member of an enum that also derives from int, float or str is an object that passes operators and
-methods on to its value. As a dict's key, it is not that value.
+methods on to its value.
 """
 
 import operator
@@ -119,6 +119,7 @@ def _method_on_value(target: Callable[..., Any]) -> Callable[..., Any]:
 
 def _delegate_to_value(cls: type, base: type) -> None:
     methods = {name: vars(Enum)[name] for name in ("__repr__", "__str__", "__format__")}
+    methods["_equals_its_value"] = True
     methods["__hash__"] = _method_on_value(hash)
     methods["__bool__"] = _method_on_value(bool)
     methods["__neg__"] = _method_on_value(operator.neg)

@@ -6,6 +6,7 @@
 #include "passes/specialise/boxing.h"
 #include "passes/specialise/calls.h"
 #include "passes/specialise/classes.h"
+#include "passes/specialise/containers.h"
 #include "passes/specialise/dispatch.h"
 #include "passes/specialise/heap.h"
 #include "passes/specialise/missing.h"
@@ -82,6 +83,31 @@ Abstract runtime_field(Specialiser& s, const Abstract& instance, const std::stri
                   [&] { return emit_unboxed(s, "getfield", place, forms); });
 }
 
+/// The `__getattribute__` of an instance's class, unless that is `object`'s.
+Abstract reading_hook(Specialiser& s, const Abstract& value) {
+  static const std::string kName = "__getattribute__";
+  const Object* object = value.object();
+  const bool has_class = object != nullptr ? object->type != nullptr : value.is(Tag::Object);
+  Abstract hook = has_class ? find_in_class(s, class_of(s, value), kName) : Abstract();
+  return hook.object() != nullptr && hook.object()->is(Kind::Function) ? hook : Abstract();
+}
+
+/// Whether it is a dict that has done `self.__dict__ = self`.
+bool has_items_as_attributes(Specialiser& s, const Abstract& value) {
+  Object* table = value.is(Tag::Dict) ? table_of(value) : nullptr;
+  return table != nullptr && !read_entry(s, table, "__dict__").is_unbound();
+}
+
+void change_class(Specialiser& s, const Abstract& value, const Abstract& given) {
+  Object* instance = value.object();
+  Object* type = given.object();
+  if (!s.constructing() || instance == nullptr || !instance->is(Kind::Instance) ||
+      type == nullptr || !type->is(Kind::Class)) {
+    unsupported("assigning `__class__`, other than an instance's in a constructor,");
+  }
+  instance->type = type;
+}
+
 Abstract instance_attribute(Specialiser& s, const Abstract& value, const std::string& name) {
   Object* type = class_of(s, value);
   const Abstract member = find_in_class(s, type, name);
@@ -104,6 +130,10 @@ Abstract instance_attribute(Specialiser& s, const Abstract& value, const std::st
   };
   if (value.form() != nullptr && value.is(Tag::Object)) {
     return runtime_field(s, value, name, from_class);
+  }
+  if (name != "__dict__" && has_items_as_attributes(s, value)) {
+    const Abstract key = Value(name);
+    return s.branch(has_key(s, value, key), [&] { return get_item(s, value, key); }, from_class);
   }
   Object* table = table_of(value);
   Abstract own = table != nullptr ? read_entry(s, table, name) : Abstract();
@@ -168,6 +198,13 @@ Abstract get_attribute(Specialiser& s, const Abstract& value, const std::string&
                    return get_attribute(inner, values[0], name);
                  });
   }
+  if (const Abstract hook = reading_hook(s, value); !hook.is_unbound()) {
+    return call(s, hook, {{value, Value(name)}});
+  }
+  return plain_attribute(s, value, name);
+}
+
+Abstract plain_attribute(Specialiser& s, const Abstract& value, const std::string& name) {
   Object* object = value.object();
   switch (object != nullptr ? object->kind : Kind::Instance) {
     case Kind::Module:
@@ -202,10 +239,19 @@ void set_attribute(Specialiser& s, const Abstract& value, const std::string& nam
 void store_attribute(Specialiser& s, const Abstract& value, const std::string& name,
                      const Abstract& given) {
   const Abstract member = find_in_class(s, class_of(s, value), name);
-  if (const Abstract setter = descriptor_method(s, member, "__set__");
-      !setter.is_unbound() && !given.is_unbound()) {
-    call(s, setter, {{member, value, given}});
+  if (const Abstract method =
+          descriptor_method(s, member, given.is_unbound() ? "__delete__" : "__set__");
+      !method.is_unbound()) {
+    call(s, method,
+         {given.is_unbound() ? Abstracts{member, value} : Abstracts{member, value, given}});
     return;
+  }
+  if (name == "__class__") return change_class(s, value, given);
+  if (name == "__dict__") {
+    if (!value.is(Tag::Dict) || !identical(value, given)) unsupported("assigning `__dict__`");
+  } else if (has_items_as_attributes(s, value)) {
+    return given.is_unbound() ? delete_item(s, value, Value(name))
+                              : set_item(s, value, Value(name), given);
   }
   if (value.form() != nullptr && value.is(Tag::Object)) {
     if (given.is_unbound()) {

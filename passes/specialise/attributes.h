@@ -6,6 +6,8 @@
 namespace braze::specialise {
 
 Abstract get_attribute(Specialiser& s, const Abstract& value, const std::string& name);
+/// As `object.__getattribute__`, and then `__getattr__`.
+Abstract plain_attribute(Specialiser& s, const Abstract& value, const std::string& name);
 /// Goes through the class's `__setattr__`.
 void set_attribute(Specialiser& s, const Abstract& value, const std::string& name,
                    const Abstract& given);

@@ -12,16 +12,16 @@
 #include "passes/specialise/interpreter.h"
 #include "passes/specialise/missing.h"
 #include "passes/specialise/modules.h"
+#include "passes/specialise/open_calls.h"
 #include "passes/specialise/operations.h"
 #include "passes/specialise/parameters.h"
-#include "passes/specialise/scalars.h"
+#include "passes/specialise/shortcuts.h"
 #include "runtime/stack.h"
 
 namespace braze::specialise {
 namespace {
 
 using Kind = Object::Kind;
-using SiteKind = DispatchSite::Kind;
 
 /// Twice Python's limit, as a module's call takes a frame of the prelude too.
 constexpr std::size_t kMaxFrames = 2000;
@@ -33,151 +33,6 @@ constexpr int kMostCopies = 256;
 
 /// Inlining recurses on the caller's stack, which may be small.
 constexpr std::size_t kStackReserve = std::size_t{256} << 10;
-
-/// A call laid flat, as `split` and `dispatch` take it.
-struct FlatCall {
-  FlatCall(const Abstract& callee, const Arguments& arguments)
-      : keywords(arguments.positional.size()), values{callee} {
-    values.insert(values.end(), arguments.positional.begin(), arguments.positional.end());
-    for (const auto& [keyword, value] : arguments.named) {
-      keywords.push_back(keyword);
-      values.push_back(value);
-    }
-  }
-
-  std::vector<std::string> keywords;
-  Abstracts values;
-};
-
-std::string name_of_call(const std::vector<std::string>& keywords) {
-  std::string name = "call";
-  for (const std::string& keyword : keywords) name += "," + keyword;
-  return name;
-}
-
-Computation calling(const std::vector<std::string>& keywords) {
-  return [keywords](Specialiser& s, Abstracts values) {
-    return call_as_written(s, keywords, std::move(values));
-  };
-}
-
-Abstract split_call(Specialiser& s, SiteKind kind, FlatCall flat) {
-  return split(s, kind, name_of_call(flat.keywords), std::move(flat.values),
-               calling(flat.keywords));
-}
-
-Abstract dispatch_call(Specialiser& s, SiteKind kind, const FlatCall& flat) {
-  return dispatch(s, kind, name_of_call(flat.keywords), flat.values, calling(flat.keywords));
-}
-
-bool holds_uncertain(Specialiser& s, const Abstract& value, int depth = 0) {
-  const Abstracts* items = depth < 3 ? static_items(s, value) : nullptr;
-  return value.is_uncertain() ||
-         (items != nullptr && std::ranges::any_of(*items, [&](const Abstract& item) {
-            return holds_uncertain(s, item, depth + 1);
-          }));
-}
-
-/// Splits a call on an item of one of its lists that may have a few types, as in `cat([state, x])`,
-/// if the types of all such items make few combinations. A dispatch would lose the result's type.
-std::optional<Abstract> split_on_item(Specialiser& s, const FlatCall& flat) {
-  // Ahead of time, the alternative is to refuse.
-  const std::size_t most_combinations = s.world.is_closed ? 256 : 8;
-  std::size_t combinations = 1;
-  std::size_t list = 0;
-  std::size_t position = 0;
-  for (std::size_t i = 0; i < flat.values.size(); ++i) {
-    const Abstracts* items = static_items(s, flat.values[i]);
-    for (std::size_t j = 0; items != nullptr && j < items->size(); ++j) {
-      if (!(*items)[j].is_uncertain()) continue;
-      const Forms& forms = (*items)[j].boxed()->forms;
-      combinations *= forms.options.size();
-      if (forms.any || combinations > most_combinations) return std::nullopt;
-      std::tie(list, position) = std::pair(i, j);
-    }
-  }
-  if (combinations == 1) return std::nullopt;
-  Abstracts values = flat.values;
-  values.push_back((*static_items(s, values[list]))[position]);
-  return split(s, SiteKind::Operator, "item", std::move(values),
-               [keywords = flat.keywords, list, position](Specialiser& inner, Abstracts certain) {
-                 Abstracts items = *static_items(inner, certain[list]);
-                 items[position] = certain.back();
-                 certain.pop_back();
-                 const TupleObject* tuple = certain[list].tuple();
-                 certain[list] = tuple != nullptr ? tuple_of(std::move(items), tuple->type)
-                                                  : make_list(inner, std::move(items));
-                 return call_as_written(inner, keywords, std::move(certain));
-               });
-}
-
-/// Branches on an argument that is a bool or has few values, such as the rank of a tensor that has
-/// two. Unlike a dispatch, that keeps the result's type.
-std::optional<Abstract> branch_on_argument(Specialiser& s, const FlatCall& flat) {
-  constexpr std::int64_t kMostValues = 4;
-  const auto open = std::ranges::find_if(flat.values, [](const Abstract& value) {
-    const Sym* number = value.get_if<Sym>();
-    if (number == nullptr) return value.get_if<Flag>() != nullptr;
-    const ir::Interval range = number->range();
-    return !number->is_constant() && range.is_bounded() && range.high - kMostValues < range.low;
-  });
-  if (open == flat.values.end()) return std::nullopt;
-  const auto with = [&](const Value& known) {
-    Abstracts values = flat.values;
-    values[open - flat.values.begin()] = known;
-    return call_as_written(s, flat.keywords, std::move(values));
-  };
-  const Sym* number = open->get_if<Sym>();
-  if (number == nullptr) {
-    return s.branch(*open, [&] { return with(true); }, [&] { return with(false); });
-  }
-  const std::function<Abstract(std::int64_t)> from = [&](std::int64_t value) {
-    if (value == number->range().high) return with(value);
-    return s.branch(
-        compare(s, Operation::Eq, *number, value), [&] { return with(value); },
-        [&] { return from(value + 1); });
-  };
-  return from(number->range().low);
-}
-
-bool has_run_time_list(const Arguments& arguments) {
-  const auto is_one = [](const Abstract& value) {
-    return value.boxed() != nullptr && value.is(Tag::List);
-  };
-  return std::ranges::any_of(arguments.positional, is_one) ||
-         std::ranges::any_of(arguments.named, is_one,
-                             [](const auto& named) { return named.second; });
-}
-
-/// Runs an operator, or an intrinsic like one, once all its arguments have known types.
-template <class Run>
-Abstract as_operator(Specialiser& s, const Abstract& callee, Arguments& arguments, const Run& run) {
-  if (s.constructing()) return run();
-  const auto is_open = [&](const Abstract& value) { return holds_uncertain(s, value); };
-  if (std::ranges::any_of(arguments.positional, is_open) ||
-      std::ranges::any_of(arguments.named,
-                          [&](const auto& named) { return is_open(named.second); })) {
-    FlatCall flat(callee, arguments);
-    if (any_uncertain(flat.values, flat.values.size())) {
-      return split_call(s, SiteKind::Operator, std::move(flat));
-    }
-    const std::optional<Abstract> result = split_on_item(s, flat);
-    return result ? *result : dispatch_call(s, SiteKind::Operator, flat);
-  }
-  // The operator that a dispatch was made for cannot be dispatched on again, unless that dispatch
-  // did not know its callee, and so has left the lists among the arguments unopened.
-  if (s.operator_site || (s.frames.empty() && !has_run_time_list(arguments))) return run();
-  const Site site = s.next_site();
-  if (s.decisions->dispatched.contains(site)) {
-    const FlatCall flat(callee, arguments);
-    const std::optional<Abstract> result = branch_on_argument(s, flat);
-    return result ? *result : dispatch_call(s, SiteKind::Operator, flat);
-  }
-  s.operator_site = site;
-  const auto leave = [](Specialiser* inside) { inside->operator_site.reset(); };
-  const std::unique_ptr<Specialiser, decltype(leave)> scope(&s, leave);
-  return run();
-}
 
 Abstract call_intrinsic(Specialiser& s, Object* callee, Arguments& arguments) {
   using Takes = Intrinsic::Takes;
@@ -192,7 +47,7 @@ Abstract call_intrinsic(Specialiser& s, Object* callee, Arguments& arguments) {
   const auto run = [&] { return intrinsic.call(s, arguments.positional); };
   if (intrinsic.takes == Takes::KnownTypes) return as_operator(s, callee, arguments, run);
   if (any_uncertain(arguments.positional, static_cast<std::size_t>(intrinsic.takes))) {
-    return split_call(s, SiteKind::General, {callee, arguments});
+    return split_call(s, callee, arguments);
   }
   return run();
 }
@@ -273,7 +128,7 @@ Abstract call_function(Specialiser& s, Object* function, Arguments& arguments) {
   }
   Abstracts values = bind_parameters(s, *function, arguments);
   if (is_open_recursion(s, *function, values) || is_over_budget(s, *function)) {
-    return dispatch_call(s, SiteKind::General, {function, arguments});
+    return dispatch_call(s, function, arguments);
   }
   return run_function(s, *function, std::move(values));
 }
@@ -281,7 +136,7 @@ Abstract call_function(Specialiser& s, Object* function, Arguments& arguments) {
 }  // namespace
 
 Abstract call(Specialiser& s, const Abstract& callee, Arguments arguments) {
-  if (callee.is_uncertain()) return split_call(s, SiteKind::General, {callee, arguments});
+  if (callee.is_uncertain()) return split_call(s, callee, arguments);
   Object* object = callee.object();
   switch (object != nullptr ? object->kind : Kind::Instance) {
     case Kind::Function: return call_function(s, object, arguments);
@@ -321,18 +176,12 @@ Abstract call_as_written(Specialiser& s, const std::vector<std::string>& keyword
   bool is_open = false;
   for (std::size_t i = 0; i < keywords.size(); ++i) {
     Abstract& value = values[i + 1];
-    if (keywords[i] == "*" && static_items(s, value) == nullptr) {
-      value = call_helper(s, "tuple", {value});
-    }
-    if (keywords[i] == "*" && value.tuple() != nullptr && value.tuple()->type != nullptr) {
+    if (keywords[i] == "*" && (static_items(s, value) == nullptr || !is_plain_container(value))) {
       value = call_helper(s, "tuple", {value});
     }
     is_open |= keywords[i].starts_with('*') && value.is_uncertain();
   }
-  if (is_open) {
-    return split(s, SiteKind::General, name_of_call(keywords), std::move(values),
-                 calling(keywords));
-  }
+  if (is_open) return split_as_written(s, keywords, std::move(values));
 
   Arguments arguments;
   arguments.positional.reserve(keywords.size() + 1);

@@ -188,7 +188,7 @@ Object* make_class(Specialiser& s, std::string name, const Abstracts& bases, Obj
   return type;
 }
 
-void announce_class(Specialiser& s, Object* type) {
+void announce_class(Specialiser& s, Object* type, Arguments keywords) {
   const Contents members = contents_of(s, type->attributes);
   for (std::size_t i = 0; i < members.items.size(); ++i) {
     const Object* member = members.items[i].object();
@@ -198,7 +198,10 @@ void announce_class(Specialiser& s, Object* type) {
     }
   }
   const Abstract hook = find_in_class(s, type, "__init_subclass__", type);
-  if (!hook.is_unbound()) call(s, bind_member(s, hook, "__init_subclass__", {}, type), {});
+  if (hook.object() == nullptr) return;
+  // For the prelude's classes, they would go to a metaclass that Python has.
+  if (hook.object()->code && hook.object()->code->range.file->is_prelude) keywords = {};
+  call(s, bind_member(s, hook, "__init_subclass__", {}, type), std::move(keywords));
 }
 
 Abstract allocate_instance(Specialiser& s, Object* type) {

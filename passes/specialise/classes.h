@@ -22,8 +22,8 @@ Abstract find_in_class(Specialiser& s, const Object* type, const std::string& na
                        const Object* after = nullptr);
 
 Object* make_class(Specialiser& s, std::string name, const Abstracts& bases, Object* attributes);
-/// Tells the class's attributes and its parent that it has been defined.
-void announce_class(Specialiser& s, Object* type);
+/// Tells the class's attributes and its parent that it has been defined, with these keywords.
+void announce_class(Specialiser& s, Object* type, Arguments keywords);
 /// An empty list, dict or instance of the class.
 Abstract allocate_instance(Specialiser& s, Object* type);
 Abstract instantiate(Specialiser& s, Object* type, const Arguments& arguments);

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "passes/specialise/boxing.h"
-#include "passes/specialise/calls.h"
 #include "passes/specialise/classes.h"
+#include "passes/specialise/dict_keys.h"
 #include "passes/specialise/dispatch.h"
 #include "passes/specialise/exceptions.h"
 #include "passes/specialise/heap.h"
-#include "passes/specialise/missing.h"
+#include "passes/specialise/open_tuples.h"
 #include "passes/specialise/operations.h"
 #include "passes/specialise/scalars.h"
 #include "runtime/builtins.h"
@@ -29,50 +29,6 @@ Container* container_of(const Abstract& boxed) { return boxed.form()->container;
 
 void emit_change(Specialiser& s, const char* builtin, std::vector<ir::Operand> inputs) {
   s.emit(builtin, std::move(inputs), ir::Type::Boxed);
-}
-
-bool defines_equality(Specialiser& s, const Abstract& value) {
-  if (!value.is(Tag::Object) || is_missing(value)) return false;
-  return !identical(find_in_class(s, class_of(s, value), "__hash__"),
-                    find_in_class(s, builtin_class(s, "object"), "__hash__"));
-}
-
-/// The key, with each instance that defines its own equality replaced by its hash.
-Abstract hashed(Specialiser& s, const Abstract& key) {
-  if (key.is(Tag::List) || key.is(Tag::Dict)) {
-    fail("TypeError", "unhashable type: '{}'", type_name(s, key));
-  }
-  if (key.object() != nullptr && key.object()->twins) escape(s, key.object());
-  if (key.object() != nullptr && key.object()->born == kMayHaveTwin) {
-    unsupported("a key that is a closure chosen at run time");
-  }
-  if (defines_equality(s, key)) {
-    return tuple_of({builtin_class(s, "object"), call_helper(s, "hash", {key})});
-  }
-  if (key.tuple() == nullptr) return key;
-  Abstracts items = key.tuple()->items;
-  for (Abstract& item : items) item = hashed(s, item);
-  return tuple_of(std::move(items), key.tuple()->type);
-}
-
-/// The text under which a virtual dict has the key, or would have it.
-std::optional<std::string> dict_key(Specialiser& s, const Abstract& dict, const Abstract& key) {
-  const Abstract plain = hashed(s, key);
-  std::optional<std::string> text = key_of(plain);
-  if (identical(plain, key)) return text;
-  if (!text || dict.object() == nullptr) {
-    unsupported("a key with its own `__hash__` in a dict that is known only at run time");
-  }
-  // Keys whose hashes collide.
-  for (const Contents* contents = &contents_of(s, dict.object());
-       contents->positions.contains(*text); *text += '+') {
-    const Abstract other = contents->keys[contents->positions.at(*text)];
-    const Abstract same =
-        identical(other, key) ? Value(true) : truth(s, apply(s, Operation::Eq, {other, key}));
-    if (!same.known()) unsupported("a key whose equality is known only at run time");
-    if (same.known()->as_bool()) break;
-  }
-  return text;
 }
 
 /// The keys that are set. Those of a table may depend on the path.
@@ -138,7 +94,8 @@ Abstract shallow_copy(Specialiser& s, const Abstracts& keys, const Abstracts& it
 
 Abstract as_runtime_dict(Specialiser& s, const Abstract& dict) {
   if (dict.boxed() != nullptr) return dict;
-  const Contents contents = contents_of(s, dict.object());
+  Contents contents = contents_of(s, dict.object());
+  for (Abstract& key : contents.keys) key = searchable_key(s, key);
   return shallow_copy(s, contents.keys, contents.items, Tag::Dict);
 }
 
@@ -173,16 +130,7 @@ Abstract slice_of(Specialiser& s, const Abstract& sequence, Abstracts bounds) {
     for (Abstract& item : picked) item = (*items)[item.get_if<Sym>()->constant()];
     return sequence.is(Tag::Tuple) ? tuple_of(std::move(picked)) : make_list(s, std::move(picked));
   }
-  if (sequence.is(Tag::Tuple)) {
-    s.prefer_unrolling();
-    return dispatch(s, DispatchSite::Kind::Operator, "slice", sliced(sequence),
-                    [](Specialiser& inner, Abstracts values) {
-                      for (std::size_t i = 1; i < values.size(); ++i) {
-                        if (!values[i].known()) inner.demand(values[i], "a slice of a tuple");
-                      }
-                      return slice_of(inner, values[0], {values[1], values[2], values[3]});
-                    });
-  }
+  if (sequence.is(Tag::Tuple)) return open_slice(s, sequence, bounds);
   const Abstract whole =
       items != nullptr ? shallow_copy(s, {}, Abstracts(*items), Tag::List) : sequence;
   return compute(s, "slice", sliced(whole),
@@ -330,7 +278,7 @@ void delete_item(Specialiser& s, const Abstract& given, const Abstract& key) {
     const auto [items, position] = place_in(s, object, position_in(s, container, key));
     items.erase(items.begin() + position);
   } else if (const auto text = dict_key(s, container, key)) {
-    contents_to_change(s, object).erase(*text);
+    erase_key(contents_to_change(s, object), *text);
   } else {
     escape(s, object);
   }

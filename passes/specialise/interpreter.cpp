@@ -63,7 +63,16 @@ Object* make_closure(Specialiser& s, const Node& node) {
   return function;
 }
 
-Abstract define_class(Specialiser& s, const Node& node, const Abstracts& bases) {
+Abstract define_class(Specialiser& s, const Node& node, const Abstracts& inputs) {
+  Abstracts bases;
+  Arguments keywords;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (node.keywords[i].empty()) {
+      bases.push_back(inputs[i]);
+    } else {
+      keywords.named.emplace_back(node.keywords[i], inputs[i]);
+    }
+  }
   Object* members = make_table(s);
   Object* type = make_class(s, node.name, bases, members);
   if (type->is(Object::Kind::Missing)) return type;
@@ -72,7 +81,7 @@ Abstract define_class(Specialiser& s, const Node& node, const Abstracts& bases) 
   body.class_table = members;
   write_cell(s, body.cells[0], type);
   run_frame(s, body, {});
-  announce_class(s, type);
+  announce_class(s, type, std::move(keywords));
   return type;
 }
 

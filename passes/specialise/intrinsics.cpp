@@ -13,6 +13,7 @@
 #include "passes/specialise/heap.h"
 #include "passes/specialise/live_intrinsics.h"
 #include "passes/specialise/modules.h"
+#include "passes/specialise/open_tuples.h"
 #include "passes/specialise/operations.h"
 #include "passes/specialise/shortcuts.h"
 
@@ -73,9 +74,8 @@ Abstract mark_operator(Specialiser& /*s*/, Values a) {
 
 Abstract new_tuple(Specialiser& s, Values a) {
   Object* type = class_argument(s, a[0]);
-  if (holder_of(s, a[1]).boxed() != nullptr) {
-    return dispatch(s, DispatchSite::Kind::Operator, "tuple", a, new_tuple);
-  }
+  const Abstract items = holder_of(s, a[1]);
+  if (items.boxed() != nullptr && items.is(Tag::List)) return open_tuple(s, type, items);
   return tuple_of(sequence_argument(s, a[1]), type == builtin_class(s, "tuple") ? nullptr : type);
 }
 
@@ -86,7 +86,7 @@ Abstract new_class(Specialiser& s, Values a) {
   Object* members = make_table(s);
   members->contents = contents_of(s, a[2].object());
   Object* type = make_class(s, str_argument(s, a[0]), sequence_argument(s, a[1]), members);
-  if (type->is(Kind::Class)) announce_class(s, type);
+  if (type->is(Kind::Class)) announce_class(s, type, {});
   return type;
 }
 
@@ -246,7 +246,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"resume", 5, 5, Anything, resume_generator},
     {"allocate", 1, 1, KnownFirst,
      [](Specialiser& s, Values a) { return allocate_instance(s, class_argument(s, a[0])); }},
-    {"make_tuple", 2, 2, Anything, new_tuple},
+    {"make_tuple", 2, 2, KnownKey, new_tuple},
     {"make_class", 3, 3, KnownKey, new_class},
     {"make_method", 2, 2, KnownFirst,
      [](Specialiser& s, Values a) { return make_method(s, a[0], a[1]); }},
@@ -263,6 +263,8 @@ constexpr Intrinsic kIntrinsics[] = {
      [](Specialiser& s, Values a) -> Abstract { return attributes_of(s, a[0]); }},
     {"get_attribute", 2, 2, KnownKey,
      [](Specialiser& s, Values a) { return get_attribute(s, a[0], str_argument(s, a[1])); }},
+    {"plain_attribute", 2, 2, KnownKey,
+     [](Specialiser& s, Values a) { return plain_attribute(s, a[0], str_argument(s, a[1])); }},
     {"no_attribute", 2, 2, KnownKey,
      [](Specialiser& s, Values a) -> Abstract {
        no_such_attribute(s, a[0], str_argument(s, a[1]));

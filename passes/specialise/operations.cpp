@@ -35,6 +35,25 @@ bool may_be_one(const Specialiser& s, const TensorObject& a, const TensorObject&
          a.layout.rank() == b.layout.rank();
 }
 
+/// Whether the program's caller may have passed one tensor as both. The prelude asks only to take a
+/// shorter way.
+bool may_be_passed_twice(const Specialiser& s, const TensorObject& a, const TensorObject& b) {
+  const auto is_passed = [&](const TensorObject& tensor) {
+    const ir::Node* source = tensor.storage->constant ? nullptr : tensor.storage->buffer->producer;
+    const auto* boxed = source != nullptr && source->op == ir::Op::Builtin
+                            ? std::get_if<ir::Var*>(source->inputs.data())
+                            : nullptr;
+    return boxed != nullptr && (*boxed)->block == &s.graph.entry();
+  };
+  return !s.frames.empty() && !s.frame().is_prelude() && a.storage != b.storage &&
+         a.layout.rank() == b.layout.rank() && is_passed(a) && is_passed(b);
+}
+
+bool is_passed_container(const Specialiser& s, const Object* object) {
+  return object != nullptr && object->kind <= Object::Kind::Dict && !s.is_lasting(*object) &&
+         object->site == kArgumentSite;
+}
+
 Abstract same_object(Specialiser& s, const Abstract& a, const Abstract& b) {
   if (identical(a, b)) return Value(true);
   if (b.is_uncertain() && !a.is_uncertain()) return same_object(s, b, a);
@@ -67,7 +86,12 @@ Abstract same_object(Specialiser& s, const Abstract& a, const Abstract& b) {
       unsupported("the identity of a closure that is chosen at run time");
     }
   }
-  if (a.tensor() != nullptr && may_be_one(s, *a.tensor(), *b.tensor())) return at_run_time();
+  if (is_passed_container(s, a.object()) && is_passed_container(s, b.object()))
+    escape(s, a.object());
+  if (a.tensor() != nullptr && (may_be_one(s, *a.tensor(), *b.tensor()) ||
+                                may_be_passed_twice(s, *a.tensor(), *b.tensor()))) {
+    return at_run_time();
+  }
   return Value(false);
 }
 
@@ -81,13 +105,36 @@ Operation mirrored(Operation operation) {
   }
 }
 
+/// Whether the runtime can show the value, as it has no methods of its own to call.
+bool shows_natively(const Abstract& value) {
+  const auto is_plain = [](Tag tag) { return tag <= Tag::Tensor || tag == Tag::Complex; };
+  if (value.is_uncertain()) {
+    const Forms& forms = value.boxed()->forms;
+    return !forms.any && std::ranges::all_of(forms.options, is_plain, &Form::tag);
+  }
+  const TupleObject* tuple = value.tuple();
+  if (tuple == nullptr) return is_plain(value.tag().value_or(Tag::None));
+  return tuple->type == nullptr && std::ranges::all_of(tuple->items, shows_natively);
+}
+
 std::optional<Abstract> native_binary(Specialiser& s, Operation operation, const Abstract& a,
                                       const Abstract& b, bool in_place) {
   if (is_scalar(a) && is_scalar(b)) return scalar_binary(s, operation, a, b);
   if (operation == Operation::Mod && a.is(Tag::Str)) {
-    return compute(s, "mod", {a, b}, Forms::of(Tag::Str));
+    return shows_natively(b) ? compute(s, "mod", {a, b}, Forms::of(Tag::Str))
+                             : call_method(s, a, "__mod__", {b});
   }
   return of_sequences(s, operation, a, b, in_place);
+}
+
+/// Whether `b`'s class derives from `a`'s and overrides the method, so that it is asked first.
+bool overrides(Specialiser& s, const Abstract& b, const Abstract& a, const std::string& method) {
+  if (!a.is(Tag::Object) && !a.is(Tag::Tensor)) return false;
+  if (a.tag() != b.tag() || is_missing(a) || is_missing(b)) return false;
+  const Object* parent = class_of(s, a);
+  const Object* heir = class_of(s, b);
+  return heir != parent && derives_from(heir, parent) &&
+         !identical(find_in_class(s, heir, method), find_in_class(s, parent, method));
 }
 
 Abstract binary(Specialiser& s, Operation operation, const Abstract& a, const Abstract& b,
@@ -105,9 +152,11 @@ Abstract binary(Specialiser& s, Operation operation, const Abstract& a, const Ab
     if (!is_scalar(receiver)) result = call_method(s, receiver, "__" + method + "__", {other});
     return !result.is_unbound() && !identical(result, declined);
   };
-  const bool compares = operation >= Operation::Eq;
-  if ((in_place && attempt(a, "i" + name, b)) || attempt(a, name, b) ||
-      attempt(b, compares ? name_of(mirrored(operation)) : "r" + name, a)) {
+  const std::string reflected =
+      operation >= Operation::Eq ? name_of(mirrored(operation)) : "r" + name;
+  const bool reflects_first = overrides(s, b, a, "__" + reflected + "__");
+  if ((in_place && attempt(a, "i" + name, b)) || (reflects_first && attempt(b, reflected, a)) ||
+      attempt(a, name, b) || (!reflects_first && attempt(b, reflected, a))) {
     return result;
   }
   if (operation == Operation::Eq) return same_object(s, a, b);

@@ -292,8 +292,7 @@ bool guess_no_write(Specialiser& s, const TensorObject& copy, const TensorObject
   const Site site = s.next_site();
   if (s.constructing() || s.decisions->exact.contains(site)) return false;
   for (const std::shared_ptr<TensorStorage>& storage : {copy.storage, source.storage}) {
-    if (storage->constant) continue;
-    storage->guesses.push_back(site);
+    if (std::ranges::count(storage->guesses, site) == 0) storage->guesses.push_back(site);
     s.guessed.push_back(storage);
   }
   return true;
@@ -320,9 +319,11 @@ void prepare_write(Specialiser& s, const TensorObject& target) {
   }
   s.writes_shared |= target.storage->shared;
   const std::vector<Site>& guesses = target.storage->guesses;
-  if (guesses.empty()) return;
+  if (guesses.empty() || s.constructing()) return;
+  // A constant's guesses outlast the attempt that made them.
+  const std::size_t before = s.decisions->exact.size();
   s.decisions->exact.insert(guesses.begin(), guesses.end());
-  throw Restart{};
+  if (s.decisions->exact.size() != before) throw Restart{};
 }
 
 void store(Specialiser& s, const TensorObject& target, const TensorObject& source) {

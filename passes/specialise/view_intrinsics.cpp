@@ -1,5 +1,6 @@
 // The prelude's way to look at a view, and to make another of the same storage.
 #include "passes/specialise/boxing.h"
+#include "passes/specialise/missing.h"
 #include "passes/specialise/tensor_call.h"
 #include "runtime/complex.h"
 
@@ -96,6 +97,10 @@ Abstract may_stand_for_view(const Call& c) {
 Abstract with_class(const Call& c) {
   TensorRef twin = alias_of(c.s, c.tensor(0), c.tensor(0).layout);
   Object* type = class_argument(c.s, c.values[1]);
+  if (const Abstract hook = find_in_class(c.s, type, "__torch_function__");
+      !hook.is_unbound() && !is_missing(hook)) {
+    unsupported("a subclass of Tensor with `__torch_function__`");
+  }
   twin->type = type == builtin_class(c.s, "Tensor") ? nullptr : type;
   return twin;
 }

@@ -119,5 +119,22 @@ def test_unpacking_an_iterable_that_is_chosen_at_run_time():
     assert (first, second) == (0, 1)
 
 
+def test_a_loop_with_keywords_sees_what_its_body_writes():
+    sums = [1, 2, 3]
+    for after, value in enumerate(sums, start=1):
+        sums[after % 3] += value
+    assert sums == [7, 3, 6]
+    for after, value in zip((1, 2, 0), sums, strict=True):
+        sums[after] += value
+    assert sums == [23, 10, 16]
+
+
+def test_another_function_may_be_called_sum():
+    def sum(items):  # noqa: A001
+        return max(items)
+
+    assert sum(n for n in range(unknown(4))) == 3
+
+
 def main():
     return run_tests(globals())

@@ -147,5 +147,29 @@ def test_a_counter_near_the_limit_of_its_range():
     assert count > 2**46
 
 
+def test_a_tuple_of_unknown_length_holds_the_same_objects():
+    rows, keys = [[0] for _ in range(unknown(2))], [Key(1) for _ in range(unknown(2))]
+    tuple(rows)[0].append(1)
+    tuple(keys)[0].value = 2.5
+    assert (rows, keys[0].value) == ([[0, 1], [0]], 2.5)
+    pair = [1], [2]
+    pair[unknown(1) :][0].append(3)
+    assert pair == ([1], [2, 3])
+
+
+def test_a_key_outlives_one_with_the_same_hash():
+    table = {Key(1): "one", Key(3): "three", Key(5): "five"}
+    del table[Key(1)]
+    assert (Key(1) in table, table[Key(3)], table[Key(5)]) == (False, "three", "five")
+
+
+def test_a_loop_goes_on_from_where_it_ended_the_last_time():
+    count = 0
+    for limit in 1, 2, 3:
+        while count < unknown(2) * limit:
+            count += 1
+    assert count == 6
+
+
 def main():
     return run_tests(globals())

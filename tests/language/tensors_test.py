@@ -5,6 +5,7 @@ from support import raises, run_tests, unknown
 from torch import nn
 
 EXPERTS = nn.ModuleList([nn.ReLU(), nn.Identity(), nn.Hardtanh(0.0, 1.0)])
+TABLE = torch.zeros(3, 3)
 HOLDER = nn.Module()
 HOLDER.register_buffer("last", torch.zeros(1))
 
@@ -77,6 +78,33 @@ def test_a_view_as_another_dtype_shares_the_bytes():
 def test_operators_take_the_keywords_of_numpy():
     assert torch.ones(2, 3).sum(axis=1, keepdims=True).tolist() == [[3], [3]]
     assert torch.ops.aten.relu(torch.tensor(-1)) == torch.Tensor.sum(torch.zeros(1))
+
+
+def test_a_loop_goes_on_with_the_tensor_that_it_left():
+    x = torch.ones(2)
+    for limit in 10, 20, 30:
+        while x.sum() < limit:
+            x = x * 2
+    assert x.tolist() == [16, 16]
+
+
+def test_a_reshaped_weight_may_be_a_view():
+    row = TABLE[: unknown(1), :2].reshape(-1)
+    TABLE.add_(1)
+    assert row.tolist() == [1, 1]
+
+
+def test_a_tensor_of_unknown_rank_lacks_an_attribute():
+    x = torch.ones(2)
+    for _ in range(unknown(10)):
+        x = x.unsqueeze(0)
+    assert (hasattr(x, "shape"), hasattr(x, "tag"), getattr(x, "tag", 3)) == (True, False, 3)
+
+
+def test_sum_takes_each_item_before_the_next_is_made():
+    x = torch.zeros(())
+    assert sum(x.add_(1) for _ in range(3)) == 6
+    assert sum((x.add_(1) for _ in range(2)), 10) == 19
 
 
 def main():

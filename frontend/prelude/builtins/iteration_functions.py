@@ -58,12 +58,18 @@ def zip(*iterables: Iterable[Any], strict: bool = False) -> Iterable[tuple[Any, 
     if not strict and any([_is_iterator(iterable) for iterable in iterables]):
         return _zip_lazily(tuple([_advancing(iterable) for iterable in iterables]))
     columns = _braze.make_tuple(tuple, [_indexable(iterable) for iterable in iterables])
+    if strict:
+        _require_one_length(columns)
     count = len(columns[0])
     for column in columns:
-        if strict and len(column) != count:
-            raise ValueError(f"zip() arguments have lengths {count} and {len(column)}")
         count = _braze.int_min(count, len(column))
     return [_braze.make_tuple(tuple, [column[i] for column in columns]) for i in range(count)]
+
+
+def _require_one_length(columns: Sequence[Sequence[Any]]) -> None:
+    for column in columns:
+        if len(column) != len(columns[0]):
+            raise ValueError(f"zip() arguments have lengths {len(columns[0])} and {len(column)}")
 
 
 def _zip_lazily(iterators: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:

@@ -6,7 +6,7 @@ its parts, which makes it immutable.
 
 import _braze
 
-from .iteration_functions import _indexable
+from .iteration_functions import _indexable, _require_one_length
 from .iterator_types import _is_iterator
 
 
@@ -39,15 +39,25 @@ class _Reversed(_View):
         return self._part(0)[self._part(1) - 1 - position]
 
 
-def _call_for_loop(function: Callable[..., Any], *arguments: Any) -> Iterable[Any]:
+def _call_for_loop(function: Callable[..., Any], named: dict[str, Any], *arguments: Any) -> Any:
     is_live = [(_braze.class_of(x) is list) | _braze.is_instance(x, _View) for x in arguments]
     if not _braze.known(any(is_live)) or any([_is_iterator(x) for x in arguments]):
-        return function(*arguments)
+        return function(*arguments, **named)
     if function is zip:
-        columns = [x if _braze.is_instance(x, _View) else _indexable(x) for x in arguments]
-        return _braze.make_tuple(_Zipped, columns)
-    if function is enumerate and len(arguments) <= 2:
-        return _braze.make_tuple(_Enumerated, (*arguments, 0)[:2])
-    if function is reversed and len(arguments) == 1:
+        return _zipped(*arguments, **named)
+    if function is enumerate:
+        return _enumerated(*arguments, **named)
+    if function is reversed and len(arguments) == 1 and not named:
         return _braze.make_tuple(_Reversed, (arguments[0], len(arguments[0])))
-    return function(*arguments)
+    return function(*arguments, **named)
+
+
+def _zipped(*iterables: Iterable[Any], strict: bool = False) -> _Zipped:
+    columns = [x if _braze.is_instance(x, _View) else _indexable(x) for x in iterables]
+    if strict:
+        _require_one_length(columns)
+    return _braze.make_tuple(_Zipped, columns)
+
+
+def _enumerated(iterable: Iterable[Any], start: int = 0) -> _Enumerated:
+    return _braze.make_tuple(_Enumerated, (iterable, start))

@@ -8,7 +8,7 @@ class object:
     __class_instancecheck__ = None
     __class_subclasscheck__ = None
 
-    __getattribute__ = _braze.get_attribute
+    __getattribute__ = _braze.plain_attribute
     __setattr__ = _braze.set_attribute
     __delattr__ = _braze.delete_attribute
     __hash__ = _braze.identity_of

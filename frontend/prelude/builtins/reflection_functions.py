@@ -55,6 +55,11 @@ def hash(value: Any, /) -> int:
 def getattr(value: Any, name: str, default: Any = _ABSENT, /) -> Any:
     if default is _ABSENT:
         return _braze.get_attribute(value, name)
+    return _braze.with_known_type(value, _attribute_or, name, default)
+
+
+def _attribute_or(value: Any, name: str, default: Any) -> Any:
+    """The handler would not hear from a dispatch, so the value has a known type by now."""
     try:
         return _braze.get_attribute(value, name)
     except AttributeError:
@@ -62,6 +67,10 @@ def getattr(value: Any, name: str, default: Any = _ABSENT, /) -> Any:
 
 
 def hasattr(value: Any, name: str, /) -> bool:
+    return not not _braze.with_known_type(value, _has_attribute, name)
+
+
+def _has_attribute(value: Any, name: str) -> bool:
     try:
         _braze.get_attribute(value, name)
     except AttributeError:
@@ -80,7 +89,8 @@ def delattr(value: Any, name: str, /) -> None:
 def vars(value: Any = _ABSENT, /) -> dict[str, Any]:
     if value is _ABSENT:
         return locals()
-    return _braze.attributes_of(value)
+    table = _braze.attributes_of(value)
+    return table.get("__dict__", table) if _braze.is_instance(value, dict) else table
 
 
 def globals() -> dict[str, Any]:

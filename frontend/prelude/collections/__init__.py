@@ -12,6 +12,24 @@ def __getattr__(name: str) -> Any:
 
 
 class OrderedDict(dict):
+    """Unlike `dict`, it fills itself through a subclass's `__setitem__`."""
+
+    def __init__(self, source: Any = (), /, **named: Any) -> None:
+        OrderedDict.update(self, source, **named)
+
+    def update(self, source: Any = (), /, **named: Any) -> None:
+        if type(self).__setitem__ is dict.__setitem__:
+            dict.update(self, source, **named)
+            return
+        for key, value in dict(source, **named).items():
+            self[key] = value
+
+    def setdefault(self, key: Any, default: Any = None) -> Any:
+        if key in self:
+            return self[key]
+        self[key] = default
+        return default
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({dict.__repr__(self) if self else ''})"
 

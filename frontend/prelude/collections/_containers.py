@@ -45,10 +45,26 @@ class Counter(dict):
     def __and__(self, other: Self) -> Self:
         return self._combine(other, min)
 
+    def __eq__(self, other: Any) -> bool:
+        if not isinstance(other, Counter):
+            return dict.__eq__(self, other)
+        return all([self[key] == other[key] for key in [*self, *other]])
+
+    def __iadd__(self, other: Self) -> Self:
+        return self._become(self + other)
+
+    def __isub__(self, other: Self) -> Self:
+        return self._become(self - other)
+
     def __ior__(self, other: Self) -> Self:
-        merged = self | other
+        return self._become(self | other)
+
+    def __iand__(self, other: Self) -> Self:
+        return self._become(self & other)
+
+    def _become(self, counts: Self) -> Self:
         self.clear()
-        self.update(merged)
+        self.update(counts)
         return self
 
     def _combine(self, other: Self, operation: Callable[[int, int], int]) -> Self:

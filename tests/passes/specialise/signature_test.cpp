@@ -27,6 +27,20 @@ TEST(Signature, MakesASymbolOfASizeThatChanges) {
   }
 }
 
+TEST(Signature, OneArgumentMayBePassedTwice) {
+  Model model = compile(R"(
+    def f(a, b):
+        return a is b
+  )");
+  const Tensor x = floats({1});
+  const Value list = List{1};
+
+  EXPECT_EQ(repr(model.call({{x, floats({1})}})), "False");
+  EXPECT_EQ(repr(model.call({{x, x}})), "True");
+  EXPECT_EQ(repr(model.call({{list, Value(List{1})}})), "False");
+  EXPECT_EQ(repr(model.call({{list, list}})), "True");
+}
+
 TEST(Signature, MindsSizesOfZeroAndOneAndSizesThatWereEqualOnce) {
   const char* source = R"(
     def f(a, b):
