@@ -25,8 +25,7 @@ void print(const Statements& statements, int depth, std::string& text) {
       case Kind::When: printer.line("when " + printer.name(statement.condition)); break;
       case Kind::Routine: printer.line("routine"); break;
       case Kind::Prefetch:
-        printer.line(fmt::format("prefetch {} to L{}",
-                                 printer.element(statement.slot, statement.index, {}), count));
+        printer.line("prefetch " + printer.element(statement.slot, statement.index, {}));
         break;
       case Kind::Update:
         for (const Expr& root : roots_of(statement)) printer.name(root);

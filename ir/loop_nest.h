@@ -26,8 +26,7 @@ struct Statement {
     When,        ///< Runs `body` if `condition`, which is no vector.
     Routine,     ///< Runs `body`, which uses no local from outside, with all registers to itself.
     Update,      ///< Computes all values of `assignments` and `stores`, then writes them.
-    Prefetch,    ///< Hints that element `index` of buffer `slot`, if there is one, is read soon. It
-                 ///< belongs in the cache of level `count`.
+    Prefetch,    ///< Hints that element `index` of buffer `slot`, if there is one, is read soon.
   };
 
   Kind kind = Kind::Update;

@@ -124,8 +124,7 @@ class Emitter {
         case Statement::Kind::Routine: emit_routine(statement); break;
         case Statement::Kind::Update: emit_update(statement); break;
         case Statement::Kind::Prefetch:
-          memory_.prefetch(address(statement.slot, statement.index, {}),
-                           statement.count.constant());
+          memory_.prefetch(address(statement.slot, statement.index, {}));
           break;
       }
     }

@@ -237,13 +237,13 @@ bool Memory::store_interleaved(std::vector<Write>& writes, const Mask& mask) {
   return true;
 }
 
-void Memory::prefetch(const Address& address, std::int64_t cache_level) {
+void Memory::prefetch(const Address& address) {
   constexpr int kRead = 0;
-  const int locality = cache_level == 1 ? 3 : 2;
+  constexpr int kSecondLevel = 2;
   constexpr int kData = 1;
   b_.CreateIntrinsic(
       b_.getVoidTy(), llvm::Intrinsic::prefetch,
-      {first_pointer(address), b_.getInt32(kRead), b_.getInt32(locality), b_.getInt32(kData)});
+      {first_pointer(address), b_.getInt32(kRead), b_.getInt32(kSecondLevel), b_.getInt32(kData)});
 }
 
 }  // namespace braze::codegen

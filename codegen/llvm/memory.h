@@ -44,7 +44,8 @@ class Memory {
   Value* load_if(Value* condition, const Address& address, llvm::Constant* otherwise);
   /// Without a vector among its operands, a write is made even if the mask is empty.
   void store(std::vector<Write> writes, const Mask& mask);
-  void prefetch(const Address& address, std::int64_t cache_level);
+  /// Into the second-level cache.
+  void prefetch(const Address& address);
 
  private:
   using Pattern = std::vector<std::int64_t>;

@@ -129,8 +129,8 @@ void NestBuilder::store(Stores stores) {
   if (!stores.empty()) block_->push_back({.stores = std::move(stores)});
 }
 
-void NestBuilder::prefetch(int slot, const Sym& offset, int cache_level) {
-  block_->push_back({.kind = Kind::Prefetch, .slot = slot, .index = offset, .count = cache_level});
+void NestBuilder::prefetch(int slot, const Sym& offset) {
+  block_->push_back({.kind = Kind::Prefetch, .slot = slot, .index = offset});
 }
 
 int largest_divisor(std::int64_t count, int limit) {

@@ -53,7 +53,7 @@ class NestBuilder {
   int scratch(DType dtype, std::int64_t elements);
   void assign(std::vector<ir::Assignment> assignments);
   void store(Stores stores);
-  void prefetch(int slot, const Sym& offset, int cache_level = 2);
+  void prefetch(int slot, const Sym& offset);
 
   ir::LoopNest finish() { return std::move(nest_); }
 
