@@ -49,7 +49,8 @@ void* take_guarded(std::size_t bytes) {
   void* map = mmap(nullptr, whole, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (map == MAP_FAILED) fail_to_allocate(bytes);
   char* first = static_cast<char*>(map) + plot.page;
-  if (mprotect(first, plot.open, PROT_READ | PROT_WRITE) != 0) {
+  // QEMU refuses to protect no bytes.
+  if (plot.open > 0 && mprotect(first, plot.open, PROT_READ | PROT_WRITE) != 0) {
     munmap(map, whole);
     fail_to_allocate(bytes);
   }
