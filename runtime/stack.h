@@ -20,7 +20,7 @@ void require_stack_to_nest(int depth);
 /// Kernels keep their tiles on the stack. This is enough for any, and the next for any that has too
 /// little work to share among threads.
 constexpr std::size_t kKernelStack = 3 << 20;
-constexpr std::size_t kSmallKernelStack = 256 << 10;
+constexpr std::size_t kSmallKernelStack = 320 << 10;
 
 void run_on_spare_stack(void (*work)(const void*), const void* data);
 

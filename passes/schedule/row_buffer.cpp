@@ -5,6 +5,7 @@
 
 #include "passes/schedule/cost.h"
 #include "passes/schedule/lowering.h"
+#include "runtime/stack.h"
 
 namespace braze::passes::scheduling {
 namespace {
@@ -15,6 +16,7 @@ using ExprSet = std::unordered_set<Expr, Expr::Hash>;
 constexpr int kMinCost = 6;
 /// What a kernel may take of the stack. A longer row would not stay in the cache either.
 constexpr std::int64_t kMaxScratchBytes = 256 << 10;
+static_assert(kMaxScratchBytes < runtime::kSmallKernelStack, "its frame needs room too");
 
 /// The parts of `roots` that are reached without entering `excluded`.
 ExprSet parts_outside(const Exprs& roots, const Exprs& excluded) {
