@@ -48,7 +48,9 @@ Value* one_by_one(Builder& b, Value* sum, Value* left, Value* right) {
 }  // namespace
 
 std::optional<ByteDot> as_byte_dot(const Expr& value, const ir::Axis& lane) {
-  if (value->dtype != DType::Int32) return std::nullopt;
+  // Beside float64s, a vector may have too few lanes to fill a register with int32s.
+  constexpr int kLeastLanes = 4;
+  if (value->dtype != DType::Int32 || lane.extent.constant() < kLeastLanes) return std::nullopt;
   ByteDot dot{value};
   for (int i = 0; i < kBytesOfDot; ++i) {
     if (dot.start->kind != Kind::Apply || dot.start->op != ir::ScalarOp::MulAdd)

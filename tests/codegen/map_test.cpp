@@ -284,6 +284,20 @@ TEST(Schedule, PrefetchesTheNextRowDuringASlowPass) {
   expect_matches_evaluator(test);
 }
 
+TEST(Map, SumsProductsOfBytesBesideFloat64s) {
+  Case test;
+  const Axis column = test.axis(64), step = test.axis(50), byte = test.axis(4);
+  test.kernel.axes = {column};
+  const Expr left = test.random(200, UInt8, 0, 256)(flat({step, byte}));
+  const Expr right = test.random(200 * 64, Int8, -128, 128)(flat({step, column, byte}));
+  const Expr total = sum({step, byte}, expr::cast(Int32, left) * expr::cast(Int32, right));
+  // This sum puts the columns across the lanes.
+  const Axis row = test.axis(900);
+  const Expr scale = sum({row}, matrix(test, row, column, Float64));
+  test.output({column}, expr::cast(Float64, total) * scale);
+  expect_matches_evaluator(test);
+}
+
 TEST(Schedule, TransposesInRegisters) {
   Case test;
   const Axes axes = test.kernel.axes = {test.axis(32), test.axis(96)};
