@@ -243,9 +243,8 @@ class AttentionLowering {
     const Expr score = at(product_.depth, keys.first + key.index,
                           at_query(query, with_reciprocals(product_.left)));
     const auto score_at = [&](const Sym& position, const Expr& product) {
-      Stores one{{.value = Substitution(builder_.free(), {key.index}, {position})(score)}};
-      replace(one, {{expr::product(dtype_), product}});
-      return one[0].value;
+      return replaced(Substitution(builder_.free(), {key.index}, {position})(score),
+                      {{expr::product(dtype_), product}});
     };
     // A NaN need not win, as its power spoils the total anyway.
     const auto higher = [](const Expr& a, const Expr& b) {

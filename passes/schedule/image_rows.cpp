@@ -2,28 +2,17 @@
 
 #include <algorithm>
 
-#include "passes/schedule/window.h"
+#include "passes/schedule/conditions.h"
 
 namespace braze::passes::scheduling {
 namespace {
 
 using Kind = ExprNode::Kind;
 
-std::optional<Sym> as_index(const Expr& value) {
-  if (value->kind == Kind::Index) return value->index;
-  const bool is_size = value->kind == Kind::Constant && value->dtype == DType::Int64 &&
-                       value->integer >= -ir::kMaxSize && value->integer <= ir::kMaxSize;
-  return is_size ? std::optional<Sym>(value->integer) : std::nullopt;
-}
-
 /// Adds numbers that are not negative where `condition` holds.
 Syms with_margins_of(const Expr& condition, Syms margins) {
   for (const Expr& part : conjuncts_of(condition)) {
-    const bool is_strict = part->op == ir::ScalarOp::Lt;
-    if (part->kind != Kind::Apply || (!is_strict && part->op != ir::ScalarOp::Le)) continue;
-    const std::optional<Sym> left = as_index(part->operands[0]);
-    const std::optional<Sym> right = as_index(part->operands[1]);
-    if (left && right) margins.push_back(*right - *left - (is_strict ? 1 : 0));
+    if (const std::optional<Sym> margin = margin_of(part)) margins.push_back(*margin - 1);
   }
   return margins;
 }

@@ -2,17 +2,10 @@
 
 #include <algorithm>
 
+#include "passes/schedule/conditions.h"
+
 namespace braze::passes::scheduling {
 namespace {
-
-using Kind = ExprNode::Kind;
-
-std::optional<Sym> as_sym(const Expr& value) {
-  if (value->kind == Kind::Index) return value->index;
-  const bool is_size = value->kind == Kind::Constant && value->dtype == DType::Int64 &&
-                       value->integer >= 0 && value->integer <= ir::kMaxSize;
-  return is_size ? std::optional<Sym>(value->integer) : std::nullopt;
-}
 
 /// The first index at which `margin` is positive and was not before, or the other way round.
 std::optional<std::int64_t> turn_of(const Sym& margin, const Axis& axis) {
@@ -41,15 +34,6 @@ void add_bends(const Sym& offset, const Axis& axis, std::set<std::int64_t>& cuts
   }
 }
 
-/// Where the comparison `part` of indices changes its answer.
-std::optional<std::int64_t> turn_of(const ExprNode& part, const Axis& axis) {
-  const bool is_strict = part.op == ir::ScalarOp::Lt;
-  if (!is_strict && part.op != ir::ScalarOp::Le) return std::nullopt;
-  const std::optional<Sym> left = as_sym(part.operands[0]);
-  const std::optional<Sym> right = as_sym(part.operands[1]);
-  return left && right ? turn_of(*right - *left + (is_strict ? 0 : 1), axis) : std::nullopt;
-}
-
 }  // namespace
 
 std::set<std::int64_t> cuts_of(const Stores& stores, const Axis& axis, int lanes) {
@@ -57,9 +41,10 @@ std::set<std::int64_t> cuts_of(const Stores& stores, const Axis& axis, int lanes
   std::set<std::int64_t> cuts{0, extent};
   for_each_part(roots_of(stores), [&](const Expr& part) {
     // A gather is dear enough to be worth a vector that is not full. A mask is not.
-    if (part->kind == Kind::Load && extent > lanes) add_bends(part->index, axis, cuts);
-    if (part->kind != Kind::Apply) return;
-    if (const auto at = turn_of(*part, axis); at && *at % lanes == 0) cuts.insert(*at);
+    if (part->kind == ExprNode::Kind::Load && extent > lanes) add_bends(part->index, axis, cuts);
+    const std::optional<Sym> margin = margin_of(part);
+    if (!margin) return;
+    if (const auto at = turn_of(*margin, axis); at && *at % lanes == 0) cuts.insert(*at);
   });
   // A piece of one point would have no index to lay across the lanes.
   for (auto cut = cuts.begin(); std::next(cut) != cuts.end(); ++cut) {

@@ -21,14 +21,6 @@ constexpr int kMaxAccumulators = 8;
 
 Expr identity(ReduceOp op, DType dtype) { return constant_of(dtype, identity_of(op, dtype)); }
 
-Expr combine(ReduceOp op, const Expr& total, const Expr& term) {
-  if (op == ReduceOp::Sum && term->kind == ExprNode::Kind::Apply && term->op == ScalarOp::Mul) {
-    return expr::apply(ScalarOp::MulAdd, {term->operands[0], term->operands[1], total});
-  }
-  // The test for NaN falls on the first operand, which is off the chain of dependences.
-  return expr::apply(combiner_of(op), {term, total});
-}
-
 Expr where(const Expr& condition, const Expr& then, const Expr& otherwise) {
   return expr::apply(ScalarOp::Where, {condition, then, otherwise});
 }
@@ -275,6 +267,14 @@ void prefetch_next_strip(NestBuilder& builder, const Stores& terms) {
 }
 
 }  // namespace
+
+Expr combine(ReduceOp op, const Expr& total, const Expr& term) {
+  if (op == ReduceOp::Sum && term->kind == ExprNode::Kind::Apply && term->op == ScalarOp::Mul) {
+    return expr::apply(ScalarOp::MulAdd, {term->operands[0], term->operands[1], total});
+  }
+  // The test for NaN falls on the first operand, which is off the chain of dependences.
+  return expr::apply(combiner_of(op), {term, total});
+}
 
 Replacements lower_reductions(NestBuilder& builder, const Exprs& reductions) {
   Axes axes = reductions[0]->axes;

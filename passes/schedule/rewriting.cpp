@@ -78,6 +78,16 @@ bool merge_one_pair(ir::Kernel& kernel, FreshAxes& fresh) {
   return false;
 }
 
+/// Adds each part that it has done to `replacements`.
+Expr replace_in(const Expr& part, Replacements& replacements) {
+  if (!part) return part;
+  if (const auto found = replacements.find(part); found != replacements.end()) return found->second;
+  ExprNode node = *part;
+  for (Expr& operand : node.operands) operand = replace_in(operand, replacements);
+  const bool is_same = node.operands == part->operands;
+  return replacements[part] = is_same ? part : ir::expr::rebuild(std::move(node));
+}
+
 }  // namespace
 
 Exprs roots_of(const Stores& stores) {
@@ -202,20 +212,14 @@ Sym flat_position(const Axes& axes) {
 }
 
 void replace(Stores& stores, Replacements replacements) {
-  const auto replaced = [&](const auto& self, const Expr& part) -> Expr {
-    if (!part) return part;
-    if (const auto found = replacements.find(part); found != replacements.end()) {
-      return found->second;
-    }
-    ExprNode node = *part;
-    for (Expr& operand : node.operands) operand = self(self, operand);
-    const bool is_same = node.operands == part->operands;
-    return replacements[part] = is_same ? part : ir::expr::rebuild(std::move(node));
-  };
   for (ir::Store& store : stores) {
-    store.gathered = replaced(replaced, store.gathered);
-    store.value = replaced(replaced, store.value);
+    store.gathered = replace_in(store.gathered, replacements);
+    store.value = replace_in(store.value, replacements);
   }
+}
+
+Expr replaced(const Expr& value, Replacements replacements) {
+  return replace_in(value, replacements);
 }
 
 ir::Kernel with_merged_axes(ir::Kernel kernel, FreshAxes& fresh) {

@@ -62,6 +62,7 @@ class Substitution {
 Sym flat_position(const Axes& axes);
 
 void replace(Stores& stores, Replacements replacements);
+Expr replaced(const Expr& value, Replacements replacements);
 
 /// Joins neighbouring axes wherever every index counts through the pair as through one axis: in
 /// reductions, and in the kernel's own axes or else in its contraction's depth.

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "passes/schedule/conditions.h"
+
 namespace braze::passes::scheduling {
 namespace {
 
@@ -18,24 +20,6 @@ bool applies(const Expr& value, ir::ScalarOp op) {
 
 bool is_hidden(const Expr& value) {
   return value->kind == Kind::Constant && value->real == kHidden;
-}
-
-/// What is positive exactly where `condition` holds, if that compares indices.
-std::optional<Sym> margin_of(const Expr& condition) {
-  if (applies(condition, Not)) {
-    const std::optional<Sym> opposite = margin_of(condition->operands[0]);
-    return opposite ? std::optional(1 - *opposite) : std::nullopt;
-  }
-  if (!applies(condition, Lt) && !applies(condition, Le)) return std::nullopt;
-  const Expr& left = condition->operands[0];
-  const Expr& right = condition->operands[1];
-  const auto is_size = [](const Expr& side) {
-    const ir::Interval range = side->index.range();
-    return side->kind == Kind::Index && range.low > -4 * ir::kMaxSize &&
-           range.high < 4 * ir::kMaxSize;
-  };
-  if (!is_size(left) || !is_size(right)) return std::nullopt;
-  return right->index - left->index + (condition->op == Le ? 1 : 0);
 }
 
 }  // namespace

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "ir/scalar.h"
+#include "passes/schedule/conditions.h"
 #include "passes/schedule/nest_builder.h"
+#include "passes/schedule/reduction.h"
 
 namespace braze::passes::scheduling {
 namespace {
@@ -79,12 +81,6 @@ Expr sliding_reduction_of(const ir::Kernel& kernel, int lanes) {
     slides |= load->index.uses(pixel.index) && load->index.uses(tap.index);
   }
   return slides ? reduction : Expr();
-}
-
-Expr replaced(const Expr& value, Replacements replacements) {
-  Stores stores{{.value = value}};
-  replace(stores, std::move(replacements));
-  return stores[0].value;
 }
 
 class WindowLowering {
@@ -172,7 +168,8 @@ class WindowLowering {
           const Expr of_pixel = at({pixel_}, first + i, term);
           results[i].value = results[i].local;
           for (std::int64_t tap = 0; tap < tap_.extent.constant(); ++tap) {
-            results[i].value = combine(results[i].value, at({tap_}, tap, of_pixel));
+            results[i].value =
+                combine(reduction_->reduce, results[i].value, at({tap_}, tap, of_pixel));
           }
         }
         builder_.assign(results);
@@ -189,14 +186,6 @@ class WindowLowering {
       return builder_.loop(count, false, body);
     }
     for (std::int64_t i = 0; i < count.constant(); ++i) body(i);
-  }
-
-  [[nodiscard]] Expr combine(const Expr& sum, const Expr& term) const {
-    if (reduction_->reduce == ReduceOp::Sum && term->kind == Kind::Apply &&
-        term->op == ScalarOp::Mul) {
-      return expr::apply(ScalarOp::MulAdd, {term->operands[0], term->operands[1], sum});
-    }
-    return expr::apply(combiner_of(reduction_->reduce), {sum, term});
   }
 
   /// Asks once for a row of taps, rather than at each load, whether all of it is padding.
@@ -233,13 +222,6 @@ class WindowLowering {
 };
 
 }  // namespace
-
-std::vector<Expr> conjuncts_of(const Expr& condition) {
-  if (condition->kind != Kind::Apply || condition->op != ScalarOp::And) return {condition};
-  Exprs parts = conjuncts_of(condition->operands[0]);
-  std::ranges::copy(conjuncts_of(condition->operands[1]), std::back_inserter(parts));
-  return parts;
-}
 
 std::optional<ir::LoopNest> schedule_window(const ir::Kernel& kernel, const ir::Target& target) {
   const int lanes = target.vector_bytes / static_cast<int>(sizeof(float));

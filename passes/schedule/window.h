@@ -11,7 +11,4 @@ namespace braze::passes::scheduling {
 /// reduced together, so that they share their loads. Nothing, for any other kernel.
 std::optional<ir::LoopNest> schedule_window(const ir::Kernel& kernel, const ir::Target& target);
 
-/// The operands of a tree of `And`.
-std::vector<ir::Expr> conjuncts_of(const ir::Expr& condition);
-
 }  // namespace braze::passes::scheduling

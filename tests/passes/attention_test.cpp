@@ -63,6 +63,16 @@ TEST(Attention, GivesZerosWithoutAnyKey) {
       {9, 5, 4, 4});
 }
 
+TEST(Attention, SkipsTheKeysBeyondAnyDiagonalOrLength) {
+  for (const char* hidden :
+       {"j - i >= 1", "j - i > 40", "j - i >= -55", "j >= 1", "j >= 33", "~(j <= 2 * i)"}) {
+    expect_attention(fmt::format("i, j = torch.arange(60)[:, None], torch.arange(70); "
+                                 "return (q @ k.mT).masked_fill({}, -torch.inf).softmax(-1) @ v",
+                                 hidden),
+                     {60, 70, 2, 2});
+  }
+}
+
 TEST(Attention, ServesOpenLengthsWithOneKernel) {
   const std::string source = function_of(
       "past = k.size(2) - q.size(2); "
