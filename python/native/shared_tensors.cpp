@@ -46,12 +46,16 @@ void stop_watching(nb::handle tensor) { watcher().give_up(tensor); }
 
 SharedTensors::Layout SharedTensors::Layout::of(const Crossing::Input& input) {
   static const nb::handle dtype = interned("dtype");
+  static const nb::handle is_contiguous = interned("is_contiguous");
   static const nb::handle shape = interned("shape");
   static const nb::handle stride = interned("stride");
   static const nb::handle strides = interned("strides");
   const nb::handle x = input.given;
   if (input.is_torchs()) {
-    return {watcher().address_of(x), x.attr(dtype), x.attr(shape), x.attr(stride)()};
+    // That is asked faster, and then the sizes say what the strides are.
+    const bool is_dense = x.attr(is_contiguous)().is(Py_True);
+    return {watcher().address_of(x), x.attr(dtype), x.attr(shape),
+            is_dense ? nb::none() : x.attr(stride)()};
   }
   if (!is_numpy_array(x)) return {nb::none(), nb::none(), nb::none(), nb::none()};
   return {nb::none(), x.attr(dtype), x.attr(shape), x.attr(strides)};
