@@ -5,6 +5,7 @@
 
 #include "runtime/bind.h"
 #include "runtime/compare.h"
+#include "runtime/cycles.h"
 #include "runtime/fail.h"
 #include "runtime/recycler.h"
 #include "runtime/text.h"
@@ -73,11 +74,15 @@ Value get_item(const Value& container, const Value& key) {
 }
 
 void set_item(const Value& container, const Value& key, const Value& value) {
-  if (container.is(Tag::Dict)) return container.as_dict().set(key, value);
-  if (!container.is(Tag::List)) {
+  if (container.is(Tag::Dict)) {
+    container.as_dict().set(key, value);
+    Cycles::note_store(container, key);
+  } else if (container.is(Tag::List)) {
+    container.as_list()[position_in(container, key, " assignment")] = value;
+  } else {
     fail("TypeError", "'{}' object does not support item assignment", type_name(container));
   }
-  container.as_list()[position_in(container, key, " assignment")] = value;
+  Cycles::note_store(container, value);
 }
 
 void delete_item(const Value& container, const Value& key) {
@@ -101,6 +106,7 @@ void append(const Value& container, const Value& item) {
     recycle(longer);
   }
   list.push_back(item);
+  Cycles::note_store(container, item);
 }
 
 void insert(const Value& container, std::int64_t index, const Value& item) {
@@ -108,6 +114,7 @@ void insert(const Value& container, std::int64_t index, const Value& item) {
   const std::int64_t size = std::ssize(list);
   list.insert(list.begin() + std::clamp<std::int64_t>(index < 0 ? index + size : index, 0, size),
               item);
+  Cycles::note_store(container, item);
 }
 
 bool contains(const Value& container, const Value& item) {
@@ -180,6 +187,7 @@ Value get_field(const Value& owner, const Value& name) {
 void set_field(const Value& owner, const Value& name, const Value& value) {
   if (!owner.is(Tag::Object)) fail_field(owner, name);
   owner.as_object().fields.set(name, value);
+  Cycles::note_store(owner, value);
 }
 
 constexpr Builtin kTable[] = {

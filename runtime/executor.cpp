@@ -96,8 +96,25 @@ Value Executor::call_bound(Callee& callee) {
     state_.random_draws = context_.random_draws;
   });
   context_.launched = 0;
-  if (!accelerator_) return run(frames, bound_.values);
-  return accelerator_->run(bound_.values, [&] { return run(frames, bound_.values); });
+  if (frames.touches_state) return run_entry(frames, state_.cycles);
+  Cycles cycles;
+  return run_entry(frames, cycles);
+}
+
+Value Executor::run_entry(Frames& frames, Cycles& cycles) {
+  const Cycles::Scope noting(cycles);
+  Value result;
+  {
+    const OnExit tidy([&] {
+      if (!cycles.has_suspects()) return;
+      cycles.hand_over(bound_.values);
+      cycles.hand_over({&result, 1});
+      cycles.collect_if_due();
+    });
+    const auto body = [&] { return run(frames, bound_.values); };
+    result = accelerator_ ? accelerator_->run(bound_.values, body) : body();
+  }
+  return result;
 }
 
 bool Executor::forget_if_stale() {

@@ -53,6 +53,7 @@ class Executor {
 
   Callee& callee_named(std::string_view name);
   Value call_bound(Callee& callee);
+  Value run_entry(Frames& frames, Cycles& cycles);
   Frames& frames_for(std::int64_t site, std::span<const Value> arguments);
   bool forget_if_stale();
   Value run(Frames& frames, std::span<const Value> arguments);

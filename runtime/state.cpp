@@ -55,7 +55,10 @@ class Copier {
 
   void fill(const Value& own, const Value& original) {
     if (own.is(Tag::List)) {
-      for (const Value& item : original.as_list()) own.as_list().push_back(shell_of(item));
+      for (const Value& item : original.as_list()) {
+        own.as_list().push_back(shell_of(item));
+        Cycles::note_store(own, own.as_list().back());
+      }
       return;
     }
     const auto table_of = [](const Value& value) -> Dict& {
@@ -63,6 +66,8 @@ class Copier {
     };
     for (const auto& [key, item] : table_of(original).items()) {
       table_of(own).set(shell_of(key), shell_of(item));
+      Cycles::note_store(own, table_of(own).items().back().first);
+      Cycles::note_store(own, table_of(own).items().back().second);
     }
   }
 
@@ -114,6 +119,7 @@ std::unique_ptr<State> State::clone(Code& code) const {
   auto twin = std::make_unique<State>(code);
   twin->random_seed = random_seed;
   twin->random_draws = random_draws;
+  const Cycles::Scope noting(twin->cycles);
   Copies by_own;
   Copier copier(by_own, [](const Storage&) { return true; });
   for (const auto& [identity, copy] : copies_) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/code.h"
+#include "runtime/cycles.h"
 
 namespace braze::runtime {
 
@@ -32,6 +33,8 @@ class State {
   std::uint64_t random_draws;
   /// For executors that share the state.
   std::mutex in_use;
+  /// Of the calls that touch the state. It goes after the copies, to free the cycles among them.
+  Cycles cycles;
 
   struct Copy {
     Value original;  ///< Keeps its address from being used again.

@@ -65,6 +65,16 @@ Value::Value(List list) : data_(share(std::move(list))) {}
 Value::Value(Dict dict) : data_(share(std::move(dict))) {}
 Value::Value(Object object) : data_(share(std::move(object))) {}
 
+std::shared_ptr<const void> Value::container() const {
+  switch (tag()) {
+    case Tag::Tuple: return get<Tag::Tuple>();
+    case Tag::List: return get<Tag::List>();
+    case Tag::Dict: return get<Tag::Dict>();
+    case Tag::Object: return get<Tag::Object>();
+    default: return nullptr;
+  }
+}
+
 void Value::fail_as(Tag expected) const {
   const std::string_view actual = runtime::type_name(*this);
   if (expected == Tag::Int) {

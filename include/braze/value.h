@@ -80,6 +80,9 @@ class Value {
   [[nodiscard]] Object& as_object() const { return *get<Tag::Object>(); }
   [[nodiscard]] const std::shared_ptr<Storage>& as_storage() const { return get<Tag::Storage>(); }
 
+  /// The tuple, list, dict or object that this and its copies share. Null for any other value.
+  [[nodiscard]] std::shared_ptr<const void> container() const;
+
  private:
   using Data =
       std::variant<std::monostate, bool, std::int64_t, double, std::shared_ptr<const std::string>,
