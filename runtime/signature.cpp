@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 
 #include "runtime/builtins.h"
+#include "runtime/recycler.h"
 
 namespace braze::runtime {
 namespace {
@@ -58,8 +60,11 @@ class Describer {
     const bool is_standard = has_standard_strides(tensor);
     signature_.structure.push_back(is_standard ? 1 : 0);
     for (const std::int64_t& size : tensor.sizes()) number(Role::Size, size, &size);
-    for (int dim = 0; !is_standard && dim < tensor.rank(); ++dim) {
-      number(Role::Size, tensor.strides()[dim]);
+    if (!is_standard) {
+      for_each_stride(tensor, [this, &tensor](StrideStep step) {
+        signature_.structure.push_back(step.dim << 2 | static_cast<int>(step.kind));
+        if (step.kind == StrideStep::Kind::Larger) number(Role::Size, tensor.strides()[step.dim]);
+      });
     }
     number(Role::Position, tensor.offset());
   }
@@ -130,6 +135,27 @@ bool has_standard_strides(const Tensor& tensor) {
     expected *= std::max<std::int64_t>(tensor.sizes()[dim], 1);
   }
   return true;
+}
+
+void for_each_stride(const Tensor& tensor, const std::function<void(StrideStep)>& visit) {
+  using Kind = StrideStep::Kind;
+  const Shape& sizes = tensor.sizes();
+  const Shape& strides = tensor.strides();
+  Shape dims = recycled<std::int64_t>(tensor.rank());
+  for (int dim = 0; dim < tensor.rank(); ++dim) dims.push_back(dim);
+  // Of equal strides, that of a size of 1 comes first, so that a dense one can follow the other.
+  std::ranges::sort(dims, {}, [&](auto d) { return std::tuple(strides[d], sizes[d] != 1, -d); });
+  std::int64_t smaller = 0;
+  __int128 dense = 0;
+  for (const std::int64_t dim : dims) {
+    const std::int64_t stride = strides[dim];
+    visit({static_cast<int>(dim), stride == smaller ? Kind::Same
+                                  : stride == dense ? Kind::Dense
+                                                    : Kind::Larger});
+    smaller = stride;
+    dense = static_cast<__int128>(stride) * sizes[dim];
+  }
+  recycle(dims);
 }
 
 void Signature::describe(Unpacking unpacking, std::span<const Value> arguments,

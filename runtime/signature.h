@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <span>
@@ -36,6 +37,22 @@ struct Unpacking {
 
 /// Contiguous, and with the usual strides even where they do not matter, as `stride()` shows them.
 bool has_standard_strides(const Tensor& tensor);
+
+/// A dimension of a tensor with other strides, and how its stride follows the next smaller one.
+/// Code is always specialised for these, as they decide how results are laid out.
+struct StrideStep {
+  enum class Kind : std::uint8_t {
+    Same,   ///< The smallest follows a stride of 0.
+    Dense,  ///< The smaller one times its size.
+    Larger,
+  };
+
+  int dim = 0;
+  Kind kind = Kind::Same;
+};
+
+/// Calls `visit` for each dimension, from the smallest stride up.
+void for_each_stride(const Tensor& tensor, const std::function<void(StrideStep)>& visit);
 
 /// The arguments of one call, taken apart.
 struct Signature {

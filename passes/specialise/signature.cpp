@@ -14,7 +14,7 @@ namespace {
 
 using Role = Signature::Role;
 using Rule = Pattern::Rule;
-using runtime::has_standard_strides;
+using runtime::StrideStep;
 
 /// Ints in this range can be multiplied without a thought of overflow.
 constexpr std::int64_t kSmallInt = std::int64_t{1} << 31;
@@ -96,14 +96,32 @@ class Receiver {
       sizes.push_back(integer("tensor.size", {boxed, Sym(dim)}));
     }
     ir::Layout layout = ir::Layout::contiguous(std::move(sizes));
-    for (int dim = 0; !has_standard_strides(example) && dim < example.rank(); ++dim) {
-      layout.strides[dim] = integer("tensor.stride", {boxed, Sym(dim)});
-    }
+    if (!runtime::has_standard_strides(example)) receive_strides(boxed, example, layout);
     layout.offset = integer("tensor.offset", {boxed});
     TensorRef received = tensor_in(s_, boxed, example.dtype(), std::move(layout));
     received->signs = example.signs();
     if (s_.is_nested) received->born = kMayHaveTwin;
     return received;
+  }
+
+  void receive_strides(ir::Var* boxed, const Tensor& example, ir::Layout& layout) {
+    Sym smaller = 0;
+    Sym dense = 0;
+    runtime::for_each_stride(example, [&](StrideStep step) {
+      Sym stride = step.kind == StrideStep::Kind::Dense ? dense : smaller;
+      if (step.kind == StrideStep::Kind::Larger) {
+        stride = above(smaller, integer("tensor.stride", {boxed, Sym(step.dim)}));
+      }
+      layout.strides[step.dim] = smaller = stride;
+      dense = stride * layout.sizes[step.dim];
+    });
+  }
+
+  /// `larger`, in a form which shows that it is.
+  Sym above(const Sym& smaller, const Sym& larger) {
+    if (known_lt(smaller, larger)) return larger;
+    return smaller +
+           s_.emit("identity", {larger - smaller}, ir::Type::Int, {1, ir::kMaxSize})->symbol;
   }
 
   Abstracts items(ir::Var* boxed, const List& examples, int depth) {

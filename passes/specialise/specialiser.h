@@ -181,10 +181,14 @@ class Specialiser {
   std::optional<Site> operator_site;               ///< Of the outermost operator under way.
   std::map<const ir::Var*, int> argument_numbers;  ///< Their positions in the signature.
   std::map<const source::Function*, int> inlined;  ///< How often each has been.
-  /// The storages that have guesses, and whether any write may have reached them under another
-  /// name.
-  std::vector<std::shared_ptr<TensorStorage>> guessed;
-  bool writes_shared = false;
+  /// A copy that stands for what may have been a view of its source.
+  struct Guess {
+    Site site;
+    std::shared_ptr<TensorStorage> copy;
+    std::shared_ptr<TensorStorage> source;
+  };
+  std::vector<Guess> guesses;
+  bool writes_shared = false;  ///< Whether a write may have reached a storage under another name.
   std::int64_t steps = 0;
   std::int64_t suspended = 0;  ///< Paths that wait for a join.
   std::int64_t nodes = 0;      ///< About how many it has made.

@@ -293,16 +293,18 @@ bool guess_no_write(Specialiser& s, const TensorObject& copy, const TensorObject
   if (s.constructing() || s.decisions->exact.contains(site)) return false;
   for (const std::shared_ptr<TensorStorage>& storage : {copy.storage, source.storage}) {
     if (std::ranges::count(storage->guesses, site) == 0) storage->guesses.push_back(site);
-    s.guessed.push_back(storage);
   }
+  s.guesses.push_back({site, copy.storage, source.storage});
   return true;
 }
 
 void check_guesses(Specialiser& s) {
   const std::size_t before = s.decisions->exact.size();
-  for (const std::shared_ptr<TensorStorage>& storage : s.guessed) {
-    if (s.writes_shared && storage->shared) {
-      s.decisions->exact.insert(storage->guesses.begin(), storage->guesses.end());
+  for (const auto& [site, copy, source] : s.guesses) {
+    // If both may outlast the call, the caller or a later call may write.
+    const bool both_last = copy->shared && (source->shared || source->constant);
+    if (both_last || (s.writes_shared && (copy->shared || source->shared))) {
+      s.decisions->exact.insert(site);
     }
   }
   if (s.decisions->exact.size() != before) throw Restart{};

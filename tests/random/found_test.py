@@ -58,6 +58,15 @@ class FoundTest(unittest.TestCase):
         body = "return [F.conv2d(x0, self.w0.to(torch.float32) * self.w1, padding=1)]"
         self.check(body, *calls, weights=weights)
 
+    def test_a_result_follows_the_order_of_strides_that_change(self):
+        wholes = [ramp(17, 2, 8, 2, width) for width in (12, 19, 5)]
+        calls = [{"x0": x.permute(1, 2, 0, 3, 4)[:, :, :, 1]} for x in wholes]
+        self.check("v1 = x0 * 2\nv1.flatten().fill_(0)\nreturn [v1, v1.stride(0)]", *calls)
+
+    def test_an_int_of_a_library_decides_whether_a_write_goes_through_a_view(self):
+        calls = [{"k0": k, "x0": ramp(7, 24)} for k in (1, 4)]
+        self.check("x0[:, : 24 - k0 % 2].flatten().zero_()\nreturn []", *calls, way="library")
+
 
 if __name__ == "__main__":
     set_up_pytorch()

@@ -8,7 +8,6 @@ import contextlib
 import json
 import os
 import platform
-import re
 import signal
 import subprocess
 import tempfile
@@ -30,8 +29,6 @@ GUARDS = (
 )
 STRETCH = 25
 LARGE = 4096  # Elements. Smaller programs would start threads only to compile.
-# An int that decides between a view and a copy is fixed by its example, so each call needs one.
-FIXED_INT = re.compile(r"was not compiled for .* but for \(k0: \d")
 
 
 class Refused(Exception):
@@ -107,23 +104,13 @@ class Runner:
         }
         if way != "library":
             return self.ask(request, storages)
-        examples = examples_for(program)
-        try:
-            return self.ask_library(request, storages, program.seed, examples)
-        except Failed as failure:
-            if not FIXED_INT.search(str(failure)):
-                raise
-        examples = [examples[0] | {"call": i} for i in range(len(program.calls))]
-        return self.ask_library(request, storages, program.seed, examples)
-
-    def ask_library(self, request, storages, seed, examples):
         with tempfile.TemporaryDirectory() as folder:
-            library = {
+            request["library"] = {
                 "path": f"{folder}/librandom.so",
-                "target": TARGETS[seed % len(TARGETS)],
-                "examples": examples,
+                "target": TARGETS[program.seed % len(TARGETS)],
+                "examples": examples_for(program),
             }
-            return self.ask(request | {"library": library}, storages)
+            return self.ask(request, storages)
 
     def ask(self, request, storages):
         emulator = {"BRAZE_EMULATOR_BUILD": self.build, "BRAZE_CUDA_NO_CACHING": "1"}

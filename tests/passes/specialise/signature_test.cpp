@@ -90,6 +90,29 @@ TEST(Signature, FollowsStridesOffsetsAndOverlap) {
   EXPECT_THAT(model.call({{front, front}}), IsCloseTo(floats({22, 44})));
 }
 
+TEST(Signature, KnowsThatPermutedImagesOfAnySizeAreDense) {
+  Model model = compile(R"(
+    def f(x):
+        return (x * 2).permute(0, 2, 3, 1).view(-1)
+  )");
+  for (const std::int64_t side : {3, 4, 5, 6}) {
+    const Tensor pixels = random_floats({2, side, side + 4, 200});
+    const Tensor x(pixels.storage(), DType::Float32, {2, 200, side, side + 4},
+                   {pixels.strides()[0], 1, pixels.strides()[1], 200});
+    EXPECT_EQ(model.call({{x}}).as_tensor().data<float>()[201], 2 * pixels.data<float>()[201]);
+  }
+}
+
+TEST(Signature, ReturnsAViewJustWhenTheSizesAllow) {
+  Model model = compile(R"(
+    def f(x, n: int):
+        return x[:, :n].reshape(-1)
+  )");
+  const Tensor x = random_floats({3, 4});
+  EXPECT_NE(model.call({{x, 3}}).as_tensor().storage(), x.storage());
+  EXPECT_EQ(model.call({{x, 4}}).as_tensor().storage(), x.storage());
+}
+
 TEST(Signature, LetsTheCallerSeeAListChange) {
   Model model = compile(R"(
     def f(items, n):

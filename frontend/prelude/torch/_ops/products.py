@@ -6,7 +6,7 @@ from typing import Any
 import _braze
 from _braze import Number, dtype_of, is_instance, known, sizes_of, static
 
-from torch._ops.reshaping import _view_as_sizes, _with_sizes
+from torch._ops.reshaping import _known_view, _with_sizes
 from torch._support.common import (
     Tensor,
     broadcast_into,
@@ -52,7 +52,7 @@ def matmul(input: Tensor, other: Tensor) -> Tensor:
     if len(right) == 2:
         if len(left) == 2:
             return _braze.matmul(input, other)
-        rows = _view_as_sizes(input, (product(left[:-1]), left[-1]), known)
+        rows = _known_view(input, (product(left[:-1]), left[-1]))
         if rows is not None:
             return reshaped(_braze.matmul(rows, other), [*left[:-1], right[1]])
     if len(left) == 1:

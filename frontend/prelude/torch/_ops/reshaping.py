@@ -1,6 +1,5 @@
 """The same elements, in the same order, under other sizes."""
 
-from collections.abc import Callable
 from typing import Any
 
 from _braze import (
@@ -17,7 +16,6 @@ from _braze import (
     select,
     signs_of,
     sizes_of,
-    static,
     strided,
     strides_of,
 )
@@ -61,15 +59,15 @@ def _inferred(shape: Sizes, count: int) -> list[int]:
     return sizes
 
 
-def _view_as_sizes(x: Tensor, sizes: Sizes, holds: Callable[[bool], bool]) -> Tensor | None:
-    """The view of these sizes, if there is one. `holds` settles what depends on symbols."""
-    if known_contiguous(x) or holds(numel_of(x) == 0):
+def _known_view(x: Tensor, sizes: Sizes) -> Tensor | None:
+    """The view of these sizes, if it is known that there is one."""
+    if known_contiguous(x) or known(numel_of(x) == 0):
         return reshaped(x, sizes)
     # Each run of evenly spaced elements must be covered by whole dimensions of the result.
     strides, dim = [1] * len(sizes), len(sizes)
-    for length, stride in _even_runs(x, holds):
+    for length, stride in _even_runs(x):
         covered = 1
-        while not holds(covered == length) or dim > 0 and known(sizes[dim - 1] == 1):
+        while not known(covered == length) or dim > 0 and known(sizes[dim - 1] == 1):
             if dim == 0:
                 return None
             dim -= 1
@@ -78,13 +76,13 @@ def _view_as_sizes(x: Tensor, sizes: Sizes, holds: Callable[[bool], bool]) -> Te
     return strided(x, sizes, strides, offset_of(x))
 
 
-def _even_runs(x: Tensor, holds: Callable[[bool], bool]) -> list[tuple[int, int]]:
+def _even_runs(x: Tensor) -> list[tuple[int, int]]:
     """The lengths and strides of x's dimensions from the last, merged where they can be."""
     runs = []
     for size, stride in reversed(list(zip(sizes_of(x), strides_of(x)))):
-        if holds(size == 1):
+        if known(size == 1):
             continue
-        if runs and holds(stride == runs[-1][0] * runs[-1][1]):
+        if runs and known(stride == runs[-1][0] * runs[-1][1]):
             runs[-1] = (runs[-1][0] * size, runs[-1][1])
         else:
             runs.append((size, stride))
@@ -92,7 +90,7 @@ def _even_runs(x: Tensor, holds: Callable[[bool], bool]) -> list[tuple[int, int]
 
 
 def _view_if_strides_fit(x: Tensor, sizes: Sizes) -> Tensor | None:
-    """As `_view_as_sizes`, without a branch on anything but whether there is a view."""
+    """The view of these sizes, with no branch on anything but whether there is one."""
     steps = contiguous_strides(sizes)
     strides, fits = steps, True
     inner, merging_stride = 1, -1
@@ -113,15 +111,15 @@ def _view_if_strides_fit(x: Tensor, sizes: Sizes) -> Tensor | None:
 
 def _with_sizes(x: Tensor, sizes: Sizes) -> Tensor:
     """A view if there is one, else a copy."""
-    result = _view_as_sizes(x, sizes, known)
+    result = _known_view(x, sizes)
     if result is not None:
         return result
     copy = reshaped(dense(x), sizes)
     is_settled = all(is_static(n) for n in (*sizes_of(x), *strides_of(x)))
     if is_settled or may_stand_for_view(copy, x):
         return copy
-    result = _view_as_sizes(x, sizes, static)
-    return copy if result is None else result
+    result = _view_if_strides_fit(x, sizes)
+    return reshaped(dense(x), sizes) if result is None else result
 
 
 def _view_bytes(input: Tensor, kind: Any) -> Tensor:
@@ -147,7 +145,7 @@ def _view(input: Tensor, *shape: Any, size: Sizes | None = None, dtype: Any = No
     if dtype is not None:
         return input.detach() if dtype is dtype_of(input) else _view_bytes(input, dtype)
     sizes = _inferred(int_list(shape if size is None else size), numel_of(input))
-    result = _view_as_sizes(input, sizes, known)
+    result = _known_view(input, sizes)
     if result is None:
         result = _view_if_strides_fit(input, sizes)
     if result is None:
