@@ -220,8 +220,8 @@ Abstract instantiate(Specialiser& s, Object* type, const Arguments& arguments) {
   };
   const Abstract construct = bind_member(s, find_in_class(s, type, "__new__"), "__new__", {}, type);
   Abstract made = call(s, construct, with_first(type));
-  const bool has_state =
-      made.is(Tag::Object) || made.is(Tag::List) || made.is(Tag::Dict) || made.is(Tag::Tensor);
+  const bool has_state = made.is(Tag::Object) || made.is(Tag::List) || made.is(Tag::Dict) ||
+                         made.is(Tag::Tensor) || (made.tuple() && made.tuple()->type);
   if (has_state && type != builtin_class(s, "type") && derives_from(class_of(s, made), type)) {
     const Abstract initialise = find_in_class(s, class_of(s, made), "__init__");
     if (!initialise.is_unbound()) call(s, initialise, with_first(made));

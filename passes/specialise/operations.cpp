@@ -187,8 +187,11 @@ Abstract sequence_of(Specialiser& s, const Abstract& value) {
   if (is_cursor(s, value)) return value;
   const Object* method = find_in_class(s, class_of(s, value), "__iter__").object();
   if (method == nullptr) {
-    if (has_method(s, value, "__getitem__")) return value;
-    fail("TypeError", "'{}' object is not iterable", type_name(s, value));
+    if (!has_method(s, value, "__getitem__")) {
+      fail("TypeError", "'{}' object is not iterable", type_name(s, value));
+    }
+    if (has_method(s, value, "__len__")) return value;
+    return call_helper(s, "_Cursor", {call_helper(s, "iter", {value})});
   }
   // The prelude's `__iter__` of a list or a tuple is itself a loop over it.
   if (!value.is(Tag::Object) && !value.is(Tag::Dict) && method->code &&

@@ -137,5 +137,27 @@ def test_a_counter_changes_in_place_and_ignores_zeros():
     assert alias == Counter(b=2, c=0)
 
 
+def test_getitem_alone_makes_an_iterable():
+    class Squares:
+        def __getitem__(self, i):
+            if i >= unknown(3):
+                raise IndexError
+            return i * i
+
+    assert [n + 1 for n in Squares()] == [1, 2, 5]
+    assert list(iter(Squares())) == [0, 1, 4]
+
+
+def test_a_subclass_of_tuple_runs_its_initialiser():
+    made = []
+
+    class Pair(tuple):
+        def __init__(self, items):
+            made.append(len(self))
+
+    assert Pair([1, 2]) == (1, 2)
+    assert made == [2]
+
+
 def main():
     return run_tests(globals())

@@ -34,6 +34,18 @@ class _SequenceIterator(_Iterator):
         return True
 
 
+class _ItemIterator(_SequenceIterator):
+    """Over an object without a length, whose `__getitem__` raises at its end."""
+
+    def _advance(self) -> bool:
+        try:
+            self._item = self._sequence[self._position]
+        except IndexError:
+            return False
+        self._position += 1
+        return True
+
+
 class _ForeignIterator(_Iterator):
     """An object with a `__next__` of its own."""
 
@@ -121,6 +133,9 @@ def _returned_by(iterable: Iterable[Any]) -> Any:
 
 def iter(iterable: Iterable[Any], /) -> Any:
     special = _lookup(_braze.class_of(iterable), "__iter__")
+    if special is None and _lookup(_braze.class_of(iterable), "__len__") is None:
+        if _lookup(_braze.class_of(iterable), "__getitem__") is not None:
+            return _ItemIterator(iterable)
     if special is None or _braze.class_of(iterable) is list:
         _call_special(iterable, "__len__", "'%s' object is not iterable")
         return _SequenceIterator(iterable)
