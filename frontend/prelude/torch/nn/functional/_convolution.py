@@ -172,7 +172,8 @@ def _transposed_over(count: int) -> Callable[..., Tensor]:
             if extra >= max(step, gap):
                 raise RuntimeError(f"{name}: output_padding must be below the stride or dilation")
             wanted.append((size - 1) * step - 2 * side + (taps - 1) * gap + extra + 1)
-            if (size < 1) | (wanted[-1] < 1):
+            # PyTorch lets an empty batch have no pixels.
+            if (size < 1) | (wanted[-1] < int(sizes_of(x)[0] != 0)):
                 raise RuntimeError(f"{name}: an input of shape {list(input.shape)} is too small")
             phase = step if gap == 1 and taps % step == 0 else 1
             reach = (taps // phase - 1) * gap
