@@ -67,11 +67,13 @@ struct Torch {
         from_dlpack(nb::getattr(module.attr("_C"), "_from_dlpack").release()),
         is_grad_enabled(nb::getattr(module, "is_grad_enabled").release()),
         is_tracing(nb::getattr(module.attr("_C"), "_is_tracing").release()),
+        count_modes(nb::getattr(module.attr("_C"), "_len_torch_dispatch_stack").release()),
+        forward_ad(nb::getattr(module.attr("autograd"), "forward_ad").release()),
         increment_version(
             nb::getattr(module.attr("autograd").attr("graph"), "increment_version").release()) {}
 
   nb::handle tensor_type, parameter_type, to_dlpack, from_dlpack;
-  nb::handle is_grad_enabled, is_tracing, increment_version;
+  nb::handle is_grad_enabled, is_tracing, count_modes, forward_ad, increment_version;
   const ExchangeApi* exchange = exchange_api_of(tensor_type);
   Query is_neg{tensor_type, "is_neg"}, storage_offset{tensor_type, "storage_offset"};
 };
@@ -187,9 +189,20 @@ void refuse_gradients(const char* whose) {
 }
 
 void refuse_tracing() {
-  if (!torch()->is_tracing().is(Py_True)) return;
-  throw Error(Error::Kind::Unsupported, "",
-              "PyTorch cannot trace what Braze has compiled; trace the original");
+  const auto is_making_graph = [] {
+    const nb::object tracing = nb::module_::import_("torch.fx.experimental.proxy_tensor");
+    return !tracing.attr("get_proxy_mode")().is_none();
+  };
+  if (torch()->is_tracing().is(Py_True) ||
+      (nb::cast<int>(torch()->count_modes()) > 0 && is_making_graph())) {
+    throw Error(Error::Kind::Unsupported, "",
+                "PyTorch cannot trace what Braze has compiled; trace the original");
+  }
+  static const nb::handle level = PyUnicode_InternFromString("_current_level");
+  if (nb::cast<int>(nb::getattr(torch()->forward_ad, level)) >= 0) {
+    throw Error(Error::Kind::Unsupported, "",
+                "forward-mode differentiation is on, and Braze computes no gradients");
+  }
 }
 
 void note_write(nb::handle tensor) { torch()->increment_version(tensor); }

@@ -37,7 +37,7 @@ bool is_plain_torch_tensor(nb::handle tensor);
 bool is_grad_enabled();
 bool requires_grad(nb::handle tensor);
 [[noreturn]] void refuse_gradients(const char* whose);
-/// `torch.jit.trace` would take a call's results for constants.
+/// A tracer, or forward-mode differentiation, would take a call's results for constants.
 void refuse_tracing();
 /// Tells autograd that the tensor's elements were written.
 void note_write(nb::handle tensor);

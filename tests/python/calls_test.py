@@ -9,6 +9,8 @@ import braze
 import numpy as np
 import pytest
 import torch
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
 
 FUNCTIONS = """
@@ -271,6 +273,11 @@ class Labelled(torch.Tensor):
     pass
 
 
+def with_tangent(function, x):
+    with forward_ad.dual_level():
+        return function(forward_ad.make_dual(x, x))
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
@@ -280,6 +287,8 @@ class Labelled(torch.Tensor):
         (lambda twice, x: twice(np.datetime64(1, "ns")), "datetime64"),
         (lambda twice, x: torch.vmap(twice)(x), "vmap"),
         (lambda twice, x: torch.jit.trace(lambda x: twice(x) + x, x), "cannot trace"),
+        (lambda twice, x: make_fx(lambda x: twice(x) + x)(x), "cannot trace"),
+        (with_tangent, "forward-mode"),
     ],
 )
 @pytest.mark.filterwarnings("ignore:`torch.jit.trace` is")
