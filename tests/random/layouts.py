@@ -4,7 +4,8 @@ import math
 
 from program import Unfit
 
-# Given unusual strides, these choose a layout, as does whatever has several operands.
+# Given unusual strides, these choose a layout, as does whatever has several operands. Sizes of 0
+# and 1 and repeated elements leave the choice open.
 CHOOSERS = {"roll", "pad", "rms_norm", "scaled_dot_product_attention"}
 VIEWS_OR_COPIES = {"reshape", "flatten", "contiguous"}
 
@@ -13,10 +14,13 @@ def has_usual_strides(x):
     return x.stride() == tuple(math.prod(x.shape[dim + 1 :]) for dim in range(x.dim()))
 
 
-def chooses_layout(name, operands):
+def layout_is_open(name, operands):
     if name == "nonzero" or (name == "einsum" and any(1 in x.shape for x in operands)):
         return True
-    return (len(operands) > 1 or name in CHOOSERS) and not all(map(has_usual_strides, operands))
+    if (len(operands) == 1 and name not in CHOOSERS) or all(map(has_usual_strides, operands)):
+        return False
+    # The list that `stack` takes may have been made at run time.
+    return name == "stack" or any(0 in x.stride() or min(x.shape, default=2) < 2 for x in operands)
 
 
 class Layouts:
@@ -36,5 +40,5 @@ class Layouts:
         inherits = not sources.isdisjoint(self.accidental)
         if inherits and name in VIEWS_OR_COPIES:
             self.perhaps_shared |= sources | made
-        if made and (inherits or chooses_layout(name, operands)):
+        if made and (inherits or layout_is_open(name, operands)):
             self.accidental |= made

@@ -26,6 +26,7 @@ FUNCTIONS |= {"erf", "prod", "leaky_relu"}
 FORMULAS = {"sigmoid", "gelu", "silu", "softplus", "elu", "hardswish", "softmax", "log_softmax"}
 FORMULAS |= {"logsumexp", "var", "std", "norm", "layer_norm", "rms_norm", "group_norm"}
 FORMULAS |= {"batch_norm", "cross_entropy", "scaled_dot_product_attention", "addcmul"}
+EXTREMES = {"amax", "amin", "max", "min", "argmax", "argmin"}
 STEPS = {"floor", "ceil", "round", "trunc", "sign", "remainder", "fmod", "floordiv"}
 # The operand of these must not be a rounded value near zero.
 POLES = {"div": 1, "reciprocal": 0, "log": 0, "sqrt": 0, "rsqrt": 0}
@@ -117,6 +118,7 @@ class Watch(TorchFunctionMode):
         super().__init__()
         self.noise = noise
         self.rounded = set()
+        self.convolutions = {}  # For each one's storage, the magnitudes of its sums' terms.
         self.layouts = Layouts()
 
     def is_rounded(self, x):
@@ -137,9 +139,13 @@ class Watch(TorchFunctionMode):
 
         # A write has changed its operands by the time that its result is known.
         terms = self.terms_of(name, function, args, kwargs)
+        if self.noise and name == "batch_norm":
+            args = [self.as_if_folded(args[0]), *args[1:]]
         if self.noise and name in FORMULAS and not writes:
             args = on_floats(self.nudged, args)
         result = function(*args, **kwargs)
+        if name.startswith("conv") and terms:
+            self.convolutions[result.untyped_storage()] = terms[0]
         outputs = [args[0]] if writes else list(tensors_in([result]))
         self.layouts.note(name, operands, outputs)
         if is_rounded and (
@@ -176,7 +182,8 @@ class Watch(TorchFunctionMode):
             raise Unfit("a rounded value near a pole")
         if name in FORMULAS and any(peak(x) > LARGEST for x in operands if x.is_floating_point()):
             raise Unfit("near an overflow")
-        if name in FORMULAS | AVERAGES and not (args[0].numel() or args[0].is_floating_point()):
+        is_checked = name in FORMULAS | AVERAGES or (name in EXTREMES and args[0].is_complex())
+        if is_checked and not (args[0].numel() or args[0].is_floating_point()):
             raise Unfit("PyTorch does not check the dtype of an empty tensor")
         if name.startswith("conv") and args[0].size(1) == 0:
             raise Unfit("PyTorch drops the output channels if there are no input channels")
@@ -221,6 +228,13 @@ class Watch(TorchFunctionMode):
     def nudged(self, x):
         return torch.empty_like(x).copy_(x * (1 + self.errors_like(x)))
 
+    def as_if_folded(self, x):
+        """A batch norm may move into the weights before it, which rounds even an exact sum."""
+        total = self.convolutions.get(x.untyped_storage())
+        if total is None or total.shape != x.shape:
+            return x
+        return torch.empty_like(x).copy_(x + total * self.errors_like(x))
+
     def add_noise(self, name, args, x, terms):
         scale = magnitudes(x).double() + torch.finfo(x.dtype).tiny / torch.finfo(x.dtype).eps
         if terms is not None:
@@ -228,6 +242,9 @@ class Watch(TorchFunctionMode):
             if name in ("matmul", "linear", "einsum") and x.dtype not in HALVES:
                 # A product sums its whole depth in one go.
                 scale = scale * max(1, next(tensors_in(args)).size(-1) ** 0.5 / 8)
+        elif name == "norm" and x.dtype not in HALVES:
+            # PyTorch's own sum is long, and not taken in blocks.
+            scale = (scale + 1) * max(1, (args[0].numel() / max(x.numel(), 1)) ** 0.5 / 32)
         elif name in FORMULAS:
             scale = scale + 1
         elif name in ("add", "sub", "rsub"):
