@@ -68,6 +68,8 @@ endfunction()
 braze_oracle_test(operators_test operators/operators_test.py)
 braze_oracle_test(operator_reference_test operators/reference_test.py)
 braze_oracle_test(special_test operators/special_test.py)
+# The prelude needs a newer Python than the system may have.
+braze_oracle_test(prelude_imports_test frontend/prelude_imports_test.py)
 
 # The checked mode has no arena, which the other tests need.
 set_property(TEST ${checked_tests} operators_test APPEND PROPERTY ENVIRONMENT BRAZE_GUARD_PAGES=after)
