@@ -88,10 +88,12 @@ const braze_value& CInstance::run(std::string_view method, Values arguments) {
   }
   if (!state_) state_ = std::make_unique<State>(model_->code());
   if (!executor_) executor_ = std::make_unique<Executor>(model_->code(), *state_);
+  Value value;
   try {
-    return result_.assign(executor_->call(method, arguments_.positional(), arguments_.named()),
-                          arguments_);
+    value = executor_->call(method, arguments_.positional(), arguments_.named());
+    return result_.assign(value, arguments_);
   } catch (Error& error) {
+    Cycles::drop(std::move(value));
     model_->locate(error);
     throw;
   }

@@ -114,6 +114,17 @@ void Cycles::note_store(const Value& container, const Value& item) {
   current->collect_if_due(kFewestStores);
 }
 
+void Cycles::drop(Value value) {
+  Cycles cycles;
+  walk({Container::of(value)}, [&](Container each) {
+    each.for_each_inner([&](const Value& inner) {
+      if (inner.is(Tag::Tuple)) return;
+      cycles.suspects_[Container::of(inner).address] = {inner.tag(), inner.container()};
+    });
+  });
+  value = {};
+}
+
 void Cycles::hand_over(std::span<const Value> values) {
   std::vector<Container> roots;
   for (const Value& value : values) roots.push_back(Container::of(value));

@@ -35,6 +35,9 @@ class Cycles {
   /// After `item` was put into `container`.
   static void note_store(const Value& container, const Value& item);
 
+  /// Lets go of a result that the host will never see, and of the cycles that only it held.
+  static void drop(Value value);
+
   [[nodiscard]] bool has_suspects() const { return !suspects_.empty(); }
   /// Forgets all that `values` lead to, which the host may use on another thread from now on.
   void hand_over(std::span<const Value> values);

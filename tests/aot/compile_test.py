@@ -1,5 +1,6 @@
 """`braze compile`, and `braze run` of what it wrote."""
 
+import os
 import platform
 import unittest
 
@@ -87,6 +88,7 @@ class Files(CompileTest):
         files = [path for path in (self.folder / folder).iterdir() if path.suffix != ".py"]
         return {path.name: path.read_bytes() for path in files}
 
+    @unittest.skipIf("BRAZE_SANITIZER" in os.environ, "a sanitizer's code is many times as large")
     def test_only_what_is_used_is_linked(self):
         self.compile(BIAS_GELU, "f32[b,64]", "f32[64]")
         small = self.size()

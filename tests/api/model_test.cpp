@@ -1,6 +1,7 @@
 #include <pthread.h>
 #include <ucontext.h>
 
+#include <cstdlib>
 #include <fstream>
 #include <iterator>
 
@@ -273,7 +274,9 @@ TEST(SmallStack, EndsARecursionAtRunTime) {
 
 TEST(SmallStack, ServesAPlainModelAndRefusesADeepOne) {
   const auto error_of_running = [](const std::string& source) {
-    return error_with_stack(512, [&] { compile(source).call({{floats({1, 2})}}); });
+    // A sanitizer's frames are larger.
+    const std::size_t kibibytes = std::getenv("BRAZE_SANITIZER") != nullptr ? 1024 : 512;
+    return error_with_stack(kibibytes, [&] { compile(source).call({{floats({1, 2})}}); });
   };
   EXPECT_EQ(error_of_running(kTied), "");
   EXPECT_THAT(error_of_running("\ndef main(x): return " + std::string(900, '-') + "x"),
