@@ -274,8 +274,8 @@ TEST(SmallStack, EndsARecursionAtRunTime) {
 
 TEST(SmallStack, ServesAPlainModelAndRefusesADeepOne) {
   const auto error_of_running = [](const std::string& source) {
-    // A sanitizer's frames are larger.
-    const std::size_t kibibytes = std::getenv("BRAZE_SANITIZER") != nullptr ? 1024 : 512;
+    // A sanitizer's frames are larger, and it keeps its own data on the stack.
+    const std::size_t kibibytes = std::getenv("BRAZE_SANITIZER") != nullptr ? 1400 : 512;
     return error_with_stack(kibibytes, [&] { compile(source).call({{floats({1, 2})}}); });
   };
   EXPECT_EQ(error_of_running(kTied), "");
