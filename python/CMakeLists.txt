@@ -4,6 +4,8 @@ find_package(nanobind CONFIG REQUIRED)
 # The extension and the command share one libbraze.so, so a wheel holds LLVM once.
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(braze_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+# A short call is mostly calls into Python and libbraze.
+target_compile_options(braze_python PRIVATE -fno-plt)
 target_include_directories(braze_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(braze_python PRIVATE braze_hosting braze_shared)
 # A RUNPATH would hide the folders of Python's own RPATH. In a conda environment, PyTorch needs the

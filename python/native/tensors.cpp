@@ -16,11 +16,26 @@ constexpr const char* kFreshCapsule = "dltensor";
 
 nb::object imported(const char* name) { return nb::steal(PyImport_GetModule(nb::str(name).ptr())); }
 
-/// The start of DLPack 1.3's table of functions, which Debian's header is too old to have.
+/// DLPack 1.0's `DLManagedTensorVersioned`, which Debian's header is too old to have.
+struct VersionedTensor {
+  static void release(VersionedTensor* self) {
+    self->owner->deleter(self->owner);
+    delete self;
+  }
+
+  std::uint32_t major = 1, minor = 0;
+  DLManagedTensor* owner = nullptr;
+  void (*deleter)(VersionedTensor*) = release;
+  std::uint64_t flags = 0;
+  DLTensor description = owner->dl_tensor;
+};
+
+/// The start of DLPack 1.3's table of functions, likewise.
 struct ExchangeApi {
   std::uint32_t major, minor;
   const ExchangeApi* previous;
-  void *allocate, *export_managed, *import_managed;
+  void *allocate, *export_managed;
+  int (*import_managed)(VersionedTensor* tensor, PyObject** made);
   /// What it describes is valid until Python next runs.
   int (*describe)(void* tensor, DLTensor* description);
 };
@@ -31,7 +46,7 @@ const ExchangeApi* exchange_api_of(nb::handle type) {
   if (PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api") == 0) return nullptr;
   const auto* api =
       static_cast<const ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
-  return api->major == 1 && api->describe != nullptr ? api : nullptr;
+  return api->major == 1 && api->import_managed && api->describe ? api : nullptr;
 }
 
 /// A method of PyTorch's tensors without parameters. Each argument of each call is asked several,
@@ -58,6 +73,22 @@ class Query {
   PyCFunction function_ = nullptr;
 };
 
+/// A variable of one of PyTorch's modules, which is quicker to read than a function is to call.
+class Global {
+ public:
+  Global(const char* module, const char* name)
+      : table_(nb::getattr(nb::module_::import_(module), "__dict__").release()),
+        name_(PyUnicode_InternFromString(name)) {}
+
+  /// Null if this PyTorch has none.
+  [[nodiscard]] PyObject* value() const {
+    return PyDict_GetItemWithError(table_.ptr(), name_.ptr());
+  }
+
+ private:
+  nb::handle table_, name_;
+};
+
 /// References that are never dropped, as Python may be gone before this library's statics are.
 struct Torch {
   explicit Torch(nb::handle module)
@@ -67,13 +98,13 @@ struct Torch {
         from_dlpack(nb::getattr(module.attr("_C"), "_from_dlpack").release()),
         is_grad_enabled(nb::getattr(module, "is_grad_enabled").release()),
         is_tracing(nb::getattr(module.attr("_C"), "_is_tracing").release()),
-        count_modes(nb::getattr(module.attr("_C"), "_len_torch_dispatch_stack").release()),
-        forward_ad(nb::getattr(module.attr("autograd"), "forward_ad").release()),
         increment_version(
             nb::getattr(module.attr("autograd").attr("graph"), "increment_version").release()) {}
 
   nb::handle tensor_type, parameter_type, to_dlpack, from_dlpack;
-  nb::handle is_grad_enabled, is_tracing, count_modes, forward_ad, increment_version;
+  nb::handle is_grad_enabled, is_tracing, increment_version;
+  Global has_modes{"torch.utils._python_dispatch", "_is_in_torch_dispatch_mode"};
+  Global dual_level{"torch.autograd.forward_ad", "_current_level"};
   const ExchangeApi* exchange = exchange_api_of(tensor_type);
   Query is_neg{tensor_type, "is_neg"}, storage_offset{tensor_type, "storage_offset"};
 };
@@ -194,12 +225,11 @@ void refuse_tracing() {
     return !tracing.attr("get_proxy_mode")().is_none();
   };
   if (torch()->is_tracing().is(Py_True) ||
-      (nb::cast<int>(torch()->count_modes()) > 0 && is_making_graph())) {
+      (torch()->has_modes.value() != Py_False && is_making_graph())) {
     throw Error(Error::Kind::Unsupported, "",
                 "PyTorch cannot trace what Braze has compiled; trace the original");
   }
-  static const nb::handle level = PyUnicode_InternFromString("_current_level");
-  if (nb::cast<int>(nb::getattr(torch()->forward_ad, level)) >= 0) {
+  if (PyObject* level = torch()->dual_level.value(); level && PyLong_AsLong(level) >= 0) {
     throw Error(Error::Kind::Unsupported, "",
                 "forward-mode differentiation is on, and Braze computes no gradients");
   }
@@ -242,8 +272,15 @@ std::optional<Tensor> from_numpy(nb::handle array) {
 }
 
 nb::object to_torch(const Tensor& tensor) {
-  return torch()->from_dlpack(
-      nb::steal(PyCapsule_New(to_dlpack(without_signs(tensor)), kFreshCapsule, drop_if_unused)));
+  DLManagedTensor* managed = to_dlpack(without_signs(tensor));
+  if (torch()->exchange == nullptr) {
+    return torch()->from_dlpack(nb::steal(PyCapsule_New(managed, kFreshCapsule, drop_if_unused)));
+  }
+  PyObject* made = nullptr;
+  if (torch()->exchange->import_managed(new VersionedTensor{.owner = managed}, &made) != 0) {
+    throw nb::python_error();
+  }
+  return nb::steal(made);
 }
 
 nb::object to_torch_view(const Tensor& x, const Tensor& base, nb::handle given) {
